@@ -1,0 +1,129 @@
+"""The interfaces that plugins implement, and the query that a sampler answers.
+
+No base class is needed. A constructor's typed keyword arguments are the plugin's parameters, and
+the first line of its docstring is its help. A constructor only checks and stores its arguments
+(raising `ValueError` for a bad one), because it also runs when a command is checked. Any plugin
+may have a `fetch()` method, which is called once before the runs, for downloads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+
+Importable: TypeAlias = Annotated[Any, "importable"]
+"""A parameter that is written `module:name` or `file.py:name` and arrives as the object itself.
+
+The object's code becomes part of the run's identity.
+"""
+
+
+class Examples:
+    """Texts, with what is known about them. Each array is computed when it is first read."""
+
+    def __init__(
+        self,
+        ids: Integers,
+        texts: list[str],
+        *,
+        probabilities: Callable[[], Floats],
+        vectors: Callable[[], Floats],
+        embeddings: Callable[[], Floats],
+    ) -> None:
+        self.ids = ids
+        self.texts = texts
+        self._probabilities = probabilities
+        self._vectors = vectors
+        self._embeddings = embeddings
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """The current model's prediction: a row per text, a column per class."""
+        return self._probabilities()
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """TF-IDF reduced to 100 dimensions, of unit length; zero for a text without words."""
+        return self._vectors()
+
+    @cached_property
+    def embeddings(self) -> Floats:
+        """The current model's own representation, or `vectors` where it has none."""
+        return self._embeddings()
+
+
+@dataclass(frozen=True)
+class Query:
+    """All that a sampler may know. The pool's labels and the test set are not part of it."""
+
+    n: int
+    """How many texts to pick: at least 1, and never more than the pool holds."""
+    pool: Examples
+    """The texts that have no label yet."""
+    labelled: Examples
+    labels: Integers
+    """The class of each labelled text, from 0 to `n_classes - 1`."""
+    n_classes: int
+    round: int
+    """The round whose batch is being chosen. Round 0 is the random starting set."""
+    rng: np.random.Generator
+    """The only source of randomness that keeps a run repeatable."""
+    train: Callable[[ArrayLike], Model]
+    """Fit a fresh model on these positions in `labelled`, which may repeat."""
+
+
+class Sampler(Protocol):
+    """Chooses the texts to label next."""
+
+    def select(self, query: Query) -> ArrayLike:
+        """Return `query.n` distinct positions in `query.pool`."""
+
+
+class Augmenter(Protocol):
+    """Makes free training examples from labelled ones."""
+
+    def augment(
+        self, texts: Sequence[str], labels: Integers, rng: np.random.Generator
+    ) -> list[list[str]]:
+        """Return a list of variants, perhaps empty, for each text. They inherit its label."""
+
+
+class Model(Protocol):
+    """A text classifier.
+
+    It may also offer:
+
+    - `prepare(pool_texts)`, called before the first fit, for work that needs no labels;
+    - `embed(texts)`, a vector per text, for samplers;
+    - a `weights` argument of `fit`, in which a text and its variants sum to 1;
+    - a `device` attribute that says where it trained, `"cpu"` or `"gpu"`.
+    """
+
+    def fit(
+        self, texts: Sequence[str], labels: Integers, *, n_classes: int, rng: np.random.Generator
+    ) -> object:
+        """Train from scratch. Some classes may be absent from `labels`."""
+
+    def predict_proba(self, texts: Sequence[str]) -> Floats:
+        """Return a row per text and a column for each of the `n_classes` classes."""
+
+
+class Dataset(Protocol):
+    """A source of labelled texts."""
+
+    def load(self) -> pd.DataFrame:
+        """Return the columns `text`, `label` and perhaps `split` (`train` or `test`)."""

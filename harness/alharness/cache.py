@@ -1,0 +1,70 @@
+"""Work worth keeping beyond one run: for the length of a benchmark, or on disk for good."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import platformdirs
+
+if TYPE_CHECKING:
+    import diskcache
+
+T = TypeVar("T")
+
+_KEPT_IN_MEMORY = 16
+_memory: OrderedDict[Hashable, Any] = OrderedDict()
+_scratch: Path | None = None
+
+
+def directory() -> Path:
+    """The folder for downloads and stores. The variable `ALHARNESS_CACHE` moves it."""
+    moved = os.environ.get("ALHARNESS_CACHE")
+    return Path(moved).expanduser() if moved else platformdirs.user_cache_path("alharness")
+
+
+def store(name: str, *, size_limit: int) -> diskcache.Cache:
+    """A lasting key-value store that processes may share. Past its limit, the oldest entries go."""
+    import diskcache
+
+    return diskcache.Cache(str(directory() / name), size_limit=size_limit)
+
+
+def shared(key: Hashable, compute: Callable[[], T]) -> T:
+    """The result of `compute()`, worked out once per benchmark for all of a machine's workers.
+
+    `key` is made of strings, numbers and tuples, and holds all that the result depends on, such
+    as `("my-features", tuple(texts))`. The result must be picklable and is never to be changed:
+    workers map its NumPy arrays from one file.
+    """
+    if key not in _memory:
+        _memory[key] = compute() if _scratch is None else _through_file(_scratch, key, compute)
+        if len(_memory) > _KEPT_IN_MEMORY:
+            _memory.popitem(last=False)
+    _memory.move_to_end(key)
+    return _memory[key]  # type: ignore[no-any-return]
+
+
+def begin_benchmark(scratch: Path | None) -> None:
+    """Forget what `shared` holds, and name the folder through which workers share results."""
+    global _scratch
+    _memory.clear()
+    _scratch = scratch
+
+
+def _through_file(folder: Path, key: Hashable, compute: Callable[[], T]) -> T:
+    import json
+
+    import joblib
+    from filelock import FileLock
+
+    path = folder / hashlib.sha256(json.dumps(key, default=repr).encode()).hexdigest()
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            joblib.dump(compute(), path.with_suffix(".part"))
+            path.with_suffix(".part").replace(path)
+    return joblib.load(path, mmap_mode="r")  # type: ignore[no-any-return]

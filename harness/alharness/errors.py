@@ -1,0 +1,32 @@
+"""The errors that alharness raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AlharnessError(Exception):
+    """An error whose message says all that a user needs, so that no traceback is shown."""
+
+
+class UsageError(AlharnessError):
+    """A wrong name, parameter, protocol or file. The command exits with status 2."""
+
+
+class ContractError(AlharnessError):
+    """A plugin returned something that its interface forbids."""
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """The sentence that follows an unknown name: the nearest valid one, or else all of them."""
+    names = sorted(valid)
+    if nearest := get_close_matches(name.lower(), names, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
+
+
+def summarise(error: BaseException) -> str:
+    """One line that says what went wrong."""
+    message = " ".join(str(error).split())
+    if isinstance(error, AlharnessError):
+        return message
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__

@@ -1,0 +1,16 @@
+"""The baseline."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import alharness
+
+
+class NoAugmentation:
+    """Train on the labelled texts alone."""
+
+    def augment(
+        self, texts: Sequence[str], labels: alharness.Integers, rng: np.random.Generator
+    ) -> list[list[str]]:
+        return [[] for _ in texts]

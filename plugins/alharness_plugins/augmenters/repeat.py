@@ -1,0 +1,24 @@
+"""The placebo."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import alharness
+
+
+class Repeat:
+    """Add exact copies: a placebo for the other augmenters.
+
+    Copies hold no new information, so whatever they gain is the effect of longer training.
+    """
+
+    def __init__(self, n: int = 5) -> None:
+        if n < 1:
+            raise ValueError("n must be at least 1")
+        self.n = n
+
+    def augment(
+        self, texts: Sequence[str], labels: alharness.Integers, rng: np.random.Generator
+    ) -> list[list[str]]:
+        return [[text] * self.n for text in texts]

@@ -1,0 +1,25 @@
+"""How much data is accepted. Past a limit comes a refusal, not a machine out of memory."""
+
+from alharness.errors import UsageError
+
+BYTES = 1_000_000_000
+"""Of a file or folder, both as stored and once unpacked."""
+ROWS = 2_000_000
+COLUMNS = 1_000
+CELLS = 20_000_000
+TEXT_LENGTH = 1_000_000
+"""In characters."""
+CLASSES = 1_000
+
+
+def check(count: int, limit: int, unit: str) -> None:
+    """Refuse a count that is past its limit."""
+    if count > limit:
+        raise UsageError(f"it holds more than {limit:,} {unit}, which is the limit")
+
+
+def check_shape(rows: int, columns: int) -> None:
+    """Refuse a table that is too long, too wide or too large."""
+    check(rows, ROWS, "rows")
+    check(columns, COLUMNS, "columns")
+    check(rows * columns, CELLS, "cells")

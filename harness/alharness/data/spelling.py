@@ -1,0 +1,37 @@
+"""When two texts, or two labels, are the same."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?")
+
+
+def normalise_text(text: str) -> str:
+    """The text without outer white space, and with `\\n` for each line end."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.strip()
+
+
+def label_key(label: str) -> str:
+    """What the spellings of one label share: `Pos` and ` pos`, or `1` and `1.0`."""
+    return _tidy(label).casefold()
+
+
+def merge_spellings(labels: Iterable[str]) -> dict[str, str]:
+    """Map each spelling to the name of its class, which is the class's commonest spelling."""
+    written = Counter(labels)
+    tidied: Counter[str] = Counter()
+    for label, count in written.items():
+        tidied[_tidy(label)] += count
+    # The last one wins: the commonest, and among equals the one in lower case.
+    names = {name.casefold(): name for name in sorted(tidied, key=lambda n: (tidied[n], n))}
+    return {label: names[label_key(label)] for label in written}
+
+
+def _tidy(label: str) -> str:
+    label = " ".join(unicodedata.normalize("NFC", label).split())
+    number = _WHOLE_NUMBER.fullmatch(label)
+    return number[1] if number else label

@@ -1,0 +1,45 @@
+"""The default model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alharness import Floats, Integers
+from alharness_plugins.models.linear import fit_linear
+from alharness_plugins.models.tfidf_rows import TfIdfRows, fit_tfidf, rows_for_pool
+from alharness_plugins.models.weighting import balance, merge_copies
+
+
+class LogReg:
+    """TF-IDF and logistic regression: fast, and hard to beat.
+
+    `c` is the inverse strength of the L2 penalty. `balanced` gives every class the same weight.
+    """
+
+    def __init__(self, c: float = 10.0, balanced: bool = True) -> None:
+        if not 0 < c < np.inf:
+            raise ValueError("c must be a number above 0")
+        self.c = c
+        self.balanced = balanced
+        self._pool_rows: TfIdfRows | None = None
+
+    def prepare(self, pool_texts: Sequence[str]) -> None:
+        self._pool_rows = rows_for_pool(tuple(pool_texts))
+
+    def fit(
+        self,
+        texts: Sequence[str],
+        labels: Integers,
+        *,
+        n_classes: int,
+        rng: np.random.Generator,
+        weights: Floats | None = None,
+    ) -> None:
+        texts, labels, weights = merge_copies(texts, labels, weights)
+        if self.balanced:
+            weights = balance(labels, weights)
+        self._rows = self._pool_rows or TfIdfRows(texts, *fit_tfidf(texts))
+        self._linear = fit_linear(self._rows(texts), labels, weights, n_classes=n_classes, c=self.c)
+
+    def predict_proba(self, texts: Sequence[str]) -> Floats:
+        return self._linear.predict_proba(self._rows(texts))

@@ -3,10 +3,29 @@
 from collections.abc import Mapping
 
 import alharness
+from alharness_plugins.augmenters.aeda import Aeda
+from alharness_plugins.augmenters.eda import Eda
+from alharness_plugins.augmenters.function import Function
 from alharness_plugins.augmenters.none import NoAugmentation
+from alharness_plugins.augmenters.plsda import Plsda
 from alharness_plugins.augmenters.repeat import Repeat
 
 
 @alharness.hookimpl
 def alharness_augmenters() -> Mapping[str, type[alharness.Augmenter]]:
-    return {"none": NoAugmentation, "repeat": Repeat}
+    return {
+        "none": NoAugmentation,
+        "repeat": Repeat,
+        "plsda": Plsda,
+        "eda": Eda,
+        "aeda": Aeda,
+        "function": Function,
+    }
+
+
+@alharness.hookimpl
+def alharness_adapt(kind: str, foreign: object) -> Function | None:
+    is_function = callable(foreign) and not isinstance(foreign, type)
+    if kind == "augmenter" and is_function and not hasattr(foreign, "augment"):
+        return Function(foreign)
+    return None

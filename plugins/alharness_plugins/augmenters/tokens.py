@@ -1,0 +1,36 @@
+"""Cut a text into words and the gaps between them, so that it can be put together unchanged."""
+
+from collections.abc import Sequence
+
+import regex
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTERS = rf"(?:[a-zA-Z0-9_]++|[[^\x00-\x7f]&&\w--{_UNSPACED}]++)++"
+_WORD = regex.compile(
+    rf"""
+    (?: </?[a-zA-Z][^<>]*> | &\#?\w+; ) (*SKIP)(*FAIL)  # Markup belongs to the gaps.
+    | (
+        (?: https?:// | www\. ) [^\s<>]+
+        | [@\#$]? {_LETTERS} (?: [-'’`´./\\@:&=+?\#%*] {_LETTERS} )*+
+        | (?= [\w\p{{Extended_Pictographic}}] ) \X
+    )
+    """,
+    regex.VERSION1 | regex.VERBOSE,
+)
+
+
+def split(text: str) -> tuple[list[str], list[str]]:
+    """The words, and the gaps: one before each word and one after the last.
+
+    A contraction, a compound, an address, `@handle` and `#tag` are one word each. So are an emoji
+    and each character of a script that is written without spaces.
+    """
+    pieces = _WORD.split(text)
+    return pieces[1::2], pieces[0::2]
+
+
+def join(words: Sequence[str], gaps: Sequence[str]) -> str:
+    """The reverse of `split`."""
+    pieces = [""] * (len(words) + len(gaps))
+    pieces[1::2], pieces[0::2] = words, gaps
+    return "".join(pieces)

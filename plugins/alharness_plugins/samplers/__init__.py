@@ -1,10 +1,19 @@
 """The built-in samplers."""
 
 import alharness
+from alharness_plugins.samplers.badge import Badge
+from alharness_plugins.samplers.bald import Bald
+from alharness_plugins.samplers.cal import Contrastive
+from alharness_plugins.samplers.committee import Committee
+from alharness_plugins.samplers.coreset import Coreset
+from alharness_plugins.samplers.density import InformationDensity
+from alharness_plugins.samplers.ee import ExplorationExploitation
 from alharness_plugins.samplers.entropy import Entropy
 from alharness_plugins.samplers.least_confidence import LeastConfidence
 from alharness_plugins.samplers.margin import Margin
+from alharness_plugins.samplers.power_margin import PowerMargin
 from alharness_plugins.samplers.random import Random
+from alharness_plugins.samplers.typiclust import TypiClust
 
 
 @alharness.hookimpl
@@ -14,4 +23,13 @@ def alharness_samplers() -> dict[str, type[alharness.Sampler]]:
         "least-confidence": LeastConfidence,
         "margin": Margin,
         "entropy": Entropy,
+        "ee": ExplorationExploitation,
+        "coreset": Coreset,
+        "badge": Badge,
+        "cal": Contrastive,
+        "typiclust": TypiClust,
+        "bald": Bald,
+        "committee": Committee,
+        "density": InformationDensity,
+        "power-margin": PowerMargin,
     }

@@ -12,18 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alharness.data import limits
-from alharness.data.spelling import label_key, merge_spellings, normalise_text
+from alharness.data.spelling import PARTS, label_key, merge_spellings, normalise_text
 from alharness.data.table import as_strings, naming
 from alharness.errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_PARTS = {
-    **dict.fromkeys(["", "train", "training", "pool"], "train"),
-    **dict.fromkeys(["validation", "valid", "val", "dev", "development", "eval"], "validation"),
-    **dict.fromkeys(["test", "testing", "holdout"], "test"),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +53,8 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
         for row in rows:
             votes[row.text].append(names[row.label])
         label_of = {text: label for text, cast in votes.items() if (label := _majority(cast))}
-        _check_classes(Counter(label_of.values()))
+        sizes = Counter(label_of.values())
+        _check_classes(sizes)
         held_out = _held_out(rows) & label_of.keys()
 
     hashes = sorted((hashlib.sha256(text.encode()).digest(), text) for text in label_of)
@@ -75,16 +70,21 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
     fingerprint.update(json.dumps([list(map(label_key, classes)), labels.tolist(), marks]).encode())
 
     ties = len(votes) - len(texts)
-    details = {
+    disputes = sum(len(set(cast)) > 1 for cast in votes.values())
+    counts = {
         "repeats merged": len(rows) - len(votes),
-        "conflicting labels settled by majority": sum(len(set(v)) > 1 for v in votes.values())
-        - ties,
+        "conflicting labels settled by majority": disputes - ties,
         "texts left out for tied labels": ties,
         "rows left out for an empty text or label": len(frame) - len(rows),
         "texts in its own test set": len(held_out) if has_split else 0,
     }
-    notice = f"{name}: {len(frame):,} rows, {len(texts):,} texts, {len(classes):,} classes"
-    notice += "".join(f"; {what}: {count:,}" for what, count in details.items() if count) + "."
+    remarks = [
+        f"{name}: {len(frame):,} rows, {len(texts):,} texts, {len(classes):,} classes",
+        *(f"{what}: {count:,}" for what, count in counts.items() if count),
+        *_lone_classes(sizes),
+        *frame.attrs.get("notes", ()),
+    ]
+    notice = "; ".join(remarks) + "."
     return Corpus(name, texts, labels, classes, in_test, fingerprint.hexdigest(), notice)
 
 
@@ -111,7 +111,7 @@ def _check_classes(sizes: Counter[str]) -> None:
     if not sizes:
         raise UsageError("every text is repeated with different labels, so none has a majority")
     if len(sizes) == 1:
-        raise UsageError(f"there is only one class, {min(sizes)!r:.60}; at least two are needed")
+        raise UsageError(f"there is only one class, {min(sizes)[:60]!r}; at least two are needed")
     alone = sum(size == 1 for size in sizes.values())
     if 2 * alone > sizes.total():
         raise UsageError(
@@ -121,14 +121,21 @@ def _check_classes(sizes: Counter[str]) -> None:
     limits.check(len(sizes), limits.CLASSES, "classes")
 
 
+def _lone_classes(sizes: Counter[str]) -> list[str]:
+    """Point out the classes with one text, which are usually typing mistakes."""
+    lone = [repr(label[:30]) for label in sorted(sizes) if sizes[label] == 1]
+    shown = ", ".join(lone[:3]) + (", ..." if lone[3:] else "")
+    return [f"classes with a single text: {len(lone):,} ({shown})"] if lone else []
+
+
 def _held_out(rows: list[_Row]) -> set[str]:
     """The texts of the test part or, where there is none, of the validation part."""
     texts: defaultdict[str, set[str]] = defaultdict(set)
     for row in rows:
-        part = _PARTS.get(row.part.strip().lower())
+        part = PARTS.get(row.part.strip().lower())
         if part is None:
             raise UsageError(
-                f"its split column holds {row.part!r:.60}. "
+                f"its split column holds {row.part[:60]!r}. "
                 "Write train, validation or test there, or rename the column."
             )
         texts[part].add(row.text)

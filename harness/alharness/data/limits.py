@@ -2,7 +2,7 @@
 
 from alharness.errors import UsageError
 
-BYTES = 1_000_000_000
+BYTES = 500_000_000
 """Of a file or folder, both as stored and once unpacked."""
 ROWS = 2_000_000
 COLUMNS = 1_000

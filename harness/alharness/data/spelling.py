@@ -1,11 +1,19 @@
-"""When two texts, or two labels, are the same."""
+"""When two texts, two labels or two names of a part are the same."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
+PARTS = {
+    **dict.fromkeys(["", "train", "training", "pool"], "train"),
+    **dict.fromkeys(["validation", "valid", "val", "dev", "development", "eval"], "validation"),
+    **dict.fromkeys(["test", "testing", "holdout"], "test"),
+}
+"""What a `split` column may hold."""
+
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?")
+_FULL_STOP = re.compile(r"(?<=\w\w)\.$")
 
 
 def normalise_text(text: str) -> str:
@@ -32,6 +40,7 @@ def merge_spellings(labels: Iterable[str]) -> dict[str, str]:
 
 
 def _tidy(label: str) -> str:
-    label = " ".join(unicodedata.normalize("NFC", label).split())
+    label = " ".join(unicodedata.normalize("NFKC", label).split())
+    label = _FULL_STOP.sub("", label)
     number = _WHOLE_NUMBER.fullmatch(label)
     return number[1] if number else label

@@ -49,18 +49,19 @@ NEGATIONS = frozenset(
 FUNCTION_WORDS = frozenset(
     ["enough", "lots", "next", "plenty", "rather", "several", "somebody", "someone", "well", "yet"]
 )
-ABBREVIATIONS = frozenset(["atm", "min", "sec"])
+ABBREVIATIONS = frozenset(["atm", "meq", "min", "sec"])
 KEPT = STOP_WORDS | NEGATIONS | FUNCTION_WORDS | ABBREVIATIONS
 OFFENSIVE_DOMAINS = {"disparagement.n.01", "ethnic_slur.n.01", "obscenity.n.02"}
 # What the usage domains miss, and words that become an insult or a claim about a person's race,
 # sexuality or health when they are read in the wrong sense.
 OFFENSIVE = frozenset(
     """
-    aboriginal aborigine arse bawdyhouse bitch black boob bugger colored coloured cretin cripple
-    crippled crone cunt damn damned dwarf gay gipsy goddam goddamn goddamned gyp gypsy hag harlot
-    hillbilly homo homosexual hussy idiot imbecile lunatic madhouse midget mongoloid moron mulatto
-    negro negroid nuthouse puss pussy rape retard retardation retarded savage slut spastic squaw tit
-    titty twat wench white whore
+    aboriginal aborigine arse bawdyhouse bedamn bitch black boob booby bugger colored coloured
+    cretin cripple crippled crippling crone cunt damn damned dwarf fuckhead fuckup gay gipsy goddam
+    goddamn goddamned gyp gypsy hag harlot hillbilly homo homosexual hussy idiot imbecile john
+    lunatic madhouse midget mongoloid moron mulatto negro negroid nuthouse puss pussy rape retard
+    retardation retarded savage shithead slut sod spastic squaw tit titty twat wench white whore
+    whoredom whorehouse
     """.split()  # noqa: SIM905
 )
 
@@ -200,7 +201,7 @@ def word_entries(senses: Senses) -> dict[str, list[Any]]:
         inflect(word, tag)
         for (word, pos), own in senses.items()
         if pos == "verb" and any(sense.uses for sense in own.values())
-        for tag in ("VB", "VBZ", "VBG")
+        for tag in ("VB", "VBZ")
     }
     entries = {}
     for (word, pos), candidates in synonyms(senses):

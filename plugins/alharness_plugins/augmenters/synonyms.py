@@ -11,7 +11,7 @@ import alharness
 
 TABLE = Path(__file__).with_name("synonyms.json.xz")
 # Of the unpacked table. A run's identity covers only source code, so this ties it to the table.
-SHA256 = "922f9526aaf61944e9b54cfdd8b7c0da8a76f3676ec915f768b6da610e6fea24"
+SHA256 = "b802b7fb42606a29262c3870c7db5f6211f8107b1c52e730cb58dc4f614164ae"
 
 PARTS_OF_SPEECH = frozenset({"noun", "adjective", "adverb", "verb"})
 _CASES = {"lower": str.lower, "title": str.title, "upper": str.upper}

@@ -1,0 +1,55 @@
+import random
+
+import numpy as np
+import pytest
+
+import alharness
+from alharness_plugins.augmenters import alharness_adapt
+from alharness_plugins.augmenters.function import Function
+from alharness_plugins.augmenters.repeat import Repeat
+
+
+def augment(augmenter, *texts, seed=0):
+    return augmenter.augment(texts, np.zeros(len(texts), int), np.random.default_rng(seed))
+
+
+def test_repeats_and_the_original_are_dropped():
+    assert augment(Function(str.upper), "good", "BAD") == [["GOOD"], []]
+
+
+@pytest.mark.parametrize("draw", [random.random, np.random.random])
+def test_global_generators_follow_the_seed(draw):
+    noisy = Function(lambda text: f"{text} {draw()}", n=3)
+    first = augment(noisy, "good")
+    draw()
+    assert len(first[0]) == 3
+    assert first == augment(noisy, "good") != augment(noisy, "good", seed=1)
+
+
+@pytest.mark.parametrize("module", [random, np.random])
+def test_global_generators_are_restored_even_after_an_error(module):
+    module.seed(1)
+    expected = module.random()
+    module.seed(1)
+    with pytest.raises(ZeroDivisionError):
+        augment(Function(lambda text: module.random() / 0), "good")
+    assert module.random() == expected
+
+
+def test_a_result_that_is_no_string_is_an_error():
+    with pytest.raises(alharness.ContractError, match=r"split must return a string.*\['good'\]"):
+        augment(Function(str.split), "good")
+
+
+def test_bad_parameters_are_named():
+    with pytest.raises(ValueError, match="call must be a function, not 3"):
+        Function(3)
+    with pytest.raises(ValueError, match="n must"):
+        Function(str.upper, n=0)
+
+
+def test_the_hook_adapts_only_functions_and_only_as_augmenters():
+    assert augment(alharness_adapt("augmenter", str.upper), "good") == [["GOOD"]]
+    assert alharness_adapt("sampler", str.upper) is None
+    for other in ["upper", Repeat, Repeat()]:
+        assert alharness_adapt("augmenter", other) is None

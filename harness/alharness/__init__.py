@@ -1,5 +1,8 @@
 """A benchmark harness for active learning and text augmentation."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from alharness import cache, text
 from alharness.api import (
     Augmenter,
@@ -16,6 +19,21 @@ from alharness.errors import AlharnessError, ContractError, UsageError
 from alharness.extras import require
 from alharness.hookspecs import hookimpl
 
+if TYPE_CHECKING:
+    from alharness.benchmark import RunsFailedError, bench
+    from alharness.records import Record, Run
+    from alharness.results.view import Results, load
+
+# Imported on first use, so that plugins, workers and `--help` do not wait for pandas.
+_LAZY = {
+    "bench": "benchmark",
+    "RunsFailedError": "benchmark",
+    "Record": "records",
+    "Run": "records",
+    "Results": "results.view",
+    "load": "results.view",
+}
+
 __all__ = [
     "AlharnessError",
     "Augmenter",
@@ -27,10 +45,22 @@ __all__ = [
     "Integers",
     "Model",
     "Query",
+    "Record",
+    "Results",
+    "Run",
+    "RunsFailedError",
     "Sampler",
     "UsageError",
+    "bench",
     "cache",
     "hookimpl",
+    "load",
     "require",
     "text",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'alharness' has no attribute {name!r}")
+    return getattr(import_module(f"alharness.{_LAZY[name]}"), name)

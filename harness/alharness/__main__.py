@@ -1,0 +1,3 @@
+from alharness.cli import main
+
+main()

@@ -1,0 +1,46 @@
+"""The `alharness` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+
+import click
+
+from alharness.cli.augment import augment
+from alharness.cli.bench import bench
+from alharness.cli.export import export
+from alharness.cli.leaderboard import leaderboard
+from alharness.cli.list import list_plugins
+from alharness.errors import AlharnessError, UsageError
+from alharness.notices import notice
+
+INTERRUPTED = 130
+
+
+@click.group(
+    commands=[bench, leaderboard, export, list_plugins, augment],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="alharness")
+def alharness() -> None:
+    """Find out which way of choosing and augmenting examples gives the better text classifier
+    for the same labelling budget, and whether the difference is real.
+
+    Start with: alharness bench --sampler margin
+    """
+
+
+def main() -> None:
+    """Run a command, and turn each expected error into its message and exit status."""
+    try:
+        sys.exit(alharness.main(prog_name="alharness", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.ClickException as error:
+        notice(f"Error: {' '.join(error.format_message().split())}")
+        sys.exit(error.exit_code)
+    except AlharnessError as error:
+        for line in f"Error: {error}".split("\n"):
+            notice(line)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except click.Abort:
+        notice("Stopped. What is finished is stored: run the same command again to go on.")
+        sys.exit(INTERRUPTED)

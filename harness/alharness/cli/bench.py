@@ -1,0 +1,79 @@
+"""`alharness bench`."""
+
+from typing import Any
+
+import click
+
+from alharness.cli import options
+from alharness.errors import UsageError
+from alharness.notices import printable
+
+
+@click.command()
+@click.option("--sampler", multiple=True, metavar="NAME", help="How to choose texts. [random]")
+@click.option("--augmenter", multiple=True, metavar="NAME", help="How to vary them. [none]")
+@click.option("--model", multiple=True, metavar="NAME", help="The classifier. [logreg]")
+@click.option("--dataset", multiple=True, metavar="NAME|PATH", help="The texts. [imdb]")
+@click.option("--protocol", default="quick", metavar="NAME|FILE", help="The rules. [quick]")
+@click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a protocol key."
+)
+@click.option("--seeds", type=int, metavar="N", help="Runs per arm. [the protocol's]")
+@click.option("--out", default="results", metavar="DIR", help="Where records go. [results]")
+@click.option("--jobs", type=int, metavar="N", help="Runs side by side. [all cores]")
+@click.option(
+    "--device",
+    type=click.Choice(["auto", "cpu", "gpu"]),
+    default="auto",
+    help="Where networks train. [auto]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Send the runs to a Dask cluster.")
+@options.plugin
+@options.text_column
+@options.label_column
+@click.option(
+    "--no-baselines", is_flag=True, help="Do not add the baseline's sampler and augmenter."
+)
+@click.option(
+    "--dry-run", is_flag=True, help="Check everything and list the arms, but run nothing."
+)
+def bench(
+    settings: tuple[str, ...],
+    seeds: int | None,
+    out: str,
+    jobs: int | None,
+    device: Any,
+    scheduler: str | None,
+    plugins: tuple[str, ...],
+    no_baselines: bool,
+    dry_run: bool,
+    **choices: Any,
+) -> None:
+    """Run every combination of the choices, and print a leaderboard.
+
+    --sampler, --augmenter, --model, --dataset and --set repeat. A name may carry parameters, as in
+    ee:alpha=0.5,explore=0.25; `alharness list` shows them all. Finished runs are not made again.
+    """
+    from alharness.benchmark import Benchmark, Machines, RunsFailedError
+    from alharness.registry.discovery import Registry
+    from alharness.results.store import Store
+    from alharness.running.plan import Request
+
+    overrides = dict(map(_key_and_value, settings)) | ({} if seeds is None else {"seeds": seeds})
+    request = Request(**choices, overrides=overrides, baselines=not no_baselines)
+    benchmark = Benchmark(Registry(plugins), request, Store(out), Machines(jobs, device, scheduler))
+    if dry_run:
+        click.echo("\n".join(map(printable, benchmark.describe())))
+        return
+    try:
+        click.echo(benchmark.run().render(), nl=False)
+    except RunsFailedError as error:
+        click.echo(error.results.render(), nl=False)
+        raise
+
+
+def _key_and_value(setting: str) -> tuple[str, object]:
+    key, equals, value = setting.partition("=")
+    if not equals:
+        raise UsageError(f"--set takes KEY=VALUE, such as budget=256, not {setting!r}.")
+    return key.strip(), value.strip()

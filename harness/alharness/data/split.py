@@ -1,0 +1,68 @@
+"""Parts a data set into the pool and the held-out test set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from alharness.api import Integers
+from alharness.errors import UsageError
+
+if TYPE_CHECKING:
+    from alharness.data.clean import Corpus
+
+LARGEST_TEST_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Part:
+    ids: Integers
+    texts: tuple[str, ...]
+    labels: Integers
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True)
+class Split:
+    pool: Part
+    test: Part
+    n_classes: int
+
+
+def split(corpus: Corpus, usable: Integers, *, pool: int, test: int) -> Split:
+    """Take at most so many of the `usable` ids for each part, stratified by class.
+
+    Ids follow the texts' hashes, so the first of a class are a random draw that needs no seed.
+    """
+    if corpus.in_test is None:
+        test = min(test, int(LARGEST_TEST_SHARE * len(usable)))
+        test_ids = _stratified(usable, corpus.labels, test)
+        rest = np.setdiff1d(usable, test_ids)
+    else:
+        test_ids = _stratified(usable[corpus.in_test[usable]], corpus.labels, test)
+        rest = usable[~corpus.in_test[usable]]
+    pool_ids = _stratified(rest, corpus.labels, pool)
+
+    def part(name: str, ids: Integers) -> Part:
+        if len(np.unique(corpus.labels[ids])) < 2:
+            raise UsageError(
+                f"{corpus.name} is too small for this protocol: the {name} would hold "
+                f"{len(ids)} of {len(usable)} texts, and needs two classes."
+            )
+        return Part(ids, tuple(corpus.texts[i] for i in ids), corpus.labels[ids])
+
+    return Split(part("pool", pool_ids), part("test set", test_ids), len(corpus.classes))
+
+
+def _stratified(ids: Integers, labels: Integers, size: int) -> Integers:
+    """The first ids of each class, in proportion to its size (Sainte-Laguë apportionment)."""
+    by_class = ids[np.argsort(labels[ids], kind="stable")]
+    counts = np.bincount(labels[ids])
+    classes = labels[by_class]
+    rank_in_class = np.arange(len(ids)) - (np.cumsum(counts) - counts)[classes]
+    priority = (rank_in_class + 0.5) / counts[classes]
+    return np.sort(by_class[np.argsort(priority, kind="stable")[:size]])

@@ -1,0 +1,21 @@
+"""Lines for the user that are not results. They go to standard error."""
+
+import sys
+import unicodedata
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that it cannot steer a terminal."""
+    return "".join(
+        repr(character)[1:-1] if unicodedata.category(character) in ("Cc", "Cs") else character
+        for character in text
+    )
+
+
+def notice(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 run`, `2,000 runs`."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,46 @@
+"""Shows how far a benchmark has come, and the time left, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from time import monotonic
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from alharness.notices import notice
+
+_SECONDS_BETWEEN_LOG_LINES = 15
+
+Update = Callable[[int, int], None]
+"""Takes the number of runs that have ended and of rounds played."""
+
+
+@contextmanager
+def showing_progress(runs: int, rounds: int) -> Iterator[Update]:
+    """A bar in a terminal; an occasional line in a log."""
+    console = Console(stderr=True)
+    columns = (
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}"),
+    )
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
+    task = bar.add_task(f"0 of {runs:,} runs", total=rounds)
+    started = logged = monotonic()
+
+    def update(ended: int, played: int) -> None:
+        nonlocal logged
+        seconds_left = (monotonic() - started) * (rounds - played) / max(played, 1)
+        status = f"{ended:,} of {runs:,} runs, about {timedelta(seconds=round(seconds_left))} left"
+        bar.update(task, completed=played, description=status)
+        if bar.disable and ended < runs and monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
+            logged = monotonic()
+            notice(status)
+
+    if bar.disable:
+        yield update
+    else:
+        with bar:
+            yield update

@@ -1,0 +1,123 @@
+"""Loads the installed plugins and those that a command names, and lists what they offer."""
+
+import inspect
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+import pluggy
+
+from alharness import hookspecs
+from alharness.errors import UsageError, suggest, summarise
+from alharness.notices import notice
+from alharness.registry.sources import UserModules
+
+Kind = Literal["sampler", "augmenter", "model", "dataset", "protocol"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("alharness_"))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a plugin comes from."""
+
+    plugin: str
+    distribution: str | None = None
+    version: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.distribution} {self.version}" if self.distribution else self.plugin
+
+
+@dataclass(frozen=True)
+class Offer:
+    kind: Kind
+    name: str
+    target: Any
+    """A class, or a protocol's file."""
+    origin: Origin
+
+
+class Registry:
+    """The plugins of one command."""
+
+    def __init__(self, plugins: Iterable[str | Path] = ()) -> None:
+        self.user_modules = UserModules()
+        self._manager = pluggy.PluginManager("alharness")
+        self._manager.add_hookspecs(hookspecs)
+        self._offers: dict[object, list[Offer]] = {}
+        for entry in sorted(entry_points(group="alharness"), key=lambda entry: entry.value):
+            assert entry.dist is not None
+            origin = Origin(entry.value, entry.dist.name, entry.dist.version)
+            try:
+                self._register(entry.load(), origin)
+            except (Exception, SystemExit) as error:
+                notice(f"Warning: plugin {entry.value} ({origin}) is left out: {summarise(error)}")
+        for plugin in plugins:
+            self.add(str(plugin))
+
+    @property
+    def hooks(self) -> pluggy.HookRelay:
+        return self._manager.hook
+
+    def add(self, name: str) -> list[Offer]:
+        """Load a file or a module, and return what it offers."""
+        try:
+            return self._register(self.user_modules.load(name), Origin(Path(name).name))
+        except (Exception, SystemExit) as error:
+            raise UsageError(f"Plugin {name} cannot be loaded: {summarise(error)}") from error
+
+    def offers(self, kind: Kind) -> dict[str, list[Offer]]:
+        """Everything of one kind, by name. Two plugins may offer the same name."""
+        by_name = defaultdict(list)
+        for offers in self._offers.values():
+            for offer in offers:
+                if offer.kind == kind:
+                    by_name[offer.name].append(offer)
+        return dict(by_name)
+
+    def find(self, kind: Kind, name: str) -> Offer:
+        offers = self.offers(kind)
+        if name not in offers:
+            raise UsageError(f"There is no {kind} {name!r}. {suggest(name, offers)}")
+        if len(offers[name]) > 1:
+            rivals = " and ".join(offer.origin.plugin for offer in offers[name])
+            raise UsageError(f"The {kind} {name!r} is offered by both {rivals}. Rename one.")
+        return offers[name][0]
+
+    def _register(self, plugin: object, origin: Origin) -> list[Offer]:
+        # One file may be both installed and named with --plugin.
+        key = Path(file).resolve() if (file := getattr(plugin, "__file__", None)) else plugin
+        if key not in self._offers:
+            self._check_hooks(plugin)
+            offers = [offer for kind in KINDS for offer in _collect(plugin, kind, origin)]
+            self._manager.register(plugin, name=str(key))
+            self._offers[key] = offers
+        return self._offers[key]
+
+    def _check_hooks(self, plugin: object) -> None:
+        """Refuse the slips that pluggy passes over in silence."""
+        routines = [name for name, _ in inspect.getmembers(plugin, inspect.isroutine)]
+        marked = [name for name in routines if self._manager.parse_hookimpl_opts(plugin, name)]
+        for name in routines:
+            if name in HOOKS and name not in marked:
+                raise UsageError(f"{name} lacks the decorator @alharness.hookimpl.")
+            if name in marked and name not in HOOKS:
+                raise UsageError(f"There is no hook {name}. {suggest(name, HOOKS)}")
+        if not marked:
+            raise UsageError("It has no function marked with @alharness.hookimpl.")
+
+
+def _collect(plugin: object, kind: Kind, origin: Origin) -> list[Offer]:
+    hook = f"alharness_{kind}s"
+    offered = getattr(plugin, hook, dict)()
+    wanted = "path" if kind == "protocol" else "class"
+    if not isinstance(offered, dict) or not all(
+        isinstance(name, str) and (kind == "protocol" or callable(target))
+        for name, target in offered.items()
+    ):
+        raise UsageError(f"{hook} must return a dictionary of name: {wanted}, not {offered!r}.")
+    return [Offer(kind, name, target, origin) for name, target in offered.items()]

@@ -1,0 +1,144 @@
+"""A plugin's source code: finding what it imports, and importing it in any process."""
+
+import ast
+import hashlib
+import importlib
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib.abc import MetaPathFinder, SourceLoader
+from importlib.machinery import ModuleSpec
+from importlib.util import decode_source, resolve_name, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+
+from alharness.errors import UsageError
+
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    code: bytes
+
+    @property
+    def text(self) -> str:
+        return decode_source(self.code)
+
+
+def is_library(path: Path) -> bool:
+    """Whether a file was installed, as opposed to being the user's work in progress."""
+    in_standard_library = path.is_relative_to(sysconfig.get_path("stdlib"))
+    return in_standard_library or not _LIBRARY_FOLDERS.isdisjoint(path.parts)
+
+
+def own_sources(module: str, path: Path) -> dict[str, Source]:
+    """A module and all that it imports from its own package or, for a loose file, its folder."""
+    depth = module.count(".") + (path.name == "__init__.py")
+    root, package = path.parents[depth], module.partition(".")[0]
+    loose = depth == 0 and not is_library(path)
+
+    def locate(name: str) -> Path | None:
+        top = name.partition(".")[0]
+        if top != package and (not loose or top in sys.stdlib_module_names):
+            return None
+        stem = root.joinpath(*name.split("."))
+        return next(
+            (p for p in (stem / "__init__.py", stem.with_suffix(".py")) if p.is_file()), None
+        )
+
+    found: dict[str, Source] = {}
+    waiting = [(module, path)]
+    while waiting:
+        name, file = waiting.pop()
+        if name not in found:
+            found[name] = Source(file, file.read_bytes())
+            for candidates in _imports(name, found[name]):
+                waiting += [(c, at) for c in candidates if (at := locate(c))][:1]
+    return found
+
+
+def _imports(module: str, source: Source) -> Iterator[Sequence[str]]:
+    """For each imported name, wherever in the file, the modules it may be: the likeliest first."""
+    package = module if source.path.name == "__init__.py" else module.rpartition(".")[0]
+    for node in ast.walk(ast.parse(source.code, source.path.name)):
+        if isinstance(node, ast.Import):
+            yield from ([alias.name] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ([f"{parent}.{alias.name}", parent] for alias in node.names)
+
+
+class _SourceImporter(MetaPathFinder, SourceLoader):
+    """Imports from the code as it was read: what runs is what was fingerprinted, on any machine."""
+
+    def __init__(self) -> None:
+        self.sources: dict[str, Source] = {}
+
+    def find_spec(self, fullname: str, path: object, target: object = None) -> ModuleSpec | None:
+        if fullname not in self.sources:
+            return None
+        return spec_from_file_location(fullname, self.sources[fullname].path, loader=self)
+
+    def get_filename(self, fullname: str) -> str:
+        return str(self.sources[fullname].path)
+
+    def get_data(self, path: str) -> bytes:
+        return next(s.code for s in self.sources.values() if str(s.path) == path)
+
+
+_importer = _SourceImporter()
+
+
+def provide(sources: Mapping[str, Source]) -> None:
+    """Make these modules importable in this process, in place of earlier versions of them."""
+    if _importer not in sys.meta_path:
+        sys.meta_path.append(_importer)
+    if any(_importer.sources.get(name, source) != source for name, source in sources.items()):
+        for name in _importer.sources:
+            sys.modules.pop(name, None)
+    _importer.sources.update(sources)
+
+
+class UserModules:
+    """The files and modules that one command names."""
+
+    def __init__(self) -> None:
+        self.sources: dict[str, Source] = {}
+
+    def load(self, name: str) -> ModuleType:
+        path = Path(name).expanduser()
+        if path.suffix == ".py" and not path.is_file():
+            raise UsageError(f"There is no file {name}.")
+        if path.is_file():
+            return self._load_file(path.resolve())
+        if str(Path.cwd()) not in sys.path:
+            sys.path.append(str(Path.cwd()))
+        return importlib.import_module(name)
+
+    def _load_file(self, path: Path) -> ModuleType:
+        # A made-up name, because a user's file may well be called random.py.
+        module = f"alharness_file_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+        if path.name == "__init__.py":
+            module = path.parent.name
+        sources = own_sources(module, path)
+        for name, source in list(sources.items()):
+            if "." in name:
+                sources |= _enclosing_packages(name, source.path)
+        for name, source in sources.items():
+            if self.sources.setdefault(name, source).path != source.path:
+                raise UsageError(f"Two plugins each import a module of their own called {name}.")
+        provide(self.sources)
+        return importlib.import_module(module)
+
+
+def _enclosing_packages(module: str, path: Path) -> dict[str, Source]:
+    found: dict[str, Source] = {}
+    folder = path.parent.parent if path.name == "__init__.py" else path.parent
+    while module := module.rpartition(".")[0]:
+        init = folder / "__init__.py"
+        found |= own_sources(module, init) if init.is_file() else {module: Source(init, b"")}
+        folder = folder.parent
+    return found

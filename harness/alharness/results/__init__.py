@@ -1,0 +1,1 @@
+"""Records on disk, and the statistics, tables and pictures made from them."""

@@ -1,0 +1,128 @@
+"""Groups arms into contests: those that may be compared, on one metric."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alharness.api import Floats
+from alharness.records import Arm, digest
+from alharness.results.statistics import area_under
+from alharness.results.store import ArmRecords
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What tables call a data set, a protocol and a model."""
+
+    dataset: str
+    protocol: str
+    model: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An arm in a contest."""
+
+    runs: ArmRecords
+    samples: tuple[int, ...]
+    """The seeds or, where a contest is over restarts, the restarts."""
+    curves: Floats
+    """A row per sample, a column per budget."""
+
+    @property
+    def arm(self) -> Arm:
+        return self.runs.arm
+
+    @cached_property
+    def areas(self) -> Floats:
+        return area_under(np.array(self.arm.protocol.budgets), self.curves)
+
+    def collapsed_runs(self, column: int) -> int:
+        """How many runs had a model that predicted a single class at this budget."""
+        scored = ([r for r in record.rounds if r.evaluations] for record in self.runs.records)
+        return sum(any(e.collapsed for e in rounds[column].evaluations) for rounds in scored)
+
+
+@dataclass(frozen=True)
+class Contest:
+    setting: Setting
+    metric: str
+    entries: list[Entry]
+    """The largest area under the curve first."""
+    over_restarts: bool
+
+    @property
+    def budgets(self) -> tuple[int, ...]:
+        return self.entries[0].arm.protocol.budgets
+
+    @property
+    def baseline(self) -> Entry | None:
+        for entry in self.entries:
+            if (entry.arm.sampler.label, entry.arm.augmenter.label) == entry.arm.protocol.baseline:
+                return entry
+        return None
+
+    @property
+    def title(self) -> str:
+        return f"{self.setting.model} on {self.setting.dataset}, protocol {self.setting.protocol}"
+
+
+def by_setting(arms: Sequence[ArmRecords]) -> dict[Setting, list[ArmRecords]]:
+    """Two data sets, protocols or model versions of one name get `#` and a fingerprint added."""
+    parts = [_named_parts(runs.arm) for runs in arms]
+    fingerprints = defaultdict(set)
+    for named in parts:
+        for column, (name, fingerprint) in enumerate(named):
+            fingerprints[column, name].add(fingerprint)
+    groups = defaultdict(list)
+    for runs, named in zip(arms, parts, strict=True):
+        names = (
+            name if len(fingerprints[column, name]) == 1 else f"{name}#{fingerprint[:6]}"
+            for column, (name, fingerprint) in enumerate(named)
+        )
+        groups[Setting(*names)].append(runs)
+    return dict(groups)
+
+
+def contests(arms: Sequence[ArmRecords]) -> list[Contest]:
+    found = []
+    for setting, group in by_setting(arms).items():
+        has_restarts = "restarts" in group[0].arm.protocol.settings
+        over_restarts = has_restarts and all(len(runs.records) <= 1 for runs in group)
+        for metric in group[0].arm.protocol.metrics:
+            entries = _ranked(_entry(runs, metric, over_restarts) for runs in group)
+            found.append(Contest(setting, metric, entries, over_restarts))
+    return found
+
+
+def _named_parts(arm: Arm) -> list[tuple[str, str]]:
+    return [
+        (arm.dataset.name, arm.dataset.fingerprint),
+        (arm.protocol.name, arm.protocol.fingerprint),
+        (arm.model.label, digest([arm.model.fingerprint, arm.loop])),
+    ]
+
+
+def _entry(runs: ArmRecords, metric: str, over_restarts: bool) -> Entry:
+    if not runs.records:
+        return Entry(runs, (), np.empty((0, len(runs.arm.protocol.budgets))))
+    by_seed_budget_restart = np.array(
+        [
+            [[e.scores[metric] for e in r.evaluations] for r in record.rounds if r.evaluations]
+            for record in runs.records
+        ]
+    )
+    if over_restarts:
+        curves = by_seed_budget_restart[0].T
+        return Entry(runs, tuple(range(len(curves))), curves)
+    seeds = tuple(record.run.seed for record in runs.records)
+    return Entry(runs, seeds, by_seed_budget_restart.mean(axis=2))
+
+
+def _ranked(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(
+        entries, key=lambda e: (-round(e.areas.mean(), 9) if e.samples else 1, e.arm.label)
+    )

@@ -1,0 +1,117 @@
+"""Writes tables and frames out. In every format, a name from a plugin or data set stays text."""
+
+import io
+import json
+import re
+import textwrap
+from collections.abc import Callable, Iterable
+
+import pandas as pd
+
+from alharness.notices import printable
+from alharness.results.tables import Table
+
+WIDTH = 100
+
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "Δ": r"$\Delta$",
+    "±": r"$\pm$",
+}
+
+
+def spreadsheet_safe(cell: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if is_formula else cell
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    return frame.map(spreadsheet_safe).to_csv(index=False, lineterminator="\n")
+
+
+def as_json(frame: pd.DataFrame) -> str:
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return json.dumps(rows, indent=1) + "\n"
+
+
+def _terminal(table: Table) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table as Grid
+    from rich.text import Text
+
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column, name in enumerate(table.header):
+        is_text = column in table.text_columns
+        grid.add_column(
+            Text(printable(name)),
+            justify="left" if is_text else "right",
+            overflow="fold",
+            no_wrap=bool(table.text_columns) and column > 0,
+        )
+    for row in table.rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    drawn = io.StringIO()
+    Console(file=drawn, width=WIDTH, color_system=None, force_jupyter=False).print(grid)
+
+    def paragraphs(*texts: str) -> str:
+        return "\n".join(textwrap.fill(printable(text), WIDTH) for text in texts if text)
+
+    lines = "\n".join(line.rstrip() for line in drawn.getvalue().splitlines())
+    parts = (paragraphs(table.title, table.caption), lines, paragraphs(*table.remarks))
+    return "\n\n".join(filter(None, parts))
+
+
+def _markdown(table: Table) -> str:
+    def text(cell: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", printable(cell))
+
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(cells)} |"
+
+    rule = (":--" if column in table.text_columns else "--:" for column in range(len(table.header)))
+    grid = [line(map(text, table.header)), line(rule), *(line(map(text, r)) for r in table.rows)]
+    parts = (f"### {text(table.title)}", text(table.caption), "\n".join(grid))
+    return "\n\n".join(filter(None, (*parts, *map(text, table.remarks))))
+
+
+def _latex(table: Table) -> str:
+    def text(cell: str) -> str:
+        return printable(cell).translate(str.maketrans(_LATEX))
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(map(text, cells)) + r" \\"
+
+    sides = "".join("l" if c in table.text_columns else "r" for c in range(len(table.header)))
+    caption = " ".join(filter(None, (f"{table.title}.", table.caption, *table.remarks)))
+    return "\n".join(
+        [
+            r"\begin{table}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+            rf"\caption{{{text(caption)}}}",
+            rf"\begin{{tabular}}{{{sides}}}",
+            r"\hline",
+            line(table.header),
+            r"\hline",
+            *map(line, table.rows),
+            r"\hline",
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+    )
+
+
+TABLE_FORMATS: dict[str, Callable[[Table], str]] = {
+    "table": _terminal,
+    "markdown": _markdown,
+    "latex": _latex,
+}
+FRAME_FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {"csv": as_csv, "json": as_json}

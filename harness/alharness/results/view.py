@@ -1,0 +1,78 @@
+"""The object that `alharness.bench` and `alharness.load` return."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import pandas as pd
+
+from alharness.errors import UsageError, suggest
+from alharness.records import Record
+from alharness.results.contests import contests
+from alharness.results.formats import FRAME_FORMATS, TABLE_FORMATS
+from alharness.results.frames import leaderboard_frame, scores_frame
+from alharness.results.standings import Test
+from alharness.results.store import ArmRecords, Store, write_atomically
+from alharness.results.tables import tables
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Results:
+    """Finished runs. Printing it gives the leaderboard."""
+
+    def __init__(self, arms: Sequence[ArmRecords]) -> None:
+        self._arms = arms
+        self._contests = contests(arms)
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for runs in self._arms for record in runs.records]
+
+    def scores(self) -> pd.DataFrame:
+        """A row per score, as `alharness export` writes them."""
+        return scores_frame(self._arms)
+
+    def leaderboard(self, *, test: Test = "welch", pairs: bool = False) -> pd.DataFrame:
+        """A row per arm and budget or, with `pairs`, per pair of arms and budget."""
+        _check("test", test, get_args(Test))
+        return leaderboard_frame(self._contests, test, pairs)
+
+    def render(self, format: str = "table", *, test: Test = "welch", pairs: bool = False) -> str:
+        """The leaderboard as `table`, `markdown`, `latex`, `csv` or `json`."""
+        _check("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
+        _check("test", test, get_args(Test))
+        if format in FRAME_FORMATS:
+            return FRAME_FORMATS[format](self.leaderboard(test=test, pairs=pairs))
+        return "\n\n\n".join(map(TABLE_FORMATS[format], tables(self._contests, test, pairs))) + "\n"
+
+    def plot(self, path: str | Path | None = None) -> Figure:
+        """The learning curves, which are also saved if a path (.png, .svg, .pdf) is given."""
+        from alharness.results.curves import draw
+
+        figure = draw(self._contests)
+        if path is not None:
+            picture = io.BytesIO()
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
+                figure.savefig(picture, format=Path(path).suffix.lstrip(".") or "png")
+            write_atomically(Path(path), picture.getvalue())
+        return figure
+
+    def __repr__(self) -> str:
+        return self.render().rstrip()
+
+
+def load(folder: str | Path = "results") -> Results:
+    """Read a results folder. Each arm appears in the version that was last asked for."""
+    return Results(Store(folder).latest())
+
+
+def _check(what: str, name: str, valid: Sequence[str]) -> None:
+    if name not in valid:
+        raise UsageError(f"There is no {what} {name!r}. {suggest(name, valid)}")

@@ -1,0 +1,1 @@
+"""From a protocol and the chosen plugins to finished runs."""

@@ -1,0 +1,182 @@
+"""A protocol: the TOML file that fixes how arms are compared."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
+
+from alharness.errors import UsageError, suggest
+from alharness.records import digest
+from alharness.registry.discovery import Registry
+from alharness.registry.parameters import spell
+
+DEFAULT = "quick"
+FORMAT = 1
+
+
+def _check_amount(value: object) -> int | str:
+    if type(value) is int and value > 0:
+        return value
+    share = re.fullmatch(r"(\d*\.?\d+)\s*%", value) if isinstance(value, str) else None
+    if share and 0 < float(share[1]) <= 100:
+        return f"{float(share[1]):g}%"
+    raise ValueError('must be a count above 0 or a share such as "5%"')
+
+
+Amount = Annotated[int | str, PlainValidator(_check_amount)]
+Count = Annotated[int, Field(strict=True, gt=0)]
+Metric = Literal["f1", "accuracy", "f1_remainder"]
+
+
+def count_of(amount: int | str, whole: int) -> int:
+    """A count as it is, or a share of `whole`."""
+    return amount if isinstance(amount, int) else max(1, round(float(amount[:-1]) * whole / 100))
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Baseline(_Section):
+    sampler: str
+    augmenter: str
+
+
+class Defaults(Baseline):
+    model: str
+    dataset: str
+
+
+class Protocol(_Section):
+    """docs/protocols.md explains each key."""
+
+    format: Count = FORMAT
+    version: Count
+    description: str
+    pool: Amount
+    test: Amount
+    start: Amount
+    batch: Amount
+    budget: Amount
+    seeds: Count
+    score_at: tuple[Amount, ...] = ()
+    metric: Metric
+    also_report: tuple[Metric, ...] = ()
+    restarts: Count = 1
+    drop_longer_than: Count | None = None
+    baseline: Baseline
+    defaults: Defaults
+    parameters: dict[Literal["sampler", "augmenter", "model"], dict[str, dict[str, JsonValue]]] = {}
+
+    @model_validator(mode="after")
+    def _budget_covers_start(self) -> Self:
+        comparable = type(self.start) is type(self.budget)
+        if comparable and count_of(self.start, 10**9) > count_of(self.budget, 10**9):
+            raise ValueError(f"budget ({self.budget}) is less than start ({self.start})")
+        return self
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.metric, *self.also_report)))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keys that decide results. More seeds only extend them."""
+        inert = {"format", "description", "seeds", "defaults"}
+        return self.model_dump(mode="json", exclude=inert, exclude_defaults=True)
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.settings)
+
+
+def load_protocol(
+    registry: Registry, choice: str | Path, overrides: Mapping[str, object] | None = None
+) -> tuple[str, Protocol]:
+    """The protocol of that name or file, and what tables call it.
+
+    Keys that a file leaves out have the default protocol's values.
+    """
+    is_file = isinstance(choice, Path) or choice.endswith(".toml") or Path(choice).is_file()
+    if is_file and str(choice) not in registry.offers("protocol"):
+        name, path = Path(choice).stem, Path(choice).expanduser()
+    else:
+        name, path = str(choice), Path(registry.find("protocol", str(choice)).target)
+    keys = _read(Path(registry.find("protocol", DEFAULT).target)) | {"description": ""}
+    keys = _merged(keys, _read(path))
+    written = protocol = _validated(name, keys)
+    changes = {key: _as_value(value) for key, value in sorted((overrides or {}).items())}
+    if changes:
+        for key, value in changes.items():
+            for section in reversed(key.split(".")):
+                value = {section: value}
+            keys = _merged(keys, value)
+        protocol = _validated(name, keys)
+    before, after = written.settings, protocol.settings
+    differing = {
+        key: value
+        for key, value in changes.items()
+        if before.get(section := key.partition(".")[0]) != after.get(section)
+    }
+    return spell(name, differing), protocol
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"The protocol file {path} cannot be read: {error.strerror}.") from None
+    except ValueError as error:
+        raise UsageError(f"The protocol file {path} is not TOML in UTF-8: {error}") from None
+    if isinstance(keys.get("format"), int) and keys["format"] > FORMAT:
+        raise UsageError(f"{path} has format {keys['format']}, which needs a newer alharness.")
+    return keys
+
+
+def _as_value(value: object) -> Any:
+    """What `--set` was given, read as TOML; a list needs no brackets and a word no quotes."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        if value.startswith("[") or re.fullmatch(r"[\d.% ]+(,[\d.% ]+)+", value):
+            return [_as_value(item.strip()) for item in value.strip("[]").split(",")]
+        return value
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both_tables else value
+    return merged
+
+
+def _validated(name: str, keys: dict[str, Any]) -> Protocol:
+    for key in ("score_at", "also_report"):
+        if isinstance(keys.get(key), int | str):
+            keys = keys | {key: [keys[key]]}
+    try:
+        return Protocol.model_validate(keys)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    *sections, last = [str(part) for part in fault["loc"] if isinstance(part, str)] or [""]
+    key = ".".join([*sections, last])
+    if fault["type"] == "extra_forbidden":
+        section: Any = Protocol.model_fields[sections[0]].annotation if sections else Protocol
+        raise UsageError(f"Protocols have no key {key!r}. {suggest(last, section.model_fields)}")
+    reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    detail = f"{key} {reason}, not {fault['input']!r}" if key else reason
+    raise UsageError(f"In protocol {name}, {detail}.")

@@ -18,6 +18,9 @@ from alharness import Floats, Integers
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
+# On rows of unit length, this puts the intercept's curvature near the others': fewer iterations.
+INTERCEPT_SCALE = 0.1
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -48,7 +51,7 @@ def fit_linear(
     shares, penalty = weights / weights.sum(), 1 / (c * weights.sum())
 
     # A feature that no row has keeps a coefficient of 0.
-    used = np.flatnonzero(abs(rows).sum(axis=0))
+    used = np.flatnonzero(np.ones(len(labels), rows.dtype) @ abs(rows))
     features = rows[:, used].astype(np.float64)
     transposed = features.T
     centre = transposed @ shares  # Centred features need fewer iterations.
@@ -56,7 +59,7 @@ def fit_linear(
 
     def unpack(point: Floats) -> tuple[Floats, Floats]:
         table = point.reshape(shape)
-        return table[:-1], table[-1] - centre @ table[:-1]
+        return table[:-1], INTERCEPT_SCALE * table[-1] - centre @ table[:-1]
 
     def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
         slopes, intercepts = unpack(point)
@@ -65,9 +68,11 @@ def fit_linear(
         errors = ((np.exp(log_p) - truth) * shares).T @ contrasts
         total = errors.sum(axis=0)
         gradient = transposed @ errors - np.outer(centre, total) + penalty * slopes
-        return float(loss), np.append(gradient, total)
+        return float(loss), np.append(gradient, INTERCEPT_SCALE * total)
 
-    slopes, intercepts = unpack(_minimise(loss_and_gradient, np.zeros(shape).ravel()))
+    # The coefficients end within about |gradient| / penalty of the best ones.
+    tolerance = min(max(0.05 * penalty, 1e-7), 1e-4)
+    slopes, intercepts = unpack(_minimise(loss_and_gradient, np.zeros(shape).ravel(), tolerance))
     coefficients = np.zeros((rows.shape[1], shape[1]), rows.dtype)
     coefficients[used] = slopes
     return Linear(coefficients, intercepts, contrasts, present, n_classes)
@@ -80,12 +85,14 @@ def _log_softmax(scores: Floats) -> Floats:
     return shifted
 
 
-def _minimise(objective: Callable[[Floats], tuple[float, Floats]], point: Floats) -> Floats:
+def _minimise(
+    objective: Callable[[Floats], tuple[float, Floats]], point: Floats, tolerance: float
+) -> Floats:
     """L-BFGS with backtracking, for a convex objective (Nocedal 1980)."""
     history: deque[tuple[Floats, Floats, float]] = deque(maxlen=6)
     loss, gradient = objective(point)
     for _ in range(500):
-        if np.linalg.norm(gradient) < 1e-5:
+        if np.linalg.norm(gradient) < tolerance:
             break
         step = _quasi_newton_step(gradient, history)
         while (trial := objective(point + step))[0] > loss + 1e-4 * (gradient @ step):

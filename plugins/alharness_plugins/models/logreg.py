@@ -16,7 +16,7 @@ class LogReg:
     `c` is the inverse strength of the L2 penalty. `balanced` gives every class the same weight.
     """
 
-    def __init__(self, c: float = 10.0, balanced: bool = True) -> None:
+    def __init__(self, c: float = 3.0, balanced: bool = True) -> None:
         if not 0 < c < np.inf:
             raise ValueError("c must be a number above 0")
         self.c = c

@@ -1,0 +1,1 @@
+"""Frozen pretrained encoders, and the store that lets each text be encoded once."""

@@ -1,0 +1,65 @@
+"""A linear classifier on pretrained sentence embeddings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alharness import Floats, Integers
+from alharness_plugins.models.encoders.frozen import FrozenEncoder
+from alharness_plugins.models.linear import fit_linear
+from alharness_plugins.models.weighting import balance, merge_copies
+
+
+class Sentence:
+    """Frozen sentence embeddings and logistic regression.
+
+    Reimers and Gurevych 2019, "Sentence-BERT". `c` and `balanced` are as for `logreg`.
+    """
+
+    def __init__(
+        self,
+        encoder: str = "sentence-transformers/all-MiniLM-L6-v2",
+        preprocessor: str | None = None,
+        max_tokens: int = 256,
+        c: float = 3.0,
+        balanced: bool = True,
+    ) -> None:
+        if max_tokens < 3:
+            raise ValueError("max_tokens must be at least 3")
+        if not 0 < c < np.inf:
+            raise ValueError("c must be a number above 0")
+        self.encoder = encoder
+        self.preprocessor = preprocessor
+        self.max_tokens = max_tokens
+        self.c = c
+        self.balanced = balanced
+        self._encode = FrozenEncoder(encoder, preprocessor, max_tokens=max_tokens, pooled=True)
+        self._vectors: dict[str, Floats] = {}
+
+    def fetch(self) -> None:
+        self._encode.fetch()
+
+    def fit(
+        self,
+        texts: Sequence[str],
+        labels: Integers,
+        *,
+        n_classes: int,
+        rng: np.random.Generator,
+        weights: Floats | None = None,
+    ) -> None:
+        texts, labels, weights = merge_copies(texts, labels, weights)
+        if self.balanced:
+            weights = balance(labels, weights)
+        self._linear = fit_linear(self.embed(texts), labels, weights, n_classes=n_classes, c=self.c)
+
+    def predict_proba(self, texts: Sequence[str]) -> Floats:
+        return self._linear.predict_proba(self.embed(texts))
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        # Every round asks for the same texts, and memory is faster than the store.
+        new = [text for text in texts if text not in self._vectors]
+        self._vectors.update(zip(new, self._encode(new), strict=True))
+        if len(texts) == 0:
+            return np.zeros((0, len(self._encode([""])[0])), np.float32)
+        return np.array([self._vectors[text] for text in texts], np.float32)

@@ -122,6 +122,60 @@ class Model(Protocol):
         """Return a row per text and a column for each of the `n_classes` classes."""
 
 
+@dataclass(frozen=True)
+class Label:
+    """An order to have `n` pool texts labelled. A run's first labelled batch is random."""
+
+    n: int
+    sampler: Sampler | None = None
+    """Chooses in place of the run's own sampler."""
+
+
+@dataclass(frozen=True)
+class Generate:
+    """An order to have `n` examples of the positive class written."""
+
+    n: int
+    negatives: int = 0
+    """How many random pool texts come with each, free and unchecked, as negatives."""
+
+
+@dataclass(frozen=True)
+class Purchase:
+    """What one round brought in."""
+
+    generated: bool
+    labels: Integers
+    """Of its examples. Where one class stands against the rest, that class is 1."""
+    cost: float
+
+
+@dataclass(frozen=True)
+class History:
+    """All that a policy may know."""
+
+    purchases: tuple[Purchase, ...]
+    batch: int
+    """The protocol's size for the next batch."""
+    label_price: float
+    generate_price: float | None
+    cross_validate: Callable[[int, int], float]
+    """From (purchases, folds) to the positive class's F1 on the first so many purchases."""
+
+
+class Policy(Protocol):
+    """Decides how to spend.
+
+    It may also offer:
+
+    - `training_set(history, rng)`, the positions to train on among all the purchases' examples;
+    - `needs`, a tuple with `"positive"` or `"generated"`, which is checked before any run.
+    """
+
+    def next(self, history: History) -> Label | Generate:
+        """Return the next order. It is shortened to what the budget and the supply allow."""
+
+
 class Dataset(Protocol):
     """A source of labelled texts."""
 

@@ -23,7 +23,7 @@ from alharness.running.dispatch import Assignment, dispatch
 from alharness.running.plan import Plan, Request, make_plan
 from alharness.running.protocol import DEFAULT
 from alharness.running.simulation import Job
-from alharness.running.task import Failure, Task
+from alharness.running.task import Failure, Outcome, Task
 from alharness.running.workers import LocalWorkers, Workers
 
 PICTURE = "curves.png"
@@ -42,6 +42,7 @@ def bench(
     sampler: object = None,
     augmenter: object = None,
     model: object = None,
+    policy: object = None,
     dataset: object = None,
     protocol: str | Path = DEFAULT,
     set: Mapping[str, object] | None = None,
@@ -52,26 +53,29 @@ def bench(
     plugin: str | Path | Iterable[str | Path] = (),
     baselines: bool = True,
     scheduler: str | None = None,
+    generated: str | Path | None = None,
     text_column: str | None = None,
     label_column: str | None = None,
 ) -> Results:
     """Run every combination of the choices, as `alharness bench` does.
 
-    `sampler`, `augmenter`, `model` and `dataset` each take a name such as `"ee:alpha=0.5"`, a class,
+    Each of the first five takes a name such as `"ee:alpha=0.5"`, a class,
     an object, a list of those, or a dictionary that names them. A data set may also be a path or
     a DataFrame. Raises `UsageError` before any run, and `RunsFailedError` after all have ended.
     """
     overrides = dict(set or {}) | ({} if seeds is None else {"seeds": seeds})
     request = Request(
-        sampler,
-        augmenter,
-        model,
-        dataset,
-        protocol,
-        overrides,
-        baselines,
-        text_column,
-        label_column,
+        sampler=sampler,
+        augmenter=augmenter,
+        model=model,
+        policy=policy,
+        dataset=dataset,
+        protocol=protocol,
+        overrides=overrides,
+        baselines=baselines,
+        generated=generated,
+        text_column=text_column,
+        label_column=label_column,
     )
     registry = Registry([plugin] if isinstance(plugin, str | Path) else plugin)
     return Benchmark(registry, request, Store(out), Machines(jobs, device, scheduler)).run()
@@ -125,7 +129,7 @@ class Benchmark:
 
     def run(self) -> Results:
         assignments = [
-            Assignment(job.run, self._task(job), split, len(job.schedule.stops))
+            Assignment(job.run, self._task(job), split)
             for job, split in self.plan.jobs
             if not self._is_stored(job.run)
         ]
@@ -153,7 +157,7 @@ class Benchmark:
             yield (
                 f"{arm.label}, {arm.model.label} on {arm.dataset.name}: "
                 f"{counted(to_make[arm.identity], 'run')} to make, with "
-                f"{counted(len(budgets), 'score')} from {budgets[0]:,} to {budgets[-1]:,} labels"
+                f"{counted(len(budgets), 'score')} up to {arm.protocol.spell(budgets[-1])}"
             )
         yield self._summary()
 
@@ -179,8 +183,8 @@ class Benchmark:
                 notice(f"The {choice} does not use a GPU: it runs on the CPU.")
 
     def _carry_out(self, assignments: list[Assignment]) -> None:
-        ended = played = 0
-        total = sum(assignment.rounds_left for assignment in assignments)
+        ended, played = 0, 0.0
+        total = sum(1 - _share_done(each.run, each.task.checkpoint) for each in assignments)
         with (
             closing(self._machines.workers()) as workers,
             showing_progress(len(assignments), total) as show,
@@ -191,9 +195,9 @@ class Benchmark:
                     self._store.save_log(run, f"{run}\n{outcome.cause}\n\n{outcome.traceback}")
                     self._failures.setdefault(outcome.cause, []).append(run)
                 else:
-                    self._keep(run, outcome, event.rounds_before)
+                    self._keep(run, outcome, len(event.before.rounds))
                 ended += not isinstance(outcome, Checkpoint)
-                played += event.rounds_settled
+                played += _share_done(run, outcome) - _share_done(run, event.before)
                 show(ended, played)
 
     def _keep(self, run: Run, outcome: Checkpoint | Record, rounds_before: int) -> None:
@@ -227,3 +231,9 @@ class Benchmark:
         for cause, runs in self._failures.items():
             lines += [cause, *(f"  {run}: see {self._store.path(run, '.log')}" for run in runs)]
         return "\n".join(lines)
+
+
+def _share_done(run: Run, outcome: Outcome) -> float:
+    if not isinstance(outcome, Checkpoint):
+        return 1
+    return outcome.rounds[-1].cost / run.arm.protocol.budgets[-1] if outcome.rounds else 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -46,7 +47,7 @@ def shared(key: Hashable, compute: Callable[[], T]) -> T:
         if len(_memory) > _KEPT_IN_MEMORY:
             _memory.popitem(last=False)
     _memory.move_to_end(key)
-    return _memory[key]  # type: ignore[no-any-return]
+    return _memory[key]
 
 
 def begin_benchmark(scratch: Path | None) -> None:
@@ -57,8 +58,6 @@ def begin_benchmark(scratch: Path | None) -> None:
 
 
 def _through_file(folder: Path, key: Hashable, compute: Callable[[], T]) -> T:
-    import json
-
     import joblib
     from filelock import FileLock
 
@@ -67,4 +66,4 @@ def _through_file(folder: Path, key: Hashable, compute: Callable[[], T]) -> T:
         if not path.exists():
             joblib.dump(compute(), path.with_suffix(".part"))
             path.with_suffix(".part").replace(path)
-    return joblib.load(path, mmap_mode="r")  # type: ignore[no-any-return]
+    return joblib.load(path, mmap_mode="r")

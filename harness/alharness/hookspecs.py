@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from alharness.api import Augmenter, Dataset, Model, Sampler
+    from alharness.api import Augmenter, Dataset, Model, Policy, Sampler
     from alharness.records import Record, Run
 
 hookspec = pluggy.HookspecMarker("alharness")
@@ -35,6 +35,11 @@ def alharness_models() -> Mapping[str, type[Model]]:
 @hookspec
 def alharness_datasets() -> Mapping[str, type[Dataset]]:
     """Offer data sets by name."""
+
+
+@hookspec
+def alharness_policies() -> Mapping[str, type[Policy]]:
+    """Offer policies by name."""
 
 
 @hookspec

@@ -12,12 +12,12 @@ from alharness.notices import notice
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 
-Update = Callable[[int, int], None]
-"""Takes the number of runs that have ended and of rounds played."""
+Update = Callable[[int, float], None]
+"""Takes the number of runs that have ended and the work done."""
 
 
 @contextmanager
-def showing_progress(runs: int, rounds: int) -> Iterator[Update]:
+def showing_progress(runs: int, work: float) -> Iterator[Update]:
     """A bar in a terminal; an occasional line in a log."""
     console = Console(stderr=True)
     columns = (
@@ -27,14 +27,14 @@ def showing_progress(runs: int, rounds: int) -> Iterator[Update]:
         TextColumn("{task.description}"),
     )
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
-    task = bar.add_task(f"0 of {runs:,} runs", total=rounds)
+    task = bar.add_task(f"0 of {runs:,} runs", total=work)
     started = logged = monotonic()
 
-    def update(ended: int, played: int) -> None:
+    def update(ended: int, done: float) -> None:
         nonlocal logged
-        seconds_left = (monotonic() - started) * (rounds - played) / max(played, 1)
+        seconds_left = (monotonic() - started) * max(work - done, 0) / max(done, 0.01)
         status = f"{ended:,} of {runs:,} runs, about {timedelta(seconds=round(seconds_left))} left"
-        bar.update(task, completed=played, description=status)
+        bar.update(task, completed=done, description=status)
         if bar.disable and ended < runs and monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
             logged = monotonic()
             notice(status)

@@ -2,13 +2,16 @@
 
 import hashlib
 import json
-from typing import Annotated, Self
+from bisect import bisect_right
+from typing import Annotated, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 FORMAT = 1
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Ending = Literal["budget", "pool", "generated"]
+"""What ran out."""
 
 
 def digest(value: object) -> str:
@@ -47,10 +50,26 @@ class ProtocolSummary(_Frozen):
     settings: dict[str, JsonValue]
     metrics: tuple[str, ...]
     """The scores that tables show, the protocol's own metric first."""
-    baseline: tuple[str, str]
-    """The labels of the sampler and the augmenter that other arms are compared with."""
-    budgets: tuple[int, ...]
-    """The costs at which a run is scored."""
+    baseline: dict[str, str]
+    """The labels of the sampler, augmenter and policy that other arms are compared with."""
+    budgets: tuple[float, ...]
+    """The costs at which arms are compared."""
+    unit: Literal["labels", "dollars"]
+
+    @property
+    def restarts(self) -> int:
+        return cast(int, self.settings.get("restarts", 1))
+
+    def spell(self, cost: float) -> str:
+        return (
+            f"${cost:,.2f}".removesuffix(".00") if self.unit == "dollars" else f"{cost:,.0f} labels"
+        )
+
+    def label_of(self, plugins: dict[str, str]) -> str:
+        """What the protocol is about, and whatever else differs from the baseline."""
+        subject = ("policy",) if self.unit == "dollars" else ("sampler", "augmenter")
+        others = [kind for kind in plugins if plugins[kind] != self.baseline[kind]]
+        return " + ".join(plugins[kind] for kind in dict.fromkeys([*subject, *others]))
 
 
 class Arm(_Frozen):
@@ -65,8 +84,13 @@ class Arm(_Frozen):
     loop: int
 
     @property
+    def plugins(self) -> dict[str, str]:
+        """The labels of what sets it apart from the other arms of a table."""
+        return {kind: getattr(self, kind).label for kind in ("sampler", "augmenter", "policy")}
+
+    @property
     def label(self) -> str:
-        return f"{self.sampler.label} + {self.augmenter.label}"
+        return self.protocol.label_of(self.plugins)
 
     @property
     def identity(self) -> str:
@@ -101,6 +125,10 @@ class Evaluation(_Frozen):
 class Round(_Frozen):
     picked: tuple[int, ...]
     """The ids of the examples labelled in this round, in the order of choice."""
+    generated: tuple[int, ...]
+    """The ids of the written examples bought in this round."""
+    assumed: tuple[int, ...]
+    """The ids of the pool texts that came with those, as unchecked negatives."""
     labels: int
     cost: float
     train_size: int
@@ -116,7 +144,8 @@ class Checkpoint(_Frozen):
 
     format: int = FORMAT
     rounds: tuple[Round, ...] = ()
-    sampler_keeps_state: bool = False
+    keeps_state: bool = False
+    """Whether the sampler or the policy has changed since it was made."""
 
 
 class Record(_Frozen):
@@ -124,14 +153,26 @@ class Record(_Frozen):
     run: Run
     device: str
     packages: dict[str, str]
-    rounds: tuple[Round, ...]
+    rounds: tuple[Round, ...] = Field(min_length=1)
+    ending: Ending
+
+    def at_budgets(self) -> list[Round | None]:
+        """For each budget, the last scored round that cost no more. None before the first."""
+        scored = [round_ for round_ in self.rounds if round_.evaluations]
+        costs = [round_.cost for round_ in scored]
+        reached = (bisect_right(costs, budget) for budget in self.run.arm.protocol.budgets)
+        return [scored[count - 1] if count else None for count in reached]
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         protocol = self.run.arm.protocol
-        scored = [round_ for round_ in self.rounds if round_.evaluations]
-        if tuple(round_.cost for round_ in scored) != protocol.budgets:
-            raise ValueError("its rounds are not the protocol's")
-        if any(set(protocol.metrics) - set(e.scores) for r in scored for e in r.evaluations):
+        last = self.rounds[-1]
+        stops_early = self.ending == "budget" and last.cost < protocol.budgets[-1]
+        if not last.evaluations or (stops_early and protocol.unit == "labels"):
+            raise ValueError("it stops short of the budget")
+        if sum(len(round_.picked) for round_ in self.rounds) != last.labels:
+            raise ValueError("it lacks a round")
+        evaluations = (e for round_ in self.rounds for e in round_.evaluations)
+        if any(set(protocol.metrics) - set(evaluation.scores) for evaluation in evaluations):
             raise ValueError("it lacks a score")
         return self

@@ -52,7 +52,7 @@ def words(text: str) -> list[str]:
     lowered = _LINE_BREAK.sub(" ", text.lower())
     if lowered.isascii():  # The same result, several times as fast.
         return lowered.encode().translate(_ASCII_SPACES).decode().split()
-    return _WORD.findall(unicodedata.normalize("NFC", lowered))  # type: ignore[no-any-return]
+    return _WORD.findall(unicodedata.normalize("NFC", lowered))
 
 
 def content_words(text: str, stop_words: frozenset[str] = STOP_WORDS) -> list[str]:

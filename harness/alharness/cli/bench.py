@@ -13,6 +13,7 @@ from alharness.notices import printable
 @click.option("--sampler", multiple=True, metavar="NAME", help="How to choose texts. [random]")
 @click.option("--augmenter", multiple=True, metavar="NAME", help="How to vary them. [none]")
 @click.option("--model", multiple=True, metavar="NAME", help="The classifier. [logreg]")
+@click.option("--policy", multiple=True, metavar="NAME", help="How to spend. [batch]")
 @click.option("--dataset", multiple=True, metavar="NAME|PATH", help="The texts. [imdb]")
 @click.option("--protocol", default="quick", metavar="NAME|FILE", help="The rules. [quick]")
 @click.option(
@@ -28,6 +29,7 @@ from alharness.notices import printable
     help="Where networks train. [auto]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Send the runs to a Dask cluster.")
+@click.option("--generated", metavar="FILE", help="Written examples that a policy may buy.")
 @options.plugin
 @options.text_column
 @options.label_column
@@ -51,8 +53,9 @@ def bench(
 ) -> None:
     """Run every combination of the choices, and print a leaderboard.
 
-    --sampler, --augmenter, --model, --dataset and --set repeat. A name may carry parameters, as in
-    ee:alpha=0.5,explore=0.25; `alharness list` shows them all. Finished runs are not made again.
+    --sampler, --augmenter, --model, --policy, --dataset and --set repeat. A name may carry
+    parameters, as in ee:alpha=0.5,explore=0.25; `alharness list` shows them all.
+    Finished runs are not made again.
     """
     from alharness.benchmark import Benchmark, Machines, RunsFailedError
     from alharness.registry.discovery import Registry

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from alharness.data.clean import Corpus
 
 LARGEST_TEST_SHARE = 0.3
+POSITIVE = 1
+"""The label of the class that stands against the rest."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Part:
     ids: Integers
     texts: tuple[str, ...]
     labels: Integers
+
+    @classmethod
+    def of(cls, corpus: Corpus, ids: Integers) -> Part:
+        return cls(ids, tuple(corpus.texts[i] for i in ids), corpus.labels[ids])
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -31,6 +37,8 @@ class Split:
     pool: Part
     test: Part
     n_classes: int
+    generated: Part | None = None
+    """Written examples that a policy may buy. Their ids are their own."""
 
 
 def split(corpus: Corpus, usable: Integers, *, pool: int, test: int) -> Split:
@@ -53,7 +61,7 @@ def split(corpus: Corpus, usable: Integers, *, pool: int, test: int) -> Split:
                 f"{corpus.name} is too small for this protocol: the {name} would hold "
                 f"{len(ids)} of {len(usable)} texts, and needs two classes."
             )
-        return Part(ids, tuple(corpus.texts[i] for i in ids), corpus.labels[ids])
+        return Part.of(corpus, ids)
 
     return Split(part("pool", pool_ids), part("test set", test_ids), len(corpus.classes))
 

@@ -19,6 +19,7 @@ METHODS: dict[Kind, tuple[str, ...]] = {
     "sampler": ("select",),
     "augmenter": ("augment",),
     "model": ("fit", "predict_proba"),
+    "policy": ("next",),
     "dataset": ("load",),
 }
 

@@ -15,7 +15,7 @@ from alharness.errors import UsageError, suggest, summarise
 from alharness.notices import notice
 from alharness.registry.sources import UserModules
 
-Kind = Literal["sampler", "augmenter", "model", "dataset", "protocol"]
+Kind = Literal["sampler", "augmenter", "model", "policy", "dataset", "protocol"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("alharness_"))
 
@@ -111,9 +111,13 @@ class Registry:
             raise UsageError("It has no function marked with @alharness.hookimpl.")
 
 
+def hook_for(kind: Kind) -> str:
+    return "alharness_policies" if kind == "policy" else f"alharness_{kind}s"
+
+
 def _collect(plugin: object, kind: Kind, origin: Origin) -> list[Offer]:
-    hook = f"alharness_{kind}s"
-    offered = getattr(plugin, hook, dict)()
+    hook = hook_for(kind)
+    offered: object = getattr(plugin, hook, dict)()
     wanted = "path" if kind == "protocol" else "class"
     if not isinstance(offered, dict) or not all(
         isinstance(name, str) and (kind == "protocol" or callable(target))

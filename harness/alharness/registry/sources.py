@@ -71,7 +71,7 @@ def _imports(module: str, source: Source) -> Iterator[Sequence[str]]:
             yield from ([f"{parent}.{alias.name}", parent] for alias in node.names)
 
 
-class _SourceImporter(MetaPathFinder, SourceLoader):
+class _SourceImporter(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     """Imports from the code as it was read: what runs is what was fingerprinted, on any machine."""
 
     def __init__(self) -> None:

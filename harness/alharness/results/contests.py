@@ -1,16 +1,22 @@
 """Groups arms into contests: those that may be compared, on one metric."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from alharness.api import Floats
-from alharness.records import Arm, digest
+from alharness.records import Arm, ProtocolSummary, Round, digest
 from alharness.results.statistics import area_under
 from alharness.results.store import ArmRecords
+
+_METRIC_NAMES = {
+    "f1": "F1",
+    "f1_remainder": "F1 on the remainder",
+    "f1_positive": "F1 of the positive class",
+}
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,7 @@ class Setting:
     model: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     """An arm in a contest."""
 
@@ -40,13 +46,24 @@ class Entry:
     def areas(self) -> Floats:
         return area_under(np.array(self.arm.protocol.budgets), self.curves)
 
-    def collapsed_runs(self, column: int) -> int:
-        """How many runs had a model that predicted a single class at this budget."""
-        scored = ([r for r in record.rounds if r.evaluations] for record in self.runs.records)
-        return sum(any(e.collapsed for e in rounds[column].evaluations) for rounds in scored)
+    @cached_property
+    def labels(self) -> Floats:
+        """The mean number of labelled texts at each budget."""
+        return self._per_budget(lambda round_: round_.labels) / max(len(self.runs.records), 1)
+
+    @cached_property
+    def collapsed_runs(self) -> Floats:
+        """At each budget, how many runs had a model that predicted a single class."""
+        return self._per_budget(lambda round_: any(e.collapsed for e in round_.evaluations))
+
+    def _per_budget(self, count: Callable[[Round], int]) -> Floats:
+        totals = np.zeros(len(self.arm.protocol.budgets))
+        for record in self.runs.records:
+            totals += [count(round_) if round_ else 0 for round_ in record.at_budgets()]
+        return totals
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Contest:
     setting: Setting
     metric: str
@@ -55,15 +72,24 @@ class Contest:
     over_restarts: bool
 
     @property
-    def budgets(self) -> tuple[int, ...]:
-        return self.entries[0].arm.protocol.budgets
+    def protocol(self) -> ProtocolSummary:
+        return self.entries[0].arm.protocol
+
+    @property
+    def budgets(self) -> tuple[float, ...]:
+        return self.protocol.budgets
 
     @property
     def baseline(self) -> Entry | None:
-        for entry in self.entries:
-            if (entry.arm.sampler.label, entry.arm.augmenter.label) == entry.arm.protocol.baseline:
-                return entry
-        return None
+        return next((e for e in self.entries if e.arm.plugins == self.protocol.baseline), None)
+
+    @property
+    def metric_name(self) -> str:
+        return _METRIC_NAMES.get(self.metric, self.metric)
+
+    @property
+    def samples_are(self) -> str:
+        return "restarts" if self.over_restarts else "seeds"
 
     @property
     def title(self) -> str:
@@ -90,7 +116,7 @@ def by_setting(arms: Sequence[ArmRecords]) -> dict[Setting, list[ArmRecords]]:
 def contests(arms: Sequence[ArmRecords]) -> list[Contest]:
     found = []
     for setting, group in by_setting(arms).items():
-        has_restarts = "restarts" in group[0].arm.protocol.settings
+        has_restarts = group[0].arm.protocol.restarts > 1
         over_restarts = has_restarts and all(len(runs.records) <= 1 for runs in group)
         for metric in group[0].arm.protocol.metrics:
             entries = _ranked(_entry(runs, metric, over_restarts) for runs in group)
@@ -109,9 +135,13 @@ def _named_parts(arm: Arm) -> list[tuple[str, str]]:
 def _entry(runs: ArmRecords, metric: str, over_restarts: bool) -> Entry:
     if not runs.records:
         return Entry(runs, (), np.empty((0, len(runs.arm.protocol.budgets))))
+    no_model_yet = [0.0] * runs.arm.protocol.restarts
     by_seed_budget_restart = np.array(
         [
-            [[e.scores[metric] for e in r.evaluations] for r in record.rounds if r.evaluations]
+            [
+                [e.scores[metric] for e in r.evaluations] if r else no_model_yet
+                for r in record.at_budgets()
+            ]
             for record in runs.records
         ]
     )

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from alharness.notices import printable
 from alharness.results.contests import Contest
 from alharness.results.statistics import mean_reach
-from alharness.results.tables import METRIC_NAMES
 
 # Okabe and Ito's palette. Markers and dashes differ too, so that colour is never the only cue.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -39,13 +38,17 @@ def _panel(axes: Axes, contest: Contest, rivals: list[str]) -> None:
             colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
             dash = _DASHES[index // len(_COLOURS) % len(_DASHES)]
         mean, reach = entry.curves.mean(axis=0), mean_reach(entry.curves)
-        lines += axes.plot(contest.budgets, mean, dash, color=colour, marker=marker, markersize=4)
+        every = 1 + len(mean) // 20
+        lines += axes.plot(
+            contest.budgets, mean, dash, color=colour, marker=marker, markersize=4, markevery=every
+        )
         low, high = (mean - reach).clip(0, 1), (mean + reach).clip(0, 1)
         axes.fill_between(contest.budgets, low, high, color=colour, alpha=0.12, linewidth=0)
-    samples = "restarts" if contest.over_restarts else "seeds"
     axes.set_title(textwrap.fill(printable(contest.title), 70), loc="left", parse_math=False)
-    axes.set_xlabel(f"labels (bands: 95% interval of the mean over {samples})")
-    axes.set_ylabel(METRIC_NAMES.get(contest.metric, contest.metric))
+    axes.set_xlabel(
+        f"{contest.protocol.unit} (bands: 95% interval of the mean over {contest.samples_are})"
+    )
+    axes.set_ylabel(contest.metric_name)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     names = [textwrap.fill(printable(entry.arm.label), 50) for entry in entries]

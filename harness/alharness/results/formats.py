@@ -63,7 +63,9 @@ def _terminal(table: Table) -> str:
     Console(file=drawn, width=WIDTH, color_system=None, force_jupyter=False).print(grid)
 
     def paragraphs(*texts: str) -> str:
-        return "\n".join(textwrap.fill(printable(text), WIDTH) for text in texts if text)
+        return "\n".join(
+            textwrap.fill(printable(t), WIDTH, break_on_hyphens=False) for t in texts if t
+        )
 
     lines = "\n".join(line.rstrip() for line in drawn.getvalue().splitlines())
     parts = (paragraphs(table.title, table.caption), lines, paragraphs(*table.remarks))

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from alharness.records import Arm, Record
+from alharness.records import Record
 from alharness.results.contests import Contest, Entry, by_setting
 from alharness.results.standings import Match, Test, against_baseline, all_pairs, summarise
 from alharness.results.store import ArmRecords
@@ -16,7 +16,7 @@ Row = dict[str, Any]
 
 def scores_frame(arms: Sequence[ArmRecords]) -> pd.DataFrame:
     return pd.DataFrame(
-        asdict(setting) | _plugins(runs.arm) | row
+        asdict(setting) | runs.arm.plugins | row
         for setting, group in by_setting(arms).items()
         for runs in group
         for record in runs.records
@@ -31,10 +31,6 @@ def leaderboard_frame(contests: Sequence[Contest], test: Test, pairs: bool) -> p
         for match in (all_pairs if pairs else against_baseline)(contest, test)
         for row in _match_rows(contest, match, test, pairs)
     )
-
-
-def _plugins(arm: Arm) -> Row:
-    return {name: getattr(arm, name).label for name in ("sampler", "augmenter", "policy")}
 
 
 def _score_rows(record: Record) -> Iterator[Row]:
@@ -67,15 +63,15 @@ def _match_rows(contest: Contest, match: Match, test: Test, pairs: bool) -> Iter
     for column, (cost, comparison) in enumerate(zip(contest.budgets, match.at_budget, strict=True)):
         other: Row = {}
         if pairs and match.other:
-            described = _plugins(match.other.arm) | _summary(match.other, column)
+            described = match.other.arm.plugins | _summary(match.other, column)
             other = {f"other_{key}": value for key, value in described.items()}
         yield {
             **asdict(contest.setting),
-            **_plugins(entry.arm),
+            **entry.arm.plugins,
             "metric": contest.metric,
-            "cost": cost,
-            "labels": cost,
-            "share": cost / entry.arm.dataset.pool,
+            "cost": _whole(cost),
+            "labels": _whole(float(entry.labels[column])),
+            "share": entry.labels[column] / entry.arm.dataset.pool,
             **_summary(entry, column),
             **other,
             "delta": comparison.chosen.delta,
@@ -88,11 +84,11 @@ def _match_rows(contest: Contest, match: Match, test: Test, pairs: bool) -> Iter
             "aulc_high": area.chosen.high,
             "aulc_p_holm": area.p_holm,
             "verdict": match.verdict,
-            "labels_saved": match.labels_saved,
+            "saved": match.saved,
             "test": test,
-            "over": "restarts" if contest.over_restarts else "seeds",
+            "over": contest.samples_are,
             "missing_seeds": " ".join(map(str, entry.runs.missing_seeds)),
-            "collapsed": entry.collapsed_runs(column),
+            "collapsed": int(entry.collapsed_runs[column]),
         }
 
 

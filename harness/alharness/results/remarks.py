@@ -21,23 +21,24 @@ def caveats(contest: Contest) -> Iterator[str]:
         if missing := entry.runs.missing_seeds:
             seeds = f"seed{'s' * (len(missing) > 1)} {', '.join(map(str, missing))}"
             yield f"{entry.arm.label} lacks {seeds}."
-        collapses = [
-            f"{cost:,} ({counted(runs, 'run')})"
-            for column, cost in enumerate(contest.budgets)
-            if (runs := entry.collapsed_runs(column))
-        ]
-        if collapses:
-            yield f"{entry.arm.label} predicted a single class at {', '.join(collapses)}."
-    yield from dict.fromkeys(filter(None, map(_low_yield, contest.entries)))
+        if len(collapsed := entry.collapsed_runs.nonzero()[0]):
+            first, last = (contest.protocol.spell(contest.budgets[i]) for i in collapsed[[0, -1]])
+            where = f"at {first}" if first == last else f"between {first} and {last}"
+            runs = counted(int(entry.collapsed_runs.max()), "run")
+            yield f"{entry.arm.label} predicted a single class {where}, in up to {runs}."
+        for ending in sorted({record.ending for record in entry.runs.records} - {"budget"}):
+            supply = "the pool" if ending == "pool" else "the generated examples"
+            yield f"{entry.arm.label} used up {supply}, and its last score is carried forward."
+    yield from filter(None, map(_low_yield, contest.entries))
 
 
 def verdict(contest: Contest, matches: Sequence[Match]) -> str:
     baseline = contest.baseline
     rivals = [match for match in matches if match.entry is not baseline]
     if not rivals:
-        return "Only the baseline has run: add a --sampler or an --augmenter to compare with it."
+        return "Only the baseline has run: add a --sampler, --augmenter or --policy to compare."
     if baseline is None:
-        wanted = " + ".join(contest.entries[0].arm.protocol.baseline)
+        wanted = contest.protocol.label_of(contest.protocol.baseline)
         return f"No verdict: the baseline, {wanted}, has not run."
     if contest.over_restarts:
         return (
@@ -63,11 +64,12 @@ def verdict(contest: Contest, matches: Sequence[Match]) -> str:
 
 
 def _saving(match: Match) -> str:
-    saved = match.labels_saved
-    if not saved >= 1:
-        return " over the curve, though it saves no labels at the end"
-    budget = match.entry.arm.protocol.budgets[-1]
-    return f": it reaches the same final score {saved:,.0f} labels sooner ({saved / budget:.0%})"
+    saved = match.saved
+    if not saved >= 0.5:
+        return " over the curve, though it saves nothing at the end"
+    protocol = match.entry.arm.protocol
+    share = saved / protocol.budgets[-1]
+    return f": it reaches that arm's final score {protocol.spell(saved)} sooner ({share:.0%} saved)"
 
 
 def _listed(matches: Sequence[Match], conjunction: str) -> str:
@@ -78,9 +80,11 @@ def _listed(matches: Sequence[Match], conjunction: str) -> str:
 def _low_yield(entry: Entry) -> str | None:
     augmenter = entry.arm.augmenter.label
     rounds = [round_ for record in entry.runs.records for round_ in record.rounds]
-    if not rounds or augmenter == entry.arm.protocol.baseline[1]:
+    if not rounds or augmenter == entry.arm.protocol.baseline["augmenter"]:
         return None
-    share = sum(r.augmented for r in rounds) / sum(len(r.picked) for r in rounds)
+    share = sum(r.augmented for r in rounds) / sum(
+        len(r.picked + r.generated + r.assumed) for r in rounds
+    )
     if share >= LOW_YIELD:
         return None
     return (

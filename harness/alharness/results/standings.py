@@ -42,7 +42,7 @@ class Match:
     verdict: str
 
     @property
-    def labels_saved(self) -> float:
+    def saved(self) -> float:
         """How much sooner a better arm's mean curve reaches the other's final mean."""
         if self.verdict != "better" or self.other is None:
             return math.nan

@@ -128,7 +128,8 @@ class Store:
                 notice(f"{path} is damaged ({error}) and left out. Run bench again to remake it.")
 
     def _arm_folder(self, arm: Arm) -> Path:
-        plugins = "_".join(_slug(part.name) for part in (arm.model, arm.sampler, arm.augmenter))
+        parts = (arm.model, arm.sampler, arm.augmenter, arm.policy)
+        plugins = "_".join(_slug(part.name) for part in parts)
         protocol = _slug(arm.protocol.name.partition(":")[0])
         return self.folder / _slug(arm.dataset.name) / protocol / f"{plugins}_{arm.identity}"
 
@@ -155,10 +156,9 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def _slot(arm: Arm) -> tuple[str, ...]:
     """What all versions of an arm have in common."""
-    plugins = (arm.model, arm.sampler, arm.augmenter, arm.policy)
     return (
         *(arm.dataset.name, arm.dataset.fingerprint, arm.protocol.name, arm.protocol.fingerprint),
-        *(plugin.label for plugin in plugins),
+        *(arm.model.label, *arm.plugins.values()),
     )
 
 
@@ -178,7 +178,7 @@ def _read(path: Path, kind: type[Stored]) -> Stored | None:
     found = content.get("format") if isinstance(content, dict) else None
     if isinstance(found, int) and found > FORMAT:
         raise UsageError(
-            f"{path} has format {found}, and this alharness reads up to {FORMAT}. Upgrade alharness."
+            f"{path} has format {found}, but this alharness reads up to {FORMAT}: upgrade it."
         )
     try:
         return kind.model_validate(content)

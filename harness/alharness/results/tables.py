@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from alharness.results import remarks
-from alharness.results.contests import Contest
+from alharness.results.contests import Contest, Entry
 from alharness.results.standings import Match, Test, against_baseline, all_pairs, summarise
-
-METRIC_NAMES = {"f1": "F1", "f1_remainder": "F1 on the remainder"}
 
 _COLUMNS_PER_TABLE = 6
 
@@ -25,25 +23,46 @@ class Table:
 
 
 def tables(contests: Sequence[Contest], test: Test, pairs: bool) -> Iterator[Table]:
+    alone: dict[tuple[str, ...], list[Contest]] = {}
+    for contest in contests:
+        if contest.entries == [contest.baseline] and not pairs:
+            setting = contest.setting
+            alone.setdefault((setting.dataset, setting.protocol, contest.metric), []).append(
+                contest
+            )
+    merged = [group for group in alone.values() if len(group) > 1]
     for contest in contests:
         if pairs:
             yield from _by_budget(contest, test)
-        yield _ranking(contest, test)
+        if not any(contest in group for group in merged):
+            yield _ranking(contest, test)
+    yield from map(_models, merged)
+
+
+def _models(contests: Sequence[Contest]) -> Table:
+    """Models that each ran only the baseline, side by side."""
+    first = contests[0]
+    rows = [[c.setting.model, *_scores(c, c.entries[0])] for c in contests]
+    return Table(
+        title=f"{first.setting.dataset}, protocol {first.setting.protocol}: {first.metric_name}",
+        caption=f"Mean, max and std at {first.protocol.spell(first.budgets[-1])}.",
+        header=["model", first.samples_are, "mean", "max", "std"],
+        rows=sorted(rows, key=lambda row: row[2], reverse=True),
+        remarks=[f"{c.setting.model}: {caveat}" for c in contests for caveat in remarks.caveats(c)],
+    )
 
 
 def _ranking(contest: Contest, test: Test) -> Table:
     matches = against_baseline(contest, test)
-    samples = "restarts" if contest.over_restarts else "seeds"
-    metric = METRIC_NAMES.get(contest.metric, contest.metric)
-    first, last = contest.budgets[0], contest.budgets[-1]
+    first, last = (contest.protocol.spell(contest.budgets[end]) for end in (0, -1))
     return Table(
-        title=f"{contest.title}: {metric}",
+        title=f"{contest.title}: {contest.metric_name}",
         caption=(
-            f"Mean, max, std and p at {last:,} labels. "
-            f"AULC is the curve's mean height from {first:,} to {last:,} labels."
+            f"Mean, max, std and p at {last}. "
+            f"AULC is the curve's mean height from {first.removesuffix(' labels')} to {last}."
         ),
         header=[
-            *("sampler + augmenter", samples, "mean", "max", "std", f"p {test.capitalize()}"),
+            *("arm", contest.samples_are, "mean", "max", "std", f"p {test.capitalize()}"),
             *("AULC", "Δ AULC ± 95%", "p Holm", "verdict"),
         ],
         rows=[_ranking_row(contest, match) for match in matches],
@@ -54,23 +73,27 @@ def _ranking(contest: Contest, test: Test) -> Table:
 
 def _ranking_row(contest: Contest, match: Match) -> list[str]:
     entry, area = match.entry, match.area.chosen
-    final = summarise(entry.curves[:, -1])
-    samples = str(len(entry.samples))
-    if entry.runs.missing_seeds and not contest.over_restarts:
-        samples += f"/{len(entry.samples) + len(entry.runs.missing_seeds)}"
     difference = _number(area.delta, "+.3f")
     if not math.isnan(area.high):
         difference += f" ±{area.high - area.delta:.3f}"
     return [
         entry.arm.label,
-        samples,
-        *map(_number, (final.mean, final.max, final.std)),
+        *_scores(contest, entry),
         _p(match.at_budget[-1].chosen.p),
         _number(summarise(entry.areas).mean),
         difference,
         _p(match.area.p_holm),
         match.verdict,
     ]
+
+
+def _scores(contest: Contest, entry: Entry) -> list[str]:
+    """The number of samples, and their mean, max and std at the last budget."""
+    final = summarise(entry.curves[:, -1])
+    samples = str(len(entry.samples))
+    if entry.runs.missing_seeds and not contest.over_restarts:
+        samples += f"/{len(entry.samples) + len(entry.runs.missing_seeds)}"
+    return [samples, *map(_number, (final.mean, final.max, final.std))]
 
 
 def _by_budget(contest: Contest, test: Test) -> Iterator[Table]:
@@ -97,13 +120,18 @@ def _by_budget(contest: Contest, test: Test) -> Iterator[Table]:
 
 def _budget_tables(contest: Contest, what: str, cells: dict[str, list[str]]) -> Iterator[Table]:
     pool, names = contest.entries[0].arm.dataset.pool, list(cells)
+    in_labels = contest.protocol.unit == "labels"
+
+    def budget_cells(cost: float) -> list[str]:
+        return [f"{cost / pool:.1%}", f"{cost:,.0f}"] if in_labels else [f"{cost:,.2f}"]
+
     for start in range(0, len(names), _COLUMNS_PER_TABLE):
         shown = names[start : start + _COLUMNS_PER_TABLE]
         yield Table(
-            title=f"{contest.title}: {what} {METRIC_NAMES.get(contest.metric, contest.metric)}",
-            header=["share", "labels", *shown],
+            title=f"{contest.title}: {what} {contest.metric_name}",
+            header=["share", "labels", *shown] if in_labels else ["dollars", *shown],
             rows=[
-                [f"{cost / pool:.1%}", f"{cost:,}", *(cells[name][row] for name in shown)]
+                [*budget_cells(cost), *(cells[name][row] for name in shown)]
                 for row, cost in enumerate(contest.budgets)
             ],
             text_columns=(),

@@ -26,7 +26,7 @@ class DaskWorkers:
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}.") from error
         self._benchmark = uuid.uuid4().hex
-        self._scattered: dict[int, distributed.Future] = {}
+        self._scattered: dict[int, distributed.Future[Split]] = {}
         if not self.slots():
             notice(f"Waiting for a worker to join {address}.")
 

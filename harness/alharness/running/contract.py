@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from alharness.api import Floats, Integers
+from alharness.api import Floats, Generate, Integers, Label
 from alharness.errors import ContractError
 
 
@@ -23,6 +23,22 @@ def checked_picks(plugin: object, returned: Any, *, n: int, pool: int) -> Intege
     if counts.max() > 1:
         raise _breach(plugin, "distinct positions", f"repeats of {values[counts.argmax()]}")
     return picks.astype(np.intp)
+
+
+def checked_order(plugin: object, returned: object) -> Label | Generate:
+    if not isinstance(returned, Label | Generate):
+        raise _breach(plugin, "Label(n) or Generate(n)", reprlib.repr(returned))
+    negatives = getattr(returned, "negatives", 0)
+    if not isinstance(returned.n + negatives, int | np.integer) or returned.n < 1 or negatives < 0:
+        raise _breach(plugin, "an order for a whole number above 0", f"{returned}")
+    return returned
+
+
+def checked_training_set(plugin: object, returned: Any, *, examples: int) -> Integers:
+    size = _array(plugin, returned, "a flat list of positions").size
+    if not size:
+        raise _breach(plugin, "at least one example to train on", "none")
+    return checked_picks(plugin, returned, n=size, pool=examples)
 
 
 def checked_variants(plugin: object, returned: Any, *, texts: int) -> list[list[str]]:

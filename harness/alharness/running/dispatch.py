@@ -20,27 +20,16 @@ class Assignment:
     run: Run
     task: Task
     split: Split
-    rounds: int
     furthest: int = 0
     deaths: int = 0
     """Since the run last got further than before."""
-
-    @property
-    def rounds_done(self) -> int:
-        return len(self.task.checkpoint.rounds)
-
-    @property
-    def rounds_left(self) -> int:
-        return self.rounds - self.rounds_done
 
 
 @dataclass(frozen=True)
 class Event:
     run: Run
+    before: Checkpoint
     outcome: Outcome
-    rounds_before: int
-    rounds_settled: int
-    """By how many rounds the work that is left has shrunk."""
 
 
 def dispatch(assignments: Iterable[Assignment], workers: Workers) -> Iterator[Event]:
@@ -72,12 +61,10 @@ def dispatch(assignments: Iterable[Assignment], workers: Workers) -> Iterator[Ev
                     continue
                 cause = f"Its worker died {ATTEMPTS} times, perhaps for lack of memory."
                 outcome = Failure(cause, str(error))
-            before, after = assignment.rounds_done, assignment.rounds
+            events.append(Event(assignment.run, assignment.task.checkpoint, outcome))
             if isinstance(outcome, Checkpoint):
-                after = len(outcome.rounds)
-                if after > assignment.furthest:
-                    assignment.furthest, assignment.deaths = after, 0
+                if len(outcome.rounds) > assignment.furthest:
+                    assignment.furthest, assignment.deaths = len(outcome.rounds), 0
                 assignment.task = replace(assignment.task, checkpoint=outcome)
                 continuing[slot] = assignment
-            events.append(Event(assignment.run, outcome, before, after - before))
     yield from events

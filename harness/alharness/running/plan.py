@@ -3,39 +3,38 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import Any
 
 from alharness.data.split import Split
 from alharness.errors import UsageError
 from alharness.notices import notice
-from alharness.records import Arm, Component, DataSummary, ProtocolSummary, Run
+from alharness.records import Arm, DataSummary, ProtocolSummary, Run
 from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Kind, Registry
 from alharness.running.datasets import load_corpus
 from alharness.running.learner import LOOP_VERSION, Strategy
 from alharness.running.protocol import DEFAULT, Protocol, load_protocol
-from alharness.running.schedule import schedule_for, shortfalls, split_for
 from alharness.running.simulation import Job
+from alharness.running.stage import Stage, stage_for
 
 MOST_RUNS = 100_000
-
-POLICY = Component(name="batch", label="batch")
-"""How a run spends: it labels a batch that the sampler chose, and trains on everything."""
 
 
 @dataclass(frozen=True)
 class Request:
-    """The choices of `bench`. Each of the first four is one choice, a list, or {name: choice}."""
+    """The choices of `bench`. Each of the first five is one choice, a list, or {name: choice}."""
 
     sampler: object = None
     augmenter: object = None
     model: object = None
+    policy: object = None
     dataset: object = None
     protocol: str | Path = DEFAULT
     overrides: Mapping[str, object] = field(default_factory=dict)
     baselines: bool = True
+    generated: str | Path | None = None
     text_column: str | None = None
     label_column: str | None = None
 
@@ -54,68 +53,94 @@ class Plan:
 
 def make_plan(registry: Registry, request: Request) -> Plan:
     name, protocol = load_protocol(registry, request.protocol, request.overrides)
-    baseline = _baseline(registry, protocol)
-
-    def chosen(kind: Kind) -> list[Choice]:
-        defaults = protocol.parameters.get(kind)  # type: ignore[arg-type]
-        choices = [
-            choose(registry, kind, choice, defaults=defaults, name=label)
-            for label, choice in _named(getattr(request, kind), getattr(protocol.defaults, kind))
-        ]
-        added = [choice for choice in baseline if choice.kind == kind and request.baselines]
-        return _distinct(added + choices)
-
-    models, samplers, augmenters = chosen("model"), chosen("sampler"), chosen("augmenter")
+    baseline, choices = _choose_all(registry, request, protocol)
+    _check_needs(choices["policy"], protocol, request)
     datasets = _named(request.dataset, protocol.defaults.dataset)
-    runs = protocol.seeds * math.prod(map(len, (datasets, models, samplers, augmenters)))
+    runs = protocol.seeds * len(datasets) * math.prod(map(len, choices.values()))
     if runs > MOST_RUNS:
         raise UsageError(f"That makes {runs:,} runs, and the limit is {MOST_RUNS:,}.")
-    strategies = [Strategy(s, a, m) for m, s, a in product(models, samplers, augmenters)]
 
     jobs = []
-    corpora = (
-        load_corpus(registry, source, label, request.text_column, request.label_column)
-        for label, source in datasets
-    )
-    for corpus in {(corpus.name, corpus.fingerprint): corpus for corpus in corpora}.values():
-        notice(corpus.notice)
-        split = split_for(protocol, corpus)
-        schedule = schedule_for(protocol, len(split.pool))
-        if limits := shortfalls(protocol, split, schedule):
-            notice(f"{corpus.name} is small for protocol {name}: {'; '.join(limits)}.")
-        data = DataSummary(
-            name=corpus.name,
-            fingerprint=corpus.fingerprint,
-            classes=split.n_classes,
-            pool=len(split.pool),
-            test=len(split.test),
-        )
+    for stage in _stages(registry, request, protocol, datasets):
         rules = ProtocolSummary(
             name=name,
             fingerprint=protocol.fingerprint,
             settings=protocol.settings,
             metrics=protocol.metrics,
-            baseline=(baseline[0].component.label, baseline[1].component.label),
-            budgets=schedule.scored,
+            baseline={kind: choice.component.label for kind, choice in baseline.items()},
+            budgets=stage.schedule.budgets,
+            unit=protocol.unit,
         )
-        arms = [(_arm(data, rules, strategy), strategy) for strategy in strategies]
         jobs += [
-            (Job(Run(arm=arm, seed=seed), strategy, schedule), split)
+            (_job(stage, rules, combination, seed), stage.split)
             for seed in range(protocol.seeds)
-            for arm, strategy in arms
+            for combination in product(*choices.values())
         ]
-    return Plan(jobs, models + samplers + augmenters, protocol.seeds)
+    return Plan(jobs, list(chain.from_iterable(choices.values())), protocol.seeds)
 
 
-def _baseline(registry: Registry, protocol: Protocol) -> tuple[Choice, Choice]:
-    for kind, by_name in protocol.parameters.items():
-        for name in by_name:
+def _choose_all(
+    registry: Registry, request: Request, protocol: Protocol
+) -> tuple[dict[Kind, Choice], dict[Kind, list[Choice]]]:
+    """The baseline's plugins, and all the plugins to run, by kind."""
+    baseline: dict[Kind, Choice] = {}
+    choices: dict[Kind, list[Choice]] = {}
+    for kind in ("model", "policy", "sampler", "augmenter"):
+        defaults = protocol.parameters.get(kind, {})
+        for name in defaults:
             registry.find(kind, name)
-    names, defaults = protocol.baseline, protocol.parameters
-    return (
-        choose(registry, "sampler", names.sampler, defaults=defaults.get("sampler")),
-        choose(registry, "augmenter", names.augmenter, defaults=defaults.get("augmenter")),
-    )
+        chosen = [
+            choose(registry, kind, choice, defaults=defaults, name=label)
+            for label, choice in _named(getattr(request, kind), getattr(protocol.defaults, kind))
+        ]
+        if kind != "model":
+            name = getattr(protocol.baseline, kind)
+            baseline[kind] = choose(registry, kind, name, defaults=defaults)
+            chosen = [baseline[kind], *chosen] if request.baselines else chosen
+        choices[kind] = _distinct(chosen)
+    return baseline, choices
+
+
+def _check_needs(policies: Sequence[Choice], protocol: Protocol, request: Request) -> None:
+    can_generate = protocol.is_one_against_rest and protocol.prices.generate is not None
+    if request.generated is not None and not can_generate:
+        raise UsageError("--generated needs a protocol with the keys positive and prices.generate.")
+    for policy in policies:
+        needs = getattr(policy.build(), "needs", ())
+        if "positive" in needs and not protocol.is_one_against_rest:
+            raise UsageError(
+                f"The {policy} needs a protocol with a positive class, such as skewed."
+            )
+        if "generated" in needs and request.generated is None:
+            raise UsageError(
+                f"The {policy} buys written examples: name their file with --generated."
+            )
+
+
+def _stages(
+    registry: Registry,
+    request: Request,
+    protocol: Protocol,
+    datasets: Sequence[tuple[str | None, object]],
+) -> list[Stage]:
+    generated = None if request.generated is None else str(request.generated)
+    stages: dict[DataSummary, Stage] = {}
+    for name, source in datasets:
+        corpus = load_corpus(registry, source, name, request.text_column, request.label_column)
+        stage = stage_for(protocol, corpus, generated)
+        stages[stage.data] = stage
+    # Only now, so that a mistake is the one line that the user sees.
+    for stage in stages.values():
+        for line in stage.notices:
+            notice(line)
+    return list(stages.values())
+
+
+def _job(stage: Stage, rules: ProtocolSummary, combination: Sequence[Choice], seed: int) -> Job:
+    model, policy, sampler, augmenter = combination
+    components: dict[str, Any] = {choice.kind: choice.component for choice in combination}
+    arm = Arm(dataset=stage.data, protocol=rules, loop=LOOP_VERSION, **components)
+    return Job(Run(arm=arm, seed=seed), Strategy(sampler, augmenter, model), policy, stage.schedule)
 
 
 def _named(chosen: Any, default: str) -> list[tuple[str | None, object]]:
@@ -136,15 +161,3 @@ def _distinct(choices: Sequence[Choice]) -> list[Choice]:
                 f"one or, in Python, name them: {choice.kind}={{'first': ..., 'second': ...}}."
             )
     return list(by_label.values())
-
-
-def _arm(data: DataSummary, protocol: ProtocolSummary, strategy: Strategy) -> Arm:
-    return Arm(
-        dataset=data,
-        protocol=protocol,
-        model=strategy.model.component,
-        sampler=strategy.sampler.component,
-        augmenter=strategy.augmenter.component,
-        policy=POLICY,
-        loop=LOOP_VERSION,
-    )

@@ -35,8 +35,12 @@ def _check_amount(value: object) -> int | str:
 
 
 Amount = Annotated[int | str, PlainValidator(_check_amount)]
+Start = Annotated[
+    int | str, PlainValidator(lambda value: 0 if value == 0 else _check_amount(value))
+]
 Count = Annotated[int, Field(strict=True, gt=0)]
-Metric = Literal["f1", "accuracy", "f1_remainder"]
+Price = Annotated[float, Field(ge=1e-4, allow_inf_nan=False)]
+Metric = Literal["f1", "accuracy", "f1_remainder", "f1_positive"]
 
 
 def count_of(amount: int | str, whole: int) -> int:
@@ -51,11 +55,17 @@ class _Section(BaseModel):
 class Baseline(_Section):
     sampler: str
     augmenter: str
+    policy: str
 
 
 class Defaults(Baseline):
     model: str
     dataset: str
+
+
+class Prices(_Section):
+    label: Price = 1
+    generate: Price | None = None
 
 
 class Protocol(_Section):
@@ -66,7 +76,7 @@ class Protocol(_Section):
     description: str
     pool: Amount
     test: Amount
-    start: Amount
+    start: Start
     batch: Amount
     budget: Amount
     seeds: Count
@@ -75,16 +85,29 @@ class Protocol(_Section):
     also_report: tuple[Metric, ...] = ()
     restarts: Count = 1
     drop_longer_than: Count | None = None
+    positive: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    skew: Count | None = None
+    test_positives: Count = 100
+    prices: Prices = Prices()
     baseline: Baseline
     defaults: Defaults
-    parameters: dict[Literal["sampler", "augmenter", "model"], dict[str, dict[str, JsonValue]]] = {}
+    parameters: dict[
+        Literal["sampler", "augmenter", "model", "policy"], dict[str, dict[str, JsonValue]]
+    ] = {}
 
     @model_validator(mode="after")
-    def _budget_covers_start(self) -> Self:
-        comparable = type(self.start) is type(self.budget)
-        if comparable and count_of(self.start, 10**9) > count_of(self.budget, 10**9):
-            raise ValueError(f"budget ({self.budget}) is less than start ({self.start})")
+    def _has_a_positive_class_where_needed(self) -> Self:
+        if not self.is_one_against_rest and "f1_positive" in self.metrics:
+            raise ValueError("f1_positive needs the key positive or skew")
         return self
+
+    @property
+    def is_one_against_rest(self) -> bool:
+        return self.positive is not None or self.skew is not None
+
+    @property
+    def unit(self) -> Literal["labels", "dollars"]:
+        return "labels" if self.prices == Prices() else "dollars"
 
     @property
     def metrics(self) -> tuple[str, ...]:

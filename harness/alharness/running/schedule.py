@@ -1,70 +1,79 @@
-"""A protocol applied to one data set: its split, and the size of each round."""
+"""A protocol applied to one pool: how much each round may buy, and which rounds are scored."""
 
-from __future__ import annotations
-
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-import numpy as np
-
-from alharness.data.split import Split, split
 from alharness.errors import UsageError
 from alharness.running.protocol import Protocol, count_of
-from alharness.text import content_words
 
-if TYPE_CHECKING:
-    from alharness.data.clean import Corpus
+_DECIMALS = 6
+
+
+def money(amount: float) -> float:
+    """Without the dust that sums of prices gather."""
+    return round(amount, _DECIMALS)
 
 
 @dataclass(frozen=True)
 class Schedule:
-    stops: tuple[int, ...]
-    """How many texts are labelled by the end of each round."""
-    scored: tuple[int, ...]
-    """The stops at which the model is scored."""
+    start: int
+    """The size of the first batch, or 0 where it is like any other."""
+    batch: int
+    budgets: tuple[float, ...]
+    """The costs at which arms are compared. The last one is the budget."""
+    lands_on_budgets: bool
+    """Whether only those costs are scored, and not every round."""
+    label_price: float = 1
+    generate_price: float | None = None
     restarts: int = 1
-    score_remainder: bool = False
+    metrics: tuple[str, ...] = ("f1",)
 
+    def affordable(self, n: int, price: float, spent: float) -> int:
+        """How many of `n` to buy, so as not to pass the next score point or the budget."""
+        fitting = (_fitting(point - spent, price) for point in self._landings)
+        return min(n, next((count for count in fitting if count > 0), 0))
 
-def split_for(protocol: Protocol, corpus: Corpus) -> Split:
-    usable = np.arange(len(corpus.texts))
-    if protocol.drop_longer_than is not None:
-        lengths = np.array([len(" ".join(content_words(text))) for text in corpus.texts])
-        usable = usable[lengths <= protocol.drop_longer_than]
-    pool, test = (count_of(amount, len(usable)) for amount in (protocol.pool, protocol.test))
-    return split(corpus, usable, pool=pool, test=test)
+    def is_scored(self, spent_before: float, spent: float, price: float) -> bool:
+        """Whether a round reaches a score point, or as near to it as this price allows."""
+        return not self.lands_on_budgets or any(
+            spent_before < point and _fitting(point - spent, price) < 1 for point in self.budgets
+        )
+
+    @property
+    def _landings(self) -> tuple[float, ...]:
+        return self.budgets if self.lands_on_budgets else self.budgets[-1:]
 
 
 def schedule_for(protocol: Protocol, pool: int) -> Schedule:
-    """Batches from start to budget, shortened to land on each score point."""
-    start, batch, budget = (
-        min(count_of(amount, pool), pool)
-        for amount in (protocol.start, protocol.batch, protocol.budget)
-    )
-    if start > budget:
-        raise UsageError(f"The budget ({budget:,} labels) is less than the start ({start:,}).")
-    score_remainder = "f1_remainder" in protocol.metrics
-    if score_remainder and budget == pool:
+    price = protocol.prices.label
+
+    def cost_of(amount: int | str) -> float:
+        return amount if isinstance(amount, int) else money(count_of(amount, pool) * price)
+
+    start, batch = (min(count_of(size, pool), pool) for size in (protocol.start, protocol.batch))
+    first, budget = money(start * price), cost_of(protocol.budget)
+    if protocol.prices.generate is None:
+        budget = min(budget, money(pool * price))
+    if max(first, price) > budget:
+        raise UsageError(
+            f"The budget ({budget:,g}) does not pay for the start ({first or price:,g})."
+        )
+    if "f1_remainder" in protocol.metrics and budget >= money(pool * price):
         raise UsageError(f"f1_remainder needs a budget below the pool's {pool:,} texts.")
-    points = {count_of(amount, pool) for amount in protocol.score_at}
-    landings = sorted({point for point in points if start <= point < budget} | {budget})
-    stops = [start]
-    for landing in landings:
-        while stops[-1] < landing:
-            stops.append(min(stops[-1] + batch, landing))
+    points = [cost_of(amount) for amount in protocol.score_at] or [
+        money(labels * price) for labels in range(start, _fitting(budget, price) + 1, batch)
+    ]
     return Schedule(
-        tuple(stops), tuple(landings if points else stops), protocol.restarts, score_remainder
+        start=start,
+        batch=batch,
+        budgets=tuple(sorted({point for point in points if first <= point < budget} | {budget})),
+        lands_on_budgets=bool(protocol.score_at),
+        label_price=price,
+        generate_price=protocol.prices.generate,
+        restarts=protocol.restarts,
+        metrics=protocol.metrics,
     )
 
 
-def shortfalls(protocol: Protocol, parts: Split, schedule: Schedule) -> list[str]:
-    """Where a small data set gives less than the protocol asks for."""
-    pool, test, budget = len(parts.pool), len(parts.test), schedule.stops[-1]
-    found = []
-    if isinstance(protocol.test, int) and test < protocol.test:
-        found.append(f"the test set has {test:,} texts, not {protocol.test:,}")
-    if budget < count_of(protocol.budget, pool):
-        found.append(f"the budget is the whole pool of {pool:,}, not {protocol.budget:,}")
-    if schedule.stops[0] == pool and protocol.start != protocol.budget:
-        found.append("the starting set leaves a sampler nothing to choose (try --set start=10%)")
-    return found
+def _fitting(amount: float, price: float) -> int:
+    return math.floor(money(amount / price))

@@ -1,17 +1,20 @@
-"""One run: a learner whose labels come from the data set, scored on the held-out texts."""
+"""One run: a learner whose purchases are answered from the data set."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from alharness.api import Integers
+from alharness.api import Generate, Integers, Label
 from alharness.data.split import Split
-from alharness.records import Checkpoint, Evaluation, Round, Run
+from alharness.errors import ContractError
+from alharness.records import Checkpoint, Ending, Round, Run
+from alharness.registry.choice import Choice
 from alharness.registry.fingerprint import fingerprint
-from alharness.running.classifier import Classifier
-from alharness.running.learner import Learner, Strategy
+from alharness.running.classifier import Example
+from alharness.running.learner import Learner, Strategy, Stream, random_stream
+from alharness.running.ledger import Ledger
 from alharness.running.schedule import Schedule
-from alharness.running.scoring import accuracy, macro_f1
+from alharness.running.scoring import Examiner
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,17 @@ class Job:
 
     run: Run
     strategy: Strategy
+    policy: Choice
     schedule: Schedule
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """The ids of what a round brings in."""
+
+    picked: tuple[int, ...] = ()
+    generated: tuple[int, ...] = ()
+    assumed: tuple[int, ...] = ()
 
 
 class Simulation:
@@ -31,37 +44,37 @@ class Simulation:
         if checkpoint and checkpoint.rounds and not self._resume(checkpoint):
             self._begin()
 
-    @property
-    def finished(self) -> bool:
-        return len(self.rounds) == len(self._job.schedule.stops)
-
     def step(self) -> None:
-        """Play the next round: choose, label, augment, and where the protocol says so, score."""
-        learner, schedule, pool = self._learner, self._job.schedule, self._split.pool
-        labels = schedule.stops[len(self.rounds)]
-        thesis_way = schedule.score_remainder and schedule.restarts > 1
-        positions = learner.propose(
-            labels - len(learner.examples), self._best_restart if thesis_way else None
-        )
-        batch = learner.accept(positions, pool.labels[positions])
-        self._remainder_f1.clear()
-        evaluations = self._evaluate() if labels in schedule.scored else ()
+        """Play the next round: buy what the policy orders, augment it and, when due, score."""
+        learner, ledger, schedule = self._learner, self._ledger, self._job.schedule
+        order = ledger.next_order()
+        price, stock, name = self._supply(order)
+        wanted = schedule.affordable(order.n, price, ledger.spent)
+        if not min(wanted, stock):
+            self._end(name if wanted else "budget")
+            return
+        spent_before = ledger.spent
+        batch = self._choose(order, min(wanted, stock))
+        examples = self._take_in(batch)
+        is_scored = schedule.is_scored(spent_before, ledger.spent, price)
+        evaluations = self._examiner.evaluate() if is_scored else ()
         self.rounds.append(
             Round(
-                picked=tuple(pool.ids[positions].tolist()),
-                labels=labels,
-                cost=labels,
-                train_size=sum(1 + len(example.variants) for example in learner.examples),
-                augmented=sum(bool(example.variants) for example in batch),
+                **vars(batch),
+                labels=len(learner.labelled),
+                cost=ledger.spent,
+                train_size=sum(1 + len(example.variants) for example in learner.training_set),
+                augmented=sum(bool(example.variants) for example in examples),
                 evaluations=evaluations,
                 seconds=learner.stopwatch.lap(),
             )
         )
+        if ledger.spent >= schedule.budgets[-1]:
+            self._end("budget")
 
     def checkpoint(self) -> Checkpoint:
-        if self._fresh_sampler != fingerprint(getattr(self._learner.sampler, "__dict__", None)):
-            self._fresh_sampler = ""
-        return Checkpoint(rounds=tuple(self.rounds), sampler_keeps_state=not self._fresh_sampler)
+        self._keeps_state = self._keeps_state or self._state() != self._fresh_state
+        return Checkpoint(rounds=tuple(self.rounds), keeps_state=self._keeps_state)
 
     @property
     def device(self) -> str | None:
@@ -69,57 +82,92 @@ class Simulation:
         return getattr(self._learner.classifier().model, "device", None)
 
     def _begin(self) -> None:
-        job, split = self._job, self._split
+        job, pool = self._job, self._split.pool
         self.rounds: list[Round] = []
+        self.ending: Ending | None = None
         self._learner = Learner(
-            job.strategy, split.pool.ids, split.pool.texts, split.n_classes, job.run.seed
+            job.strategy, pool.ids, pool.texts, self._split.n_classes, job.run.seed
         )
-        self._fresh_sampler = fingerprint(getattr(self._learner.sampler, "__dict__", None))
-        self._remainder_f1: dict[int, float] = {}
+        self._ledger = Ledger(job.policy, job.schedule, self._learner, job.run.seed)
+        self._examiner = Examiner(self._learner, self._split, job.schedule)
+        self._fresh_state = self._state()
+        self._keeps_state: bool = False
+
+    def _state(self) -> str:
+        plugins = (self._learner.sampler, self._ledger.policy)
+        return fingerprint([getattr(plugin, "__dict__", None) for plugin in plugins])
 
     def _resume(self, checkpoint: Checkpoint) -> bool:
         """Take up the finished rounds, unless a plugin has state that only replaying them gives."""
-        if checkpoint.sampler_keeps_state:
+        if checkpoint.keeps_state:
             return False
-        pool = self._split.pool
         for round_ in checkpoint.rounds:
-            positions = np.searchsorted(pool.ids, round_.picked)
-            self._learner.accept(positions, pool.labels[positions])
+            self._take_in(_Batch(round_.picked, round_.generated, round_.assumed))
         self.rounds = list(checkpoint.rounds)
         # A model that carries something from fit to fit scores differently now. So may any model
         # on a GPU, where replaying would not bring the old scores back either.
         recorded = self.rounds[-1].evaluations
-        same = not recorded or self._evaluate() == recorded or self.device == "gpu"
+        same = not recorded or self._examiner.evaluate() == recorded or self.device == "gpu"
         self._learner.stopwatch.lap()
         return same
 
-    def _evaluate(self) -> tuple[Evaluation, ...]:
-        test, schedule = self._split.test, self._job.schedule
-        evaluations = []
-        for restart in range(schedule.restarts):
-            predicted = self._predict(restart, test.texts)
-            scores = {
-                "f1": macro_f1(test.labels, predicted),
-                "accuracy": accuracy(test.labels, predicted),
-            }
-            if schedule.score_remainder:
-                scores["f1_remainder"] = self._score_remainder(restart)
-            collapsed = bool((predicted == predicted[0]).all())
-            evaluations.append(Evaluation(scores=scores, collapsed=collapsed))
-        return tuple(evaluations)
+    def _supply(self, order: Label | Generate) -> tuple[float, int, Ending]:
+        """The price of what is ordered, how many are left, and where they come from."""
+        schedule, written = self._job.schedule, self._split.generated
+        if isinstance(order, Label):
+            return schedule.label_price, len(self._learner.unlabelled), "pool"
+        if schedule.generate_price is None or written is None:
+            raise ContractError(
+                f"The {self._job.policy} orders generated examples, but this run has none: "
+                "it needs --generated and a protocol with a price for them."
+            )
+        used = sum(len(round_.generated) for round_ in self.rounds)
+        return schedule.generate_price, len(written) - used, "generated"
 
-    def _predict(self, restart: int, texts: tuple[str, ...]) -> Integers:
-        predicted: Integers = self._learner.classifier(restart).predict_proba(texts).argmax(axis=1)
-        return predicted
+    def _choose(self, order: Label | Generate, n: int) -> _Batch:
+        pool, learner, seed = self._split.pool, self._learner, self._job.run.seed
+        if isinstance(order, Label):
+            guide = self._examiner.best_restart if self._examiner.picks_by_remainder else None
+            positions = learner.propose(n, sampler=order.sampler, guide=guide)
+            return _Batch(picked=tuple(pool.ids[positions].tolist()))
 
-    def _score_remainder(self, restart: int) -> float:
-        if restart not in self._remainder_f1:
-            pool, rest = self._split.pool, self._learner.unlabelled
-            predicted = self._predict(restart, tuple(pool.texts[i] for i in rest.tolist()))
-            self._remainder_f1[restart] = macro_f1(pool.labels[rest], predicted)
-        return self._remainder_f1[restart]
+        def draw(
+            stream: Stream, everything: Integers, taken: list[int], size: int
+        ) -> tuple[int, ...]:
+            shuffled = random_stream(seed, stream).permutation(everything)
+            return tuple(shuffled[~np.isin(shuffled, taken)][:size].tolist())
 
-    def _best_restart(self) -> Classifier:
-        """The thesis lets the restart that does best on the unlabelled texts pick the batch."""
-        restarts = range(self._job.schedule.restarts)
-        return self._learner.classifier(max(restarts, key=self._score_remainder))
+        assert self._split.generated is not None
+        written = [id_ for round_ in self.rounds for id_ in round_.generated]
+        in_use = [id_ for round_ in self.rounds for id_ in round_.picked + round_.assumed]
+        return _Batch(
+            generated=draw(Stream.GENERATED, self._split.generated.ids, written, n),
+            assumed=draw(Stream.ASSUMED, pool.ids, in_use, n * order.negatives),
+        )
+
+    def _take_in(self, batch: _Batch) -> list[Example]:
+        pool, written, schedule = self._split.pool, self._split.generated, self._job.schedule
+        if batch.picked:
+            positions = np.searchsorted(pool.ids, batch.picked)
+            examples = self._learner.accept(positions, pool.labels[positions])
+            self._ledger.enter(examples, len(examples) * schedule.label_price, generated=False)
+            return examples
+        assert written is not None
+        assert schedule.generate_price is not None
+        texts = [written.texts[id_] for id_ in batch.generated]
+        texts += [pool.texts[position] for position in np.searchsorted(pool.ids, batch.assumed)]
+        labels = np.zeros(len(texts), int)
+        labels[: len(batch.generated)] = written.labels[list(batch.generated)]
+        examples = self._learner.accept_texts(texts, labels)
+        self._ledger.enter(examples, len(batch.generated) * schedule.generate_price, generated=True)
+        return examples
+
+    def _end(self, ending: Ending) -> None:
+        if not self.rounds:
+            raise ContractError(
+                f"The budget does not pay for the {self._job.policy}'s first order."
+            )
+        if not self.rounds[-1].evaluations:
+            scored = {"evaluations": self._examiner.evaluate()}
+            self.rounds[-1] = self.rounds[-1].model_copy(update=scored)
+        self.ending = ending

@@ -74,17 +74,14 @@ def _advance(task: Task, split: Split) -> Checkpoint | Record:
         job = cloudpickle.loads(task.pickled_job)
         kept = job, Simulation(job, split, task.checkpoint)
     job, simulation = kept
-    while not simulation.finished:
+    while not simulation.ending:
         simulation.step()
-        if (
-            simulation.rounds[-1].evaluations
-            and task.device == "gpu"
-            and simulation.device == "cpu"
-        ):
+        has_trained = simulation.rounds[-1].evaluations
+        if task.device == "gpu" and has_trained and simulation.device == "cpu":
             raise AlharnessError(
-                f"--device gpu was given, but the {job.strategy.model} used the CPU."
+                f"--device gpu was given, but the {job.strategy.model} used a CPU."
             )
-        if monotonic() >= due and not simulation.finished:
+        if monotonic() >= due and not simulation.ending:
             _under_way[task.name, len(simulation.rounds)] = kept
             return simulation.checkpoint()
     return Record(
@@ -92,6 +89,7 @@ def _advance(task: Task, split: Split) -> Checkpoint | Record:
         device=str(simulation.device or "cpu"),
         packages=_packages(),
         rounds=tuple(simulation.rounds),
+        ending=simulation.ending,
     )
 
 

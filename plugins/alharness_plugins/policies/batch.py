@@ -1,0 +1,10 @@
+"""The usual way to spend."""
+
+from alharness import History, Label
+
+
+class Batch:
+    """Label the sampler's batch, and train on everything."""
+
+    def next(self, history: History) -> Label:
+        return Label(history.batch)

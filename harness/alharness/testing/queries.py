@@ -54,6 +54,8 @@ def make_query(
         *_sizes(1, probabilities, labelled_probabilities),
     )
     classes = _frozen(np.arange(labelled_size) % n_classes if labels is None else labels)
+    if not 0 <= classes.min() <= classes.max() < n_classes:
+        raise ValueError(f"labels must be from 0 to {n_classes - 1}")
     width = _agreed("vector columns", 100, *_sizes(1, vectors, labelled_vectors))
     embedding_width = _agreed(
         "embedding columns", width, *_sizes(1, embeddings, labelled_embeddings)

@@ -13,6 +13,7 @@ from alharness_plugins.samplers.least_confidence import LeastConfidence
 from alharness_plugins.samplers.margin import Margin
 from alharness_plugins.samplers.power_margin import PowerMargin
 from alharness_plugins.samplers.random import Random
+from alharness_plugins.samplers.skactiveml import Configured, Skactiveml, is_strategy
 from alharness_plugins.samplers.typiclust import TypiClust
 
 
@@ -32,4 +33,15 @@ def alharness_samplers() -> dict[str, type[alharness.Sampler]]:
         "committee": Committee,
         "density": InformationDensity,
         "power-margin": PowerMargin,
+        "skactiveml": Skactiveml,
     }
+
+
+@alharness.hookimpl
+def alharness_adapt(kind: str, foreign: object) -> alharness.Sampler | None:
+    if kind != "sampler" or not is_strategy(foreign):
+        return None
+    try:
+        return Configured(foreign)
+    except ValueError as error:
+        raise alharness.UsageError(str(error)) from None

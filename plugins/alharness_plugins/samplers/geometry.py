@@ -42,7 +42,7 @@ def nearest(rows: Floats, references: Floats, k: int = 1) -> Integers:
 
 def _smallest_of_each_row(values: Floats, k: int) -> Integers:
     if k == 1:
-        return np.argmin(values, axis=1, keepdims=True)
+        return np.argmin(values, axis=1).reshape(-1, 1)
     # Faster than argpartition, which also breaks ties arbitrarily.
     cut = np.partition(values, k - 1, axis=1)[:, [k - 1]]
     chosen = values <= cut
@@ -51,4 +51,5 @@ def _smallest_of_each_row(values: Floats, k: int) -> Integers:
         below, level = values[tied] < cut[tied], values[tied] == cut[tied]
         room = k - below.sum(axis=1, keepdims=True)
         chosen[tied] = below | level & (level.cumsum(axis=1) <= room)
-    return np.flatnonzero(chosen).reshape(-1, k) % values.shape[1]
+    columns: Integers = np.flatnonzero(chosen).reshape(-1, k) % values.shape[1]
+    return columns

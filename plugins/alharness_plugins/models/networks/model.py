@@ -1,0 +1,75 @@
+"""What `cnn` and `colstm` have in common as plugins. Keras is imported by the first fit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
+
+import numpy as np
+
+import alharness
+from alharness_plugins.models.networks.recipe import KERAS_DEFAULTS, Recipe
+from alharness_plugins.models.networks.schedule import Schedule
+from alharness_plugins.models.networks.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from alharness_plugins.models.networks.training import Graph
+
+_TOKENISERS = {"keep": alharness.text.words, "remove": alharness.text.content_words}
+
+
+class WordModel:
+    """A network over word embeddings, trained from scratch.
+
+    With `epochs` it trains as a plain Keras script would: over every row, variants too, and with
+    Keras' default initialisation and learning rate.
+    """
+
+    recipe: ClassVar[Recipe]
+
+    def __init__(
+        self,
+        steps: int | None = None,
+        epochs: int | None = None,
+        max_tokens: int = 800,
+        stop_words: Literal["keep", "remove"] = "keep",
+    ) -> None:
+        if max_tokens < 1:
+            raise ValueError("max_tokens must be at least 1")
+        if stop_words not in _TOKENISERS:
+            raise ValueError("stop_words must be keep or remove")
+        self.schedule = Schedule(steps, epochs, passes=4, min_steps=48)
+        self.max_tokens = max_tokens
+        self.stop_words = stop_words
+        self.device = "cpu"
+
+    def graph(self, n_classes: int) -> Graph:
+        raise NotImplementedError
+
+    def fit(
+        self,
+        texts: Sequence[str],
+        labels: alharness.Integers,
+        *,
+        n_classes: int,
+        rng: np.random.Generator,
+        weights: alharness.Floats | None = None,
+    ) -> Self:
+        from alharness_plugins.models.networks.fitted import Fit
+
+        plan = self.schedule.plan(texts, labels, weights, rng)
+        vocabulary = Vocabulary(plan.texts, _TOKENISERS[self.stop_words], self.max_tokens)
+        encoded = vocabulary.encode(plan.texts)
+        recipe = self.recipe if self.schedule.epochs is None else KERAS_DEFAULTS
+        self.fitted = Fit(self.graph(n_classes), vocabulary, recipe, rng)
+        for rows in plan.batches:
+            self.fitted.step([encoded[row] for row in rows], plan.labels[rows])
+        self.device = self.fitted.trainer.device
+        return self
+
+    def predict_proba(self, texts: Sequence[str]) -> alharness.Floats:
+        return np.concatenate([probabilities for probabilities, _ in self.fitted.predict(texts)])
+
+    def embed(self, texts: Sequence[str]) -> alharness.Floats:
+        """What the output layer reads."""
+        return np.concatenate([features for _, features in self.fitted.predict(texts)])

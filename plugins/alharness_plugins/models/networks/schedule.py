@@ -1,0 +1,89 @@
+"""Which rows a network trains on, in what order and for how long."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+import alharness
+
+BATCH_SIZE = 32
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The distinct training rows, and for each step the positions of its batch among them."""
+
+    texts: list[str]
+    labels: alharness.Integers
+    batches: alharness.Integers
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Training lasts `steps` batches, or `epochs` over every row, or as the labels bought ask."""
+
+    steps: int | None = None
+    epochs: int | None = None
+    passes: float = 6
+    """By default, how often each bought label is seen..."""
+    min_steps: int = 60
+    """...in at least this many steps."""
+    balance: float = 1
+
+    def __post_init__(self) -> None:
+        if self.steps is not None and self.epochs is not None:
+            raise ValueError("give steps or epochs, not both")
+        if self.steps is not None and self.steps < 1:
+            raise ValueError("steps must be at least 1")
+        if self.epochs is not None and self.epochs < 1:
+            raise ValueError("epochs must be at least 1")
+
+    def plan(
+        self,
+        texts: Sequence[str],
+        labels: alharness.Integers,
+        weights: alharness.Floats | None,
+        rng: np.random.Generator,
+    ) -> Plan:
+        """Draw every batch of a fit."""
+        if weights is None or self.epochs is not None:
+            weights = np.ones(len(texts))
+        texts, labels, weights = _merge_copies(texts, labels, weights)
+        size = max(round(weights.sum()), 1)
+        if self.epochs is not None:
+            steps = self.epochs * math.ceil(size / BATCH_SIZE)
+        else:
+            steps = self.steps or max(self.min_steps, math.ceil(self.passes * size / BATCH_SIZE))
+            weights = weights / np.bincount(labels, weights)[labels] ** self.balance
+        passes = [_one_pass(weights, size, rng) for _ in range(0, steps * BATCH_SIZE, size)]
+        batches = np.concatenate(passes)[: steps * BATCH_SIZE].reshape(steps, BATCH_SIZE)
+        return Plan(texts, labels, batches)
+
+
+def _merge_copies(
+    texts: Sequence[str], labels: alharness.Integers, weights: alharness.Floats
+) -> tuple[list[str], alharness.Integers, alharness.Floats]:
+    """One row for each text and label, so that copies which share a weight change nothing."""
+    totals: defaultdict[tuple[str, int], float] = defaultdict(float)
+    for text, label, weight in zip(texts, labels, weights, strict=True):
+        if weight > 0:
+            totals[text, int(label)] += float(weight)
+    if not totals:
+        raise ValueError("a network needs at least one text to train on")
+    return (
+        [text for text, _ in totals],
+        np.array([label for _, label in totals], np.int32),
+        np.array([float(f"{total:.6g}") for total in totals.values()]),  # Six sixths make 1.
+    )
+
+
+def _one_pass(weights: alharness.Floats, size: int, rng: np.random.Generator) -> alharness.Integers:
+    """`size` rows in proportion to their weights, by systematic sampling: equal weights shuffle."""
+    ends = np.cumsum(weights)
+    marks = (np.arange(size) + rng.random()) * (ends[-1] / size)
+    return rng.permutation(np.searchsorted(ends[:-1], marks, side="right"))

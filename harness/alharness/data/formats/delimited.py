@@ -14,6 +14,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+import duckdb
+
 from alharness.data import header, limits
 from alharness.data.columns import Role
 from alharness.data.formats import duck
@@ -22,7 +24,7 @@ from alharness.data.table import Table, collect, filled
 from alharness.errors import UsageError
 
 _LINE_LENGTH = 4 * limits.TEXT_LENGTH
-_NO_SEPARATOR = "\x1f"
+_SEPARATOR = re.compile(r"[,;|\t]")
 
 
 class _Dialect(NamedTuple):
@@ -35,9 +37,10 @@ def read(path: Path, roles: Sequence[Role]) -> Table:
     """Read a table whose fields are separated by commas, semicolons, tabs or bars."""
     text = open_text(path)
     # A title misleads the search for the dialect, so the header is found first, split roughly.
-    top = [re.split(r"[,;|\t]", line[:10_000]) for line in islice(_lines(text), header.TOP)]
-    start = header.find_start([[cell.strip('" \n') for cell in row] for row in top], roles)
-    dialect = _sniff(islice(_lines(text), start, None))
+    first_lines = [line[:10_000] for line in islice(_lines(text), header.TOP)]
+    top = [[cell.strip('" \n') for cell in _SEPARATOR.split(line)] for line in first_lines]
+    start = header.find_start(top, roles)
+    dialect = _sniff(islice(_lines(text), start, None)) or _as_in_header(first_lines[start])
     line_numbers: list[int] = []
     rows = collect(_parse(islice(_lines(text), start, None), dialect, start, line_numbers))
     _check_widths(rows, line_numbers, dialect, named=header.roles_named(rows[0], roles) > 0)
@@ -51,20 +54,31 @@ def _lines(text: TextIO) -> Iterator[str]:
         yield line.removeprefix("\ufeff")  # Joined files have a byte-order mark each.
 
 
-def _sniff(lines: Iterable[str]) -> _Dialect:
+def _sniff(lines: Iterable[str]) -> _Dialect | None:
+    """The dialect in which no row is wider than the first, if there is one."""
     with duck.connect("a table") as (connection, scratch):
         with scratch.open("w", encoding="utf-8", newline="") as copy:
             copy.writelines(islice(lines, limits.ROWS))
-        # With `ignore_errors`, the dialect is the one in which most rows match the first.
-        [(separator, quote, escape, width)] = connection.execute(
-            "SELECT Delimiter, Quote, Escape, len(Columns) FROM sniff_csv(?, skip = 0, "
-            "header = false, comment = '', all_varchar = true, ignore_errors = true, "
-            f"sample_size = -1, max_line_size = {4 * _LINE_LENGTH}, buffer_size = {2**25})",
-            [str(scratch)],
-        ).fetchall()
+        try:
+            [(separator, quote, escape, width)] = connection.execute(
+                "SELECT Delimiter, Quote, Escape, len(Columns) FROM sniff_csv(?, skip = 0, "
+                "header = false, comment = '', all_varchar = true, null_padding = true, "
+                f"sample_size = -1, max_line_size = {4 * _LINE_LENGTH}, buffer_size = {2**25})",
+                [str(scratch)],
+            ).fetchall()
+        except duckdb.InvalidInputException:
+            return None
+    if width == 1:
+        return None
     # Commas and semicolons occur in texts, so those files cannot do without quotes.
-    quoted = quote == '"' or (separator in ",;" and width > 1)
-    return _Dialect(separator if width > 1 else _NO_SEPARATOR, quoted, quoted and escape == "\\")
+    quoted = quote == '"' or separator in ",;"
+    return _Dialect(separator, quoted, quoted and escape == "\\")
+
+
+def _as_in_header(line: str) -> _Dialect:
+    """For a single column, or for a table with a faulty row, which parsing will then name."""
+    separator = _SEPARATOR.search(re.sub(r'"[^"]*"', "", line))
+    return _Dialect(separator[0] if separator else "\x1f", quoted=True, backslashes=False)
 
 
 def _parse(

@@ -1,0 +1,128 @@
+import hashlib
+import io
+import tarfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from threading import Thread
+
+import pytest
+
+from alharness import UsageError
+from alharness_plugins.datasets import alharness_datasets, embedded
+
+NAMED = alharness_datasets()
+
+
+def archive_of(files):
+    content = io.BytesIO()
+    with tarfile.open(fileobj=content, mode="w:gz") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(f"aclImdb/{name}")
+            member.size = len(text.encode())
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return content.getvalue()
+
+
+REVIEWS = {"train/pos/1.txt": "Olé", "test/neg/1.txt": "No", "train/unsup/1.txt": "?", "README": ""}
+FORMS = {
+    "imdb-full": (
+        {"aclImdb_v1.tar.gz": archive_of(REVIEWS)},
+        [["Olé", "positive", "train"], ["No", "negative", "test"]],
+    ),
+    "trec6": (
+        {"TREC.train": b"HUM:ind Who is Zo\xeb : a cat ?\n", "TREC.test": b"NUM:date When ?\n"},
+        [["Who is Zoë : a cat ?", "HUM", "train"], ["When ?", "NUM", "test"]],
+    ),
+    "subj": (
+        {"subj.objective": b"he waits \x85 and goes\n", "subj.subjective": b"dull . \n"},
+        [["he waits … and goes", "objective"], ["dull .", "subjective"]],
+    ),
+    "cr": (
+        {"custrev.neg": b"it broke\n\n", "custrev.pos": b"\nit works\n"},
+        [["it broke", "negative"], ["it works", "positive"]],
+    ),
+    "ag-news": (
+        {"test.csv": b'"4","A ""moon""","Seen, at last."\n"2","Cup","We won."\n'},
+        [['A "moon". Seen, at last.', "Sci/Tech"], ["Cup. We won.", "Sports"]],
+    ),
+}
+
+
+@pytest.fixture
+def serve(tmp_path, monkeypatch):
+    """Point a data set at made-up files on loopback, and return it with the server."""
+    monkeypatch.setenv("ALHARNESS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+
+    def stop():
+        server.shutdown()
+        server.server_close()
+
+    def serve(name):
+        files, _ = FORMS[name]
+        assert files.keys() == NAMED[name].sums.keys()
+        for file, content in files.items():
+            (tmp_path / file).write_bytes(content)
+        sums = {file: hashlib.sha256(content).hexdigest() for file, content in files.items()}
+        monkeypatch.setattr(NAMED[name], "sums", sums)
+        monkeypatch.setattr(NAMED[name], "address", f"http://127.0.0.1:{server.server_port}/")
+        return NAMED[name](), stop
+
+    yield serve
+    stop()
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_download_shows_progress_and_is_kept(serve, name, capsys):
+    dataset, stop = serve(name)
+    dataset.fetch()
+    printed = capsys.readouterr()
+    assert "100%" in printed.err
+    assert not printed.out
+    stop()
+    assert dataset.load().to_numpy().tolist() == FORMS[name][1]
+
+
+def test_offline_the_error_says_which_file_goes_where(serve, tmp_path):
+    dataset, stop = serve("ag-news")
+    stop()
+    folder = tmp_path / "cache/datasets/ag-news"
+    with pytest.raises(UsageError, match="cannot be downloaded") as refusal:
+        dataset.load()
+    assert str(refusal.value).endswith(f"Get {dataset.address}test.csv and put it in {folder}")
+    (tmp_path / "test.csv").rename(folder / "test.csv")
+    assert len(dataset.load()) == 2
+
+
+def test_a_changed_download_is_refused_and_not_kept(serve, tmp_path):
+    dataset, _ = serve("ag-news")
+    (tmp_path / "test.csv").write_text("something else")
+    with pytest.raises(UsageError, match="wrong SHA-256"):
+        dataset.load()
+    assert not list((tmp_path / "cache/datasets/ag-news").iterdir())
+
+
+def test_a_damaged_copy_is_replaced_or_else_named(serve):
+    dataset, stop = serve("ag-news")
+    copy = dataset.fetch() / "test.csv"
+    copy.write_text("damaged")
+    assert len(dataset.load()) == 2
+    copy.write_text("damaged")
+    stop()
+    with pytest.raises(UsageError, match=r"the cached test\.csv has the wrong SHA-256"):
+        dataset.load()
+
+
+@pytest.mark.parametrize(("name", "half"), [("imdb", 12_500), ("rotten-tomatoes", 4_265)])
+def test_embedded_reviews(name, half):
+    frame = NAMED[name]().load()
+    assert frame["label"].value_counts().to_dict() == {"negative": half, "positive": half}
+    assert frame["label"][frame["text"].str.contains("worst")].mode()[0] == "negative"
+
+
+def test_changed_embedded_reviews_are_refused(monkeypatch):
+    monkeypatch.setattr(embedded, "_SHA256", "0" * 64)
+    with pytest.raises(UsageError, match="damaged"):
+        NAMED["imdb"]().load()

@@ -36,20 +36,8 @@ def nearest(rows: Floats, references: Floats, k: int = 1) -> Integers:
     for block in blocks(len(rows), len(references)):
         moved = relative_to(origin, rows[block])
         distances = np.hstack([moved, np.ones((len(moved), 1), np.float32)]) @ weights
-        found[block] = _smallest_of_each_row(distances, k)
-    return found
-
-
-def _smallest_of_each_row(values: Floats, k: int) -> Integers:
-    if k == 1:
-        return np.argmin(values, axis=1).reshape(-1, 1)
-    # Faster than argpartition, which also breaks ties arbitrarily.
-    cut = np.partition(values, k - 1, axis=1)[:, [k - 1]]
-    chosen = values <= cut
-    if np.count_nonzero(chosen) > len(values) * k:
-        tied = np.flatnonzero(chosen.sum(axis=1) > k)
-        below, level = values[tied] < cut[tied], values[tied] == cut[tied]
-        room = k - below.sum(axis=1, keepdims=True)
-        chosen[tied] = below | level & (level.cumsum(axis=1) <= room)
-    columns: Integers = np.flatnonzero(chosen).reshape(-1, k) % values.shape[1]
-    return columns
+        # For small k, repeated argmin beats argpartition, and ties go to the lower position.
+        for rank in range(k):
+            found[block, rank] = distances.argmin(axis=1)
+            distances[np.arange(len(distances)), found[block, rank]] = np.inf
+    return np.sort(found, axis=1)

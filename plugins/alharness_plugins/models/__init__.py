@@ -5,6 +5,7 @@ from alharness_plugins.models.albert import Albert
 from alharness_plugins.models.cnn import CNN
 from alharness_plugins.models.colstm import CoLSTM
 from alharness_plugins.models.logreg import LogReg
+from alharness_plugins.models.mda.model import MDABiLSTM
 from alharness_plugins.models.mlp import MLP
 from alharness_plugins.models.sentence import Sentence
 from alharness_plugins.models.sklearn_adapter import Sklearn, is_estimator
@@ -19,6 +20,7 @@ def alharness_models() -> dict[str, type[alharness.Model]]:
         "colstm": CoLSTM,
         "sentence": Sentence,
         "albert": Albert,
+        "mda-bilstm": MDABiLSTM,
         "sklearn": Sklearn,
     }
 

@@ -1,0 +1,97 @@
+"""The `mda-bilstm` plugin."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Literal, Self
+
+import numpy as np
+
+import alharness
+from alharness_plugins.models.mda.lexicon import Lexicon, lexicon_of
+from alharness_plugins.models.mda.tagging import tagger
+from alharness_plugins.models.mda.views import VIEWS
+from alharness_plugins.models.networks.schedule import Schedule
+
+
+class MDABiLSTM:
+    """A BiLSTM over several views of a Chinese text.
+
+    Wang, Xu, Liu and Chen (2022). The defaults are the paper's final model, and its seven other
+    variants are settings of `views`, `fusion` and `attention`.
+    """
+
+    def __init__(
+        self,
+        views: str = "char_4tag_pos+word+char",
+        fusion: Literal["concat", "dot"] = "concat",
+        attention: bool = True,
+        width: int = 64,
+        hidden: int = 64,
+        dropout: float = 0.3,
+        max_tokens: int = 128,
+        steps: int | None = None,
+        epochs: int | None = None,
+    ) -> None:
+        alharness.require("jieba", "gensim", extra="chinese")
+        self.views = tuple(views.split("+"))
+        if not set(self.views) <= set(VIEWS) or len(set(self.views)) < len(self.views):
+            raise ValueError(f"views must be some of {', '.join(VIEWS)}, each once, joined by +")
+        if fusion not in ("concat", "dot"):
+            raise ValueError("fusion must be concat or dot")
+        if fusion == "dot" and len(self.views) != 2:
+            raise ValueError("fusion=dot needs two views, such as views=char_4tag_pos+word")
+        for name, size in {"width": width, "hidden": hidden, "max_tokens": max_tokens}.items():
+            if size < 1:
+                raise ValueError(f"{name} must be at least 1")
+        if not 0 <= dropout < 1:
+            raise ValueError("dropout must be at least 0 and below 1")
+        self.fusion = fusion
+        self.attention = attention
+        self.width = width
+        self.hidden = hidden
+        self.dropout = dropout
+        self.max_tokens = max_tokens
+        self.schedule = Schedule(steps, epochs, passes=4, min_steps=24)
+        self.device = "cpu"
+        self._pool_lexicon: Lexicon | None = None
+
+    def prepare(self, pool_texts: Sequence[str]) -> None:
+        """Train Word2Vec on the pool, and load Keras and jieba so that no fit pays for that."""
+        import_module("alharness_plugins.models.networks.backend")
+        tagger()
+        self._pool_lexicon = self._lexicon(pool_texts)
+
+    def fit(
+        self,
+        texts: Sequence[str],
+        labels: alharness.Integers,
+        *,
+        n_classes: int,
+        rng: np.random.Generator,
+        weights: alharness.Floats | None = None,
+    ) -> Self:
+        from alharness_plugins.models.mda.fitted import Fit
+        from alharness_plugins.models.mda.network import MDANetwork
+        from alharness_plugins.models.networks.training import graph_of
+
+        plan = self.schedule.plan(texts, labels, weights, rng)
+        lexicon = self._pool_lexicon or self._lexicon(plan.texts)
+        layers = (len(self.views), self.width, self.fusion, self.hidden, self.attention)
+        self.fitted = Fit(graph_of(MDANetwork, *layers, n_classes), lexicon, rng)
+        self.fitted.train(plan, self.dropout, rng)
+        self.device = self.fitted.trainer.device
+        return self
+
+    def predict_proba(self, texts: Sequence[str]) -> alharness.Floats:
+        probabilities, _ = self.fitted.predict(texts)
+        return probabilities
+
+    def embed(self, texts: Sequence[str]) -> alharness.Floats:
+        """What the dense layer reads."""
+        _, features = self.fitted.predict(texts)
+        return features
+
+    def _lexicon(self, texts: Sequence[str]) -> Lexicon:
+        return lexicon_of(tuple(texts), self.views, self.width, self.max_tokens)

@@ -29,7 +29,7 @@ def assert_refused(path, limit):
         ("a.csv", b"text,label\n" + b"a,b\n" * 101, "100 rows"),
         ("a.csv", b"text,label" + b",a" * 9, "10 columns"),
         ("a.csv", b"text,label,a,b,c,d\n" + b"a,b,c,d,e,f\n" * 90, "500 cells"),
-        ("a.csv", b"text,label" + b"\n" * 501, "500 separators or line ends"),
+        ("a.csv", b"text,label" + b"\n" * 501, "500 separators, brackets or line ends"),
         ("a.jsonl", b"{}" * 101, "100 rows"),
         ("a.json", json.dumps([{n: n} for n in range(11)]).encode(), "10 columns"),
     ],
@@ -59,7 +59,7 @@ def test_xlsx_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
         ("SELECT 'a' AS text FROM range(101)", "100 rows"),
         ("SELECT range(501) AS text", "500 cells"),
         ("SELECT repeat('a', 100001) AS text", "100,000 bytes once unpacked"),
-        ("SELECT repeat('a', 2000) AS text FROM range(100)", "100,000 characters"),
+        ("SELECT repeat('a', 2000) AS text FROM range(100)", "100,000 bytes once unpacked"),
     ],
 )
 def test_parquet(tmp_path, query, limit):

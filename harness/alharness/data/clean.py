@@ -52,7 +52,7 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
         votes: defaultdict[str, list[str]] = defaultdict(list)
         for row in rows:
             votes[row.text].append(names[row.label])
-        label_of = {text: label for text, cast in votes.items() if (label := _majority(cast))}
+        label_of = {text: label for text, cast in votes.items() if (label := majority(cast))}
         sizes = Counter(label_of.values())
         _check_classes(sizes)
         held_out = _held_out(rows) & label_of.keys()
@@ -100,7 +100,7 @@ def _complete_rows(frame: pd.DataFrame) -> list[_Row]:
     return complete
 
 
-def _majority(labels: list[str]) -> str | None:
+def majority(labels: list[str]) -> str | None:
     if len(labels) == 1:
         return labels[0]
     (winner, count), *others = Counter(labels).most_common(2)

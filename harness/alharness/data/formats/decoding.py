@@ -18,8 +18,8 @@ def open_text(path: Path) -> io.TextIOWrapper:
     """The file's text, held in memory, with `\\n` for every kind of line end."""
     content = _unpacked(path)
     # Counted before parsing, since each of these costs a parser far more than its one byte.
-    separators = max(content.count(separator) for separator in b",;|\t\r\n")
-    limits.check(separators, limits.CELLS, "separators or line ends")
+    separators = max(content.count(separator) for separator in b",;|\t\r\n[{")
+    limits.check(separators, limits.CELLS, "separators, brackets or line ends")
     encoding = chardet.detect(
         content,
         max_bytes=len(content) + 1,

@@ -40,6 +40,7 @@ def read(path: Path, roles: Sequence[Role]) -> Table:
     first_lines = [line[:10_000] for line in islice(_lines(text), header.TOP)]
     top = [[cell.strip('" \n') for cell in _SEPARATOR.split(line)] for line in first_lines]
     start = header.find_start(top, roles)
+    limits.check(len(top[start]), limits.COLUMNS, "columns")
     dialect = _sniff(islice(_lines(text), start, None)) or _as_in_header(first_lines[start])
     line_numbers: list[int] = []
     rows = collect(_parse(islice(_lines(text), start, None), dialect, start, line_numbers))

@@ -55,6 +55,7 @@ def _rows(part: Any, names: list[str]) -> Iterator[tuple[object, ...]]:
         cells = part.data.column(name).to_pylist() if known else [None] * len(part)
         if classes := getattr(part.features.get(name), "names", None):
             # The number -1 marks a row without a label.
-            cells = list(map(dict(enumerate(classes)).get, cells))
+            name_of: dict[object, str] = dict(enumerate(classes))
+            cells = [name_of.get(cell) for cell in cells]
         columns.append(cells)
     return zip(*columns, strict=True)

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
 from alharness.data import limits
@@ -25,13 +24,18 @@ def read(path: Path, roles: Sequence[Role]) -> Table:
         columns = connection.execute(f"DESCRIBE FROM {_SOURCE}", file).fetchall()
         [(count,)] = connection.execute(f"SELECT count(*) FROM {_SOURCE}", file).fetchall()
         limits.check_shape(count, len(columns))
+        # One long text that is stored once may stand in a million rows.
+        lengths = [f"ifnull(strlen(#{n}::VARCHAR), 0)" for n in range(1, len(columns) + 1)]
+        [(size,)] = connection.execute(
+            f"SELECT sum(list_sum([{', '.join(lengths)}])) FROM {_SOURCE}", file
+        ).fetchall()
+        limits.check(size or 0, limits.BYTES, "bytes once unpacked")
 
         # Python would need pytz for a time with a zone.
         cells = [
             f"#{number}::VARCHAR" if "TIME" in kind else f"#{number}"
             for number, (_, kind, *_) in enumerate(columns, 1)
         ]
-        # Row by row, since one long text that is stored once may stand in a million rows.
         result = connection.execute(f"SELECT {', '.join(cells)} FROM {_SOURCE}", file)
-        rows = collect(chain.from_iterable(iter(lambda: result.fetchmany(16), [])))
+        rows = collect(result.fetchall())
     return Table([name for name, *_ in columns], rows)

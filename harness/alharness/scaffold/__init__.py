@@ -1,0 +1,49 @@
+"""`alharness plugin new`: a package that works as it is, ready to be edited."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from alharness.errors import UsageError
+from alharness.registry.discovery import KINDS, Registry
+
+
+def scaffold(name: str, kind: str, parent: Path) -> str:
+    """Write the package into a new folder, and return what to do next."""
+    if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9]*([-_][a-zA-Z0-9]+)*", name):
+        raise UsageError(f"A plugin's name is letters, digits and hyphens, such as my-{kind}.")
+    registry = Registry()
+    if any(known == kind and name in registry.offers(known) for known in KINDS):
+        raise UsageError(f"There is a {kind} called {name} already. Choose another name.")
+    folder = parent / name
+    if folder.exists():
+        raise UsageError(f"{folder} exists already.")
+    words = re.split("[-_]", name)
+    module = "_".join(["alharness", *words]).lower()
+    values = {
+        "name": name,
+        "kind": kind,
+        "module": module,
+        "distribution": module.replace("_", "-"),
+        "Class": "".join(word.capitalize() for word in [*words, *[kind] * (words[-1] != kind)]),
+        "rival": {"sampler": " --sampler margin", "augmenter": " --augmenter repeat"}.get(kind, ""),
+    }
+
+    def filled(template: str) -> str:
+        text = (files(__name__) / "templates" / f"{template}.tmpl").read_text("utf-8")
+        return Template(text).substitute(values)
+
+    contents = {
+        "pyproject.toml": "pyproject",
+        "README.md": "readme",
+        f"src/{module}/__init__.py": kind,
+        f"tests/test_{module}.py": "test",
+    }
+    try:
+        for path, template in contents.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(filled(template), "utf-8")
+    except OSError as error:
+        raise UsageError(f"{folder} cannot be written: {error.strerror}.") from error
+    return filled("next").rstrip()

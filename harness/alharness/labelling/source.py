@@ -1,0 +1,70 @@
+"""The user's file: its rows, its distinct texts, and the labels that it already has."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from alharness.data.clean import majority
+from alharness.data.columns import find_text_and_named_label
+from alharness.data.read import read_table
+from alharness.data.spelling import label_key, merge_spellings, normalise_text
+from alharness.data.table import naming
+from alharness.errors import UsageError, suggest
+
+SOURCE_COLUMN = "label_source"
+CONFIDENCE_COLUMN = "label_confidence"
+
+
+def key_of(text: str) -> str:
+    """What stands for a text, wherever its row moves. The letter keeps it text in a spreadsheet."""
+    return "t" + hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+class Source:
+    def __init__(self, path: Path, text_column: str | None, label_column: str | None) -> None:
+        self.path = path
+        self.table = read_table(str(path), text_column=text_column, label_column=label_column)
+        with naming(path):
+            text_at, self.label_at = find_text_and_named_label(
+                self.table, text_column=text_column, label_column=label_column
+            )
+            self.row_texts = [normalise_text(text) for text in self.table.column(text_at)]
+            self.texts = tuple(sorted(set(self.row_texts) - {""}, key=key_of))
+            if not self.texts:
+                raise UsageError("it has no texts")
+        self.keys = [key_of(text) for text in self.texts]
+        self.row_labels = [self._own_label(row) for row in self.table.rows]
+
+    def beside(self, ending: str) -> Path:
+        """The name for a file that belongs to this one, such as `reviews.csv.progress.jsonl`."""
+        return self.path.with_name(f"{self.path.name}.{ending}")
+
+    def classes_found(self) -> tuple[str, ...]:
+        names = merge_spellings(filter(None, self.row_labels)).values()
+        return tuple(sorted(set(names), key=label_key))
+
+    def given_labels(self, classes: Sequence[str]) -> dict[str, int]:
+        """By the text's key. A text whose rows disagree has its majority's label, if any."""
+        votes = defaultdict(list)
+        for text, label in zip(self.row_texts, self.row_labels, strict=True):
+            if text and label:
+                votes[key_of(text)].append(classes[class_of(label, classes, self.path)])
+        return {key: classes.index(won) for key, cast in votes.items() if (won := majority(cast))}
+
+    def _own_label(self, row: Sequence[str]) -> str:
+        """A label that `--auto` wrote is no answer."""
+        header = self.table.header
+        by_model = SOURCE_COLUMN in header and row[header.index(SOURCE_COLUMN)] == "model"
+        return "" if self.label_at is None or by_model else row[self.label_at].strip()
+
+
+def class_of(label: str, classes: Sequence[str], where: object) -> int:
+    keys = [label_key(name) for name in classes]
+    for spelling in (label, label.removeprefix("'")):
+        if label_key(spelling) in keys:
+            return keys.index(label_key(spelling))
+    raise UsageError(
+        f"{where} has the label {label[:60]!r}, which is not one of the classes. "
+        f"{suggest(label, classes)} To add a class, name them all with --classes."
+    )

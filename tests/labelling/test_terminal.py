@@ -1,0 +1,99 @@
+"""`alharness label` through a real pseudo-terminal."""
+
+import json
+import signal
+from pathlib import Path
+
+import pandas as pd
+import pexpect
+
+from support import COMMAND, run
+
+KEYS = {"film": "1", "food": "2", "travel": "3"}
+
+
+class Person:
+    def __init__(self, *arguments, file="texts.csv"):
+        command = [*COMMAND[1:], "label", file, *arguments]
+        self.terminal = pexpect.spawn(COMMAND[0], command, encoding="utf-8", timeout=120)
+        self.terminal.delaybeforesend = None
+        self.read()
+
+    def read(self):
+        self.terminal.expect(r"labelled ─+\s+(.*?)\s+\[1\].*?quit\s+> ")
+        self.text = " ".join(self.terminal.match[1].split())
+
+    def press(self, key):
+        self.terminal.send(key)
+        self.read()
+
+    def leave(self, key="q"):
+        self.terminal.send(key)
+        farewell = self.terminal.read()
+        self.terminal.close()
+        return farewell
+
+
+def test_answers_survive_a_kill_and_the_model_labels_the_rest(truth):
+    before = Path("texts.csv").read_bytes()
+    answered = []
+    person = Person("--classes", "film,food,travel")
+    for number in range(100):
+        if number == 41:
+            on_screen = person.text
+            person.terminal.kill(signal.SIGKILL)
+            person.terminal.close()
+            person = Person()
+            assert person.text == on_screen
+        answered.append(person.text)
+        person.press(KEYS[truth[person.text]])
+    assert "has this file open" in run("label", "texts.csv", "--auto", status=2).stderr
+    assert "100 answers saved" in person.leave()
+    assert len(set(answered)) == 100
+
+    report = run("label", "texts.csv", "--auto").stdout
+    rows = pd.read_csv("texts.csv.labelled.csv")
+    assert rows.text.tolist() == list(truth)
+    assert set(rows.note) == {"kept"}
+    by_person, by_model = (rows[rows.label_source == who] for who in ("person", "model"))
+    assert dict(zip(by_person.text, by_person.label, strict=True)) == {
+        t: truth[t] for t in answered
+    }
+    assert len(by_model) == 200
+    assert by_model.label_confidence.between(1 / 3, 1).all()
+    low, high = (
+        float(word.strip("%),")) / 100 for word in report.split("interval")[1].split()[:3:2]
+    )
+    assert low < (by_model.label == by_model.text.map(truth)).mean() <= high
+    assert Path("texts.csv").read_bytes() == before
+
+
+def test_skip_undo_stray_keys_and_ctrl_c(truth):
+    person = Person("--classes", "film,food,travel")
+    first = person.text
+    person.press("1")
+    second = person.text
+    person.press("s")
+    person.press("u")
+    assert person.text == second
+    person.press("U")
+    assert person.text == first
+    person.press("2")
+    person.press("s")
+    assert person.text not in (first, second)
+    assert "run the same command again" in person.leave("\x1b[3~9\x03")
+    lines = Path("texts.csv.progress.jsonl").read_text().splitlines()
+    answers = [entry["label"] for entry in map(json.loads, lines) if entry["event"] == "answered"]
+    assert answers == ["film", None, "food", None]
+
+
+def test_a_text_cannot_steer_the_terminal(here):
+    row = {"text": "look \x1b[2J\x1b]0;title\x07 [bold]here"}
+    Path("texts.jsonl").write_text(json.dumps(row))
+    person = Person("--classes", "a,b", file="texts.jsonl")
+    assert person.text == r"look \x1b[2J\x1b]0;title\x07 [bold]here"
+    assert "No text is left" in person.leave("1")
+
+
+def test_without_a_terminal_the_message_names_the_spreadsheet_way(truth):
+    assert "--next" in run("label", "texts.csv", "--classes", "a,b", status=2, input="1").stderr

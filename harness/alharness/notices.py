@@ -7,9 +7,13 @@ import unicodedata
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that it cannot steer a terminal."""
     return "".join(
-        repr(character)[1:-1] if unicodedata.category(character) in ("Cc", "Cs") else character
-        for character in text
+        ascii(character)[1:-1] if _steers(character) else character for character in text
     )
+
+
+def _steers(character: str) -> bool:
+    reverses_text = unicodedata.bidirectional(character) in ("LRO", "RLO")
+    return reverses_text or unicodedata.category(character) in ("Cc", "Cs")
 
 
 def notice(message: str) -> None:

@@ -7,8 +7,10 @@ import click
 from alharness.cli.augment import augment
 from alharness.cli.bench import bench
 from alharness.cli.export import export
+from alharness.cli.label import label
 from alharness.cli.leaderboard import leaderboard
 from alharness.cli.list import list_plugins
+from alharness.cli.plugin import plugin
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
 
@@ -16,7 +18,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[bench, leaderboard, export, list_plugins, augment],
+    commands=[bench, leaderboard, export, list_plugins, augment, label, plugin],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="alharness")

@@ -13,6 +13,7 @@ from alharness.results.tables import Table
 
 WIDTH = 100
 
+_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?![\d.,]*\d(?:e[+-]?\d+)?\Z))")
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -29,8 +30,7 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 
 def spreadsheet_safe(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def as_csv(frame: pd.DataFrame) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from alharness.data.clean import Corpus, clean
 from alharness.data.read import from_frame, read
 from alharness.errors import UsageError, suggest
-from alharness.registry.choice import choose
+from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Registry
 
 
@@ -31,8 +31,11 @@ def load_corpus(
                 f"There is no data set or file {source!r}. {suggest(str(source), offered)}"
             )
         return clean(read(str(source), **columns), name or _name_of(str(source)))
-    choice = choose(registry, "dataset", source, name=name)
-    frame = choice.build().load()
+    return corpus_of(choose(registry, "dataset", source, name=name))
+
+
+def corpus_of(choice: Choice) -> Corpus:
+    frame = choice.fetched().load()
     if not isinstance(frame, pd.DataFrame):
         raise UsageError(f"The {choice} must return a DataFrame, not a {type(frame).__name__}.")
     return clean(from_frame(frame), choice.component.label)

@@ -78,6 +78,10 @@ class Learner:
     def training_set(self) -> Sequence[Example]:
         return list(self.labelled.values()) if self._training_set is None else self._training_set
 
+    def draw(self, n: int) -> Integers:
+        """Random texts, which for one seed are the same in every arm."""
+        return random_stream(self._seed, Stream.START).permutation(self.unlabelled)[:n]
+
     def propose(
         self,
         n: int,
@@ -86,10 +90,10 @@ class Learner:
         guide: Callable[[], Classifier] | None = None,
     ) -> Integers:
         """The next batch: random at first, then the sampler's, informed by `guide`'s model."""
+        if not self.labelled:
+            return self.draw(n)
         unlabelled = self.unlabelled
         n = min(n, len(unlabelled))
-        if not self.labelled:
-            return random_stream(self._seed, Stream.START).permutation(unlabelled)[:n]
         query = Query(
             n=n,
             pool=self._view(unlabelled, guide or self.classifier),

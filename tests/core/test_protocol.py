@@ -1,0 +1,94 @@
+import pytest
+
+from alharness import UsageError
+from alharness.registry.discovery import Registry
+from alharness.running.protocol import load_protocol
+from alharness.running.schedule import schedule_for
+from support import SMALL, plan, simulate, toy_frame, write
+
+REGISTRY = Registry()
+
+
+def budgets(name, pool, **overrides):
+    return schedule_for(load_protocol(REGISTRY, name, overrides)[1], pool).budgets
+
+
+def test_the_standard_protocols_have_their_published_rounds():
+    assert budgets("quick", 5000) == tuple(range(128, 513, 64))
+    assert budgets("standard", 20_000) == tuple(range(128, 1025, 64))
+    assert budgets("few-labels", 20_000) == tuple(range(25, 526, 25))
+    assert budgets("half-and-half", 1000) == tuple(range(150, 301, 15))
+    assert budgets("thesis", 10_000) == (100, 200, 300, 400, *range(500, 6001, 500))
+    assert budgets("passive", 777) == (777,)
+
+
+def test_a_batch_is_shortened_to_land_on_a_score_point_and_the_budget():
+    rounds = simulate(SMALL | {"score_at": "12,20", "budget": 29}).rounds
+    assert [r.labels for r in rounds] == [12, 18, 20, 26, 29]
+    assert [r.labels for r in rounds if r.evaluations] == [12, 20, 29]
+
+
+def test_a_changed_key_makes_another_protocol_but_more_seeds_do_not():
+    name, plain = load_protocol(REGISTRY, "quick")
+    same_name, same = load_protocol(REGISTRY, "quick", {"seeds": "20", "batch": "64"})
+    other_name, other = load_protocol(REGISTRY, "quick", {"budget": "10%"})
+    assert (same_name, same.fingerprint, same.seeds) == (name, plain.fingerprint, 20)
+    assert other_name == "quick:budget=10%"
+    assert other.fingerprint != plain.fingerprint
+
+
+def test_a_file_needs_only_the_keys_that_it_changes(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_bytes(b"\xef\xbb\xbfbudget = 256\r\n[baseline]\r\nsampler = 'margin'\r\n")
+    name, protocol = load_protocol(REGISTRY, str(path))
+    assert (name, protocol.budget, protocol.start) == ("mine", 256, 128)
+    assert (protocol.baseline.sampler, protocol.baseline.augmenter) == ("margin", "none")
+
+
+def test_a_protocol_s_parameters_show_in_labels_and_give_way_to_the_user_s():
+    arms = plan({}, protocol="thesis", model=["cnn", "cnn:epochs=1"]).arms
+    labels = [arm.model.label for arm in arms]
+    assert labels == ["cnn:epochs=3,stop_words=remove", "cnn:epochs=1,stop_words=remove"]
+
+
+def test_over_long_texts_are_measured_after_cleaning():
+    frame = toy_frame()
+    frame.loc[:9, "text"] += " lengthy" * 100
+    frame.loc[10:19, "text"] += " the" * 400
+    data = plan({}, protocol="thesis", dataset=frame).arms[0].dataset
+    assert data.pool + data.test == 290
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"budgte": "9"}, "no key 'budgte'. Did you mean 'budget'"),
+        ({"baseline.sample": "ee"}, "no key 'baseline.sample'. Did you mean 'sampler'"),
+        ({"batch": "0"}, "batch must be a count above 0"),
+        ({"start": "120%"}, "start must be a count"),
+        ({"seeds": "0"}, "seeds must be greater than 0"),
+        ({"metric": "auc"}, "metric must be 'f1'"),
+        ({"metric": "f1_positive"}, "needs the key positive"),
+        ({"budget": "100"}, r"budget \(100\) does not pay for the start \(128\)"),
+        ({"metric": "f1_remainder"}, "needs a budget below the pool"),
+        ({"parameters.model.cn.epochs": "1"}, "no model 'cn'. Did you mean 'cnn'"),
+        ({"seeds": "100001"}, "the limit is 100,000"),
+    ],
+)
+def test_a_wrong_key_is_named(overrides, message):
+    with pytest.raises(UsageError, match=message):
+        plan(overrides)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [("budget = ", "is not TOML"), ("format = 2", "a newer alharness")]
+)
+def test_a_wrong_file_is_named(tmp_path, content, message):
+    with pytest.raises(UsageError, match=message):
+        load_protocol(REGISTRY, write(tmp_path / "mine.toml", content))
+
+
+def test_a_small_data_set_is_announced_once(capsys):
+    arm = plan({}, sampler=["random", "margin"]).arms[0]
+    assert (arm.dataset.test, arm.protocol.budgets) == (90, (128, 192, 210))
+    assert capsys.readouterr().err.count("is small for this protocol") == 1

@@ -1,0 +1,57 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from alharness.results.statistics import area_under, cost_to_reach, holm, mean_reach, paired, welch
+
+
+@given(st.integers(2, 12), st.integers(2, 12), st.integers(0, 999))
+def test_welch_and_the_paired_test_equal_scipy_s(size, other_size, seed):
+    rng = np.random.default_rng(seed)
+    a, b, c = rng.normal(0.8, 0.01, size), rng.normal(0.79, 0.03, other_size), rng.random(size)
+    for ours, theirs in (
+        (welch(a, b), stats.ttest_ind(a, b, equal_var=False)),
+        (paired(a - c), stats.ttest_rel(a, c)),
+    ):
+        assert ours.p == pytest.approx(theirs.pvalue)
+        assert (ours.low, ours.high) == pytest.approx(tuple(theirs.confidence_interval()))
+
+
+def test_scores_that_are_equal_up_to_rounding_give_no_evidence():
+    same = np.full(10, 0.335)
+    for difference in (welch(same + 1e-16, same), paired(same + 1e-16 - same)):
+        assert (difference.delta, difference.p) == (0, 1)
+
+
+def test_one_seed_gives_a_difference_but_no_p():
+    for difference in (welch(np.array([0.8]), np.array([0.5, 0.7])), paired(np.array([0.2]))):
+        assert difference.delta == pytest.approx(0.2)
+        assert math.isnan(difference.p)
+
+
+def test_holm_steps_down_and_skips_absent_tests():
+    corrected = holm(np.array([0.01, 0.04, np.nan, 0.03, 0.005, 0.9]))
+    np.testing.assert_allclose(corrected, [0.04, 0.09, np.nan, 0.09, 0.025, 0.9])
+
+
+def test_the_area_is_the_mean_height_over_uneven_steps():
+    assert area_under(np.array([0, 1, 4]), np.array([[0, 1, 1]])) == [3.5 / 4]
+    assert area_under(np.array([7]), np.array([[0.5]])) == [0.5]
+
+
+def test_a_curve_reaches_a_score_between_its_points():
+    costs, curve = np.array([100, 200, 300]), np.array([0.5, 0.7, 0.6])
+    assert [cost_to_reach(costs, curve, target) for target in (0.4, 0.65)] == pytest.approx(
+        [100, 175]
+    )
+    assert math.isnan(cost_to_reach(costs, curve, 0.8))
+
+
+def test_bands_are_scipy_s_intervals():
+    samples = np.random.default_rng(0).random((5, 1))
+    low, high = stats.ttest_1samp(samples[:, 0], 0).confidence_interval()
+    assert mean_reach(samples) == pytest.approx([(high - low) / 2])

@@ -1,0 +1,79 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import alharness
+from alharness.results.store import Store
+from made_up import arm, record
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+@given(
+    name=st.text(st.characters(codec="utf-8"), min_size=1),
+    seed=st.integers(0, 10**6),
+    curve=st.lists(st.floats(0, 1), min_size=3, max_size=3),
+)
+def test_a_record_comes_back_as_it_was_stored(tmp_path_factory, name, seed, curve):
+    store = Store(tmp_path_factory.mktemp("results"))
+    stored = record(arm(name), seed, curve)
+    store.save_record(stored)
+    assert store.record(stored.run) == stored
+    assert store.latest()[0].records == [stored]
+    assert store.path(stored.run).resolve().is_relative_to(store.folder.resolve())
+
+
+def test_tables_show_the_version_that_was_last_asked_for(tmp_path):
+    store, old, new = Store(tmp_path), arm(code="old"), arm(code="new")
+    for version in (old, new):
+        store.save_record(record(version))
+    for version in (old, new, old):
+        store.mark_asked([version], 1)
+        assert [runs.arm for runs in store.latest()] == [version]
+
+
+def cut_a_round(text):
+    content = json.loads(text)
+    return json.dumps(content | {"rounds": content["rounds"][:-1]})
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:100],
+        lambda text: "",
+        lambda text: "[]",
+        lambda text: text.replace('"f1":0.5', '"f1":5'),
+        lambda text: text.replace('"f1":0.5,', ""),
+        cut_a_round,
+    ],
+)
+def test_a_damaged_record_is_named_and_shown_as_missing(tmp_path, capsys, damage):
+    store, stored = Store(tmp_path), record(arm())
+    store.mark_asked([arm()], 1)
+    store.save_record(stored)
+    path = store.path(stored.run)
+    path.write_text(damage(path.read_text()))
+    assert store.record(stored.run) is None
+    assert store.latest()[0].missing_seeds == [0]
+    assert capsys.readouterr().err.count(f"{path} is damaged") == 2
+
+
+def test_a_newer_format_gets_a_clear_message(tmp_path):
+    (tmp_path / "seed-0.json").write_text('{"format": 2, "anything": "else"}')
+    with pytest.raises(alharness.UsageError, match=r"has format 2.*upgrade"):
+        alharness.load(tmp_path)
+
+
+def test_format_1_opens_whole():
+    """The fixture is never remade: every later release must open it."""
+    [path] = (FIXTURES / "format-1").rglob("seed-0.json")
+    stored = json.loads(path.read_text())
+    results = alharness.load(FIXTURES / "format-1")
+    scores = results.scores()
+    assert scores.f1.tolist() == [r["evaluations"][0]["scores"]["f1"] for r in stored["rounds"]]
+    assert scores.picked.tolist() == [" ".join(map(str, r["picked"])) for r in stored["rounds"]]
+    assert "ee:alpha=0.5 + plsda" in results.render()

@@ -1,0 +1,110 @@
+"""What tests share: toy data, and ways to run the product in and out of this process."""
+
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+from alharness.registry.discovery import Registry
+from alharness.running.plan import Request, make_plan
+from alharness.running.simulation import Simulation
+
+TOPICS = {
+    "film": "film story actor scene music ending director wonderful",
+    "food": "meal soup waiter table kitchen dinner terrible sauce",
+    "travel": "journey train station ticket delay platform quick luggage",
+}
+SMALL = {"start": 12, "batch": 6, "budget": 30, "seeds": 2}
+SMALL_ARGUMENTS = ["--dataset", "toy.csv", *(f"--set={key}={n}" for key, n in SMALL.items())]
+COMMAND = [sys.executable, "-m", "alharness"]
+
+
+def toy_frame(size=300, seed=0, shares=None):
+    """Distinct texts whose topic shows through noise, so that more labels help."""
+    rng = np.random.default_rng(seed)
+    any_word = " ".join(TOPICS.values()).split()
+    labels = rng.choice(list(TOPICS), size, p=shares)
+    texts = [
+        " ".join([*rng.choice(TOPICS[label].split(), 3), *rng.choice(any_word, 5), f"n{row}"])
+        for row, label in enumerate(labels)
+    ]
+    return pd.DataFrame({"text": texts, "label": labels})
+
+
+def plan(overrides=SMALL, plugins=(), **choices):
+    choices.setdefault("dataset", toy_frame())
+    return make_plan(Registry(plugins), Request(overrides=overrides, baselines=False, **choices))
+
+
+def finish(simulation):
+    while not simulation.ending:
+        simulation.step()
+    return simulation
+
+
+def simulate(overrides=SMALL, **choices):
+    """Play the first run of a plan in this process."""
+    return finish(Simulation(*plan(overrides, **choices).jobs[0]))
+
+
+def outcome(rounds):
+    """What must be repeatable: everything but the seconds."""
+    return [round_.model_dump(exclude={"seconds"}) for round_ in rounds]
+
+
+def timeless(results):
+    scores = results.scores().drop(columns="seconds")
+    return scores.sort_values(["sampler", "augmenter", "seed", "round"], ignore_index=True)
+
+
+def run(*arguments, status=0, **options):
+    done = subprocess.run(
+        [*COMMAND, *arguments], capture_output=True, text=True, timeout=300, **options
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def write(path, source):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(textwrap.dedent(source), encoding="utf-8")
+    return str(path)
+
+
+def sampler_file(path, body, name="mine", head=""):
+    """A plugin file with one sampler, whose `select` has this body."""
+    source = f"""
+import numpy as np
+import alharness
+{textwrap.dedent(head)}
+
+class Mine:
+    "My sampler."
+
+    def select(self, query):
+{textwrap.indent(textwrap.dedent(body), " " * 8)}
+
+@alharness.hookimpl
+def alharness_samplers():
+    return {{{name!r}: Mine}}
+"""
+    return write(path, source)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return value
+
+
+def naive_bayes():
+    return make_pipeline(TfidfVectorizer(), MultinomialNB())

@@ -14,6 +14,8 @@ from alharness_plugins.models.networks.vocabulary import PADDING
 
 ops = keras.ops
 
+_FORGET_GATE, _CELL_INPUT = slice(100, 200), slice(200, 300)  # Columns of Keras' LSTM weights.
+
 
 class WordNetwork(Network):
     """A network that starts with a convolution over word embeddings.
@@ -47,6 +49,7 @@ class WordNetwork(Network):
         return ops.reshape(ops.matmul(inputs["embeddings"], matrix), (-1, size, filters))
 
     def features(self, inputs: Inputs) -> Tensor:
+        # A prediction projects the whole vocabulary once, for all of its chunks.
         projected = inputs["projected"] if "projected" in inputs else self.project(inputs)
         _, size, filters = projected.shape
         rows = ops.reshape(projected, (-1, filters))
@@ -61,6 +64,8 @@ class WordNetwork(Network):
 
 
 class CNNNetwork(WordNetwork):
+    """The thesis' table 5.1. Each layer's output is zeroed between texts."""
+
     def __init__(self, n_classes: int) -> None:
         super().__init__()
         self.conv1 = self.add_convolution(WIDTH, filters=64, size=3)
@@ -97,6 +102,8 @@ class CNNNetwork(WordNetwork):
 
 
 class CoLSTMNetwork(WordNetwork):
+    """The thesis' table 5.2. The LSTM reads 3 time steps, with a feature for each position."""
+
     def __init__(self, n_classes: int, max_tokens: int) -> None:
         super().__init__()
         self.max_tokens = max_tokens
@@ -115,6 +122,7 @@ class CoLSTMNetwork(WordNetwork):
         return ops.concatenate(kernels, -1), ops.concatenate([conv.bias for conv in self.convs])
 
     def later_layers(self, x: Tensor, inputs: Inputs) -> Tensor:
+        # The mean of each convolution's five filters.
         means = ops.matmul(x, np.repeat(np.eye(3, dtype=np.float32), 5, axis=0) / 5)
         # Each text's positions, with a row of zeros for those past its end.
         means = ops.pad(means, [(1, 0), (0, 0)])
@@ -127,16 +135,24 @@ class CoLSTMNetwork(WordNetwork):
     def initial(self, variable: keras.Variable, rng: np.random.Generator) -> alharness.Floats:
         value = super().initial(variable, rng)
         if variable is self.lstm.cell.bias:
-            value[100:200] = 1  # The forget gate starts open.
+            value[_FORGET_GATE] = 1
         return value
 
     def bag_of_words(self, variable: keras.Variable, rng: np.random.Generator) -> alharness.Floats:
         if any(variable is conv.kernel for conv in self.convs):
             size, channels, filters = variable.shape
-            return centred(orthogonal(channels, 1, rng).repeat(filters, axis=1), size)
+            return centred(orthogonal(channels, filters, rng), size)
         value = self.initial(variable, rng)
         if variable is self.lstm.cell.kernel:
-            value[:] = value[0]  # A row is a position in the text.
+            # A row is a position in the text. All feed the cell alike, and none a gate.
+            cell_input = value[0, _CELL_INPUT].copy()
+            value[:] = 0
+            value[:, _CELL_INPUT] = cell_input
+        elif variable is self.lstm.cell.bias:
+            # Memories from short to long let the units tell the three time steps apart.
+            value[_FORGET_GATE] = np.linspace(-4, 4, 100)
+        elif variable is self.dense.kernel or variable is self.output.kernel:
+            value *= 4  # The LSTM's outputs start small.
         return value
 
 

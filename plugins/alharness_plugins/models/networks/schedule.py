@@ -30,10 +30,8 @@ class Schedule:
     steps: int | None = None
     epochs: int | None = None
     passes: float = 6
-    """By default, how often each bought label is seen..."""
+    """Without `steps` or `epochs`, the rows drawn for each label bought."""
     min_steps: int = 60
-    """...in at least this many steps."""
-    balance: float = 1
 
     def __post_init__(self) -> None:
         if self.steps is not None and self.epochs is not None:
@@ -59,7 +57,7 @@ class Schedule:
             steps = self.epochs * math.ceil(size / BATCH_SIZE)
         else:
             steps = self.steps or max(self.min_steps, math.ceil(self.passes * size / BATCH_SIZE))
-            weights = weights / np.bincount(labels, weights)[labels] ** self.balance
+            weights = weights / np.bincount(labels, weights)[labels]  # Classes weigh the same.
         passes = [_one_pass(weights, size, rng) for _ in range(0, steps * BATCH_SIZE, size)]
         batches = np.concatenate(passes)[: steps * BATCH_SIZE].reshape(steps, BATCH_SIZE)
         return Plan(texts, labels, batches)

@@ -18,10 +18,13 @@ def test_a_padded_text_gives_what_the_plain_layers_give_without_padding(tokens):
     for variable in head.variables:
         variable.assign(rng.normal(0.05, 0.3, variable.shape))
     states = rng.normal(size=(tokens, 5)).astype(np.float16)
+    centre = rng.normal(size=5).astype(np.float32)
     pool, average = keras.layers.MaxPooling1D(3), keras.layers.GlobalAveragePooling1D()
     plain = keras.Sequential([head.conv1, pool, head.conv2, head.conv3, average])
 
-    expected = np.asarray(plain(states[None].astype(np.float32)))
+    expected = np.asarray(plain(states[None] - centre))
 
     assert expected.any()
-    np.testing.assert_allclose(head.features(head.inputs([states]))[:1], expected, rtol=1e-4)
+    np.testing.assert_allclose(
+        head.features(head.inputs([states], centre))[:1], expected, rtol=1e-4
+    )

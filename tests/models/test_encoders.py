@@ -140,7 +140,7 @@ def test_a_wrong_bound_is_refused(monkeypatch, setting):
 
 
 def test_with_every_text_stored_keras_is_not_even_imported(folder):
-    Sentence(folder, max_tokens=12).embed(["goal", "bank"])
+    encoder(folder, pooled=True)(["goal", "bank"])
     result = python(f"""
 import sys
 from alharness_plugins.models import Sentence

@@ -34,7 +34,7 @@ class Albert:
         self.max_tokens = max_tokens
         self.steps = steps
         self.epochs = epochs
-        self.schedule = Schedule(steps, epochs)
+        self.schedule = Schedule(steps, epochs, passes=6, min_steps=60)
         self.device = "cpu"
         self._encode = FrozenEncoder(encoder, preprocessor, max_tokens=max_tokens, pooled=False)
 
@@ -54,11 +54,14 @@ class Albert:
         from alharness_plugins.models.networks.training import Trainer, graph_of
 
         plan = self.schedule.plan(texts, labels, weights, rng)
-        width = self._encode(texts[:1])[0].shape[1]
-        graph = graph_of(AlbertHead, self.max_tokens, width, n_classes)
+        # Token vectors share a large offset, which would switch whole layers off in a few steps.
+        sample = self._encode([plan.texts[row] for row in plan.batches[:4].ravel()])
+        tokens = np.concatenate(sample, dtype=np.float32)
+        self._centre = tokens.sum(axis=0) / max(len(tokens), 1)
+        graph = graph_of(AlbertHead, self.max_tokens, len(self._centre), n_classes)
         self.head, self.trainer = cast(AlbertHead, graph.network), Trainer(graph, rng)
         for step, rows in enumerate(plan.batches):
-            inputs = self.head.inputs(self._encode([plan.texts[row] for row in rows]))
+            inputs = self.head.inputs(self._encode([plan.texts[row] for row in rows]), self._centre)
             self.trainer.step(inputs, plan.labels[rows], RATE * (1 - step / len(plan.batches)))
         self.device = self.trainer.device
 
@@ -72,5 +75,7 @@ class Albert:
     def _predict(self, texts: Sequence[str]) -> Iterator[tuple[Floats, Floats]]:
         for start in range(0, max(len(texts), 1), BATCH_SIZE):
             batch = texts[start : start + BATCH_SIZE]
-            probabilities, features = self.trainer.predict(self.head.inputs(self._encode(batch)))
+            probabilities, features = self.trainer.predict(
+                self.head.inputs(self._encode(batch), self._centre)
+            )
             yield probabilities[: len(batch)], features[: len(batch)]

@@ -1,6 +1,7 @@
 """A linear classifier on pretrained sentence embeddings."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from alharness import Floats, Integers
 from alharness_plugins.models.encoders.frozen import FrozenEncoder
 from alharness_plugins.models.linear import fit_linear
 from alharness_plugins.models.weighting import balance, merge_copies
+
+KEPT_TEXTS = 300_000
 
 
 class Sentence:
@@ -34,7 +37,6 @@ class Sentence:
         self.c = c
         self.balanced = balanced
         self._encode = FrozenEncoder(encoder, preprocessor, max_tokens=max_tokens, pooled=True)
-        self._vectors: dict[str, Floats] = {}
 
     def fetch(self) -> None:
         self._encode.fetch()
@@ -57,9 +59,17 @@ class Sentence:
         return self._linear.predict_proba(self.embed(texts))
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        # Every round asks for the same texts, and memory is faster than the store.
-        new = [text for text in texts if text not in self._vectors]
-        self._vectors.update(zip(new, self._encode(new), strict=True))
         if len(texts) == 0:
             return np.zeros((0, len(self._encode([""])[0])), np.float32)
-        return np.array([self._vectors[text] for text in texts], np.float32)
+        kept = _kept_vectors(self._encode.identity)
+        if len(kept) > KEPT_TEXTS:
+            kept.clear()
+        if new := [text for text in texts if text not in kept]:
+            kept.update(zip(new, self._encode(new), strict=True))
+        return np.array([kept[text] for text in texts], np.float32)
+
+
+@lru_cache(maxsize=1)
+def _kept_vectors(identity: bytes) -> dict[str, Floats]:
+    """Every round of every run asks for the same texts, and memory is faster than the store."""
+    return {}

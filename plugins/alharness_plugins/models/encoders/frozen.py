@@ -42,7 +42,7 @@ class FrozenEncoder:
     def __call__(self, texts: Sequence[str]) -> list[Floats]:
         from filelock import FileLock, Timeout
 
-        keys = {text: hashlib.sha256(self._identity + text.encode()).digest() for text in texts}
+        keys = {text: hashlib.sha256(self.identity + text.encode()).digest() for text in texts}
         found = {text: self._store.get(key) for text, key in keys.items()}
         # First pass over what others are encoding, then wait for it: so workers share the work.
         for timeout in (0, -1):
@@ -56,7 +56,7 @@ class FrozenEncoder:
         value: Floats | None = self._store.get(key)
         if value is None:
             # A batch of one text, so that rounding cannot depend on who else was in it.
-            encode = _load(self._source, self._max_tokens, self._identity)
+            encode = _load(self._source, self._max_tokens, self.identity)
             states = encode(text.replace("<br />", " "))
             value = (_unit_mean(states) if self._pooled else states).astype(np.float16)
             self._store.set(key, value)
@@ -67,7 +67,8 @@ class FrozenEncoder:
         return alharness.cache.store("encodings", size_limit=self._size_limit)
 
     @cached_property
-    def _identity(self) -> bytes:
+    def identity(self) -> bytes:
+        """A digest of all that a text's value depends on."""
         digests = [
             _digest(path.resolve(), path.stat().st_ctime_ns) for path in self._source.files()
         ]

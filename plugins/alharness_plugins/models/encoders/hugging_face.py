@@ -78,7 +78,7 @@ class HuggingFace:
                 f"The encoder {self.name!r} is neither a folder nor a model that you can read "
                 "on huggingface.co."
             ) from error
-        except (OSError, errors.HTTPError) as error:
+        except (OSError, errors.HTTPError) as error:  # type: ignore[attr-defined]
             raise UsageError(
                 f"Cannot download the encoder {self.name!r} from huggingface.co. Check its name "
                 f"and the connection, or set encoder= to a folder with {', '.join(FILES)}."

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class TensorFlowHub:
         import tensorflow_text  # noqa: F401  Registers the operations that tokenisers use.
 
         model = hub.load(str(_folder(self.handle)))
-        preprocess = self.preprocessor and hub.load(str(_folder(self.preprocessor)))
+        preprocess: Any = hub.load(str(_folder(self.preprocessor))) if self.preprocessor else None
 
         def encode_text(text: str) -> Floats:
             try:

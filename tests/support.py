@@ -1,5 +1,6 @@
 """What tests share: toy data, and ways to run the product in and out of this process."""
 
+import signal
 import subprocess
 import sys
 import textwrap
@@ -108,3 +109,8 @@ def wait_for(condition, seconds=120):
 
 def naive_bayes():
     return make_pipeline(TfidfVectorizer(), MultinomialNB())
+
+
+def heed_ctrl_c():
+    """For a child process: one that descends from a background job would ignore the signal."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)

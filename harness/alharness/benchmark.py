@@ -26,8 +26,6 @@ from alharness.running.simulation import Job
 from alharness.running.task import Failure, Outcome, Task
 from alharness.running.workers import LocalWorkers, Workers
 
-PICTURE = "curves.png"
-
 
 class RunsFailedError(AlharnessError):
     """Some runs failed. `results` holds those that did not."""
@@ -140,9 +138,6 @@ class Benchmark:
         if assignments:
             self._carry_out(assignments)
         results = self._results()
-        if results.records:
-            results.plot(self._store.folder / PICTURE)
-            notice(f"The records and the curves ({PICTURE}) are in {self._store.folder}")
         if self._failures:
             raise RunsFailedError(self._failure_summary(), results)
         return results

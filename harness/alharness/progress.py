@@ -8,7 +8,7 @@ from time import monotonic
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from alharness.notices import notice
+from alharness.notices import counted, notice
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 
@@ -27,13 +27,13 @@ def showing_progress(runs: int, work: float) -> Iterator[Update]:
         TextColumn("{task.description}"),
     )
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
-    task = bar.add_task(f"0 of {runs:,} runs", total=work)
+    task = bar.add_task(f"0 of {counted(runs, 'run')}", total=work)
     started = logged = monotonic()
 
     def update(ended: int, done: float) -> None:
         nonlocal logged
         seconds_left = (monotonic() - started) * max(work - done, 0) / max(done, 0.01)
-        status = f"{ended:,} of {runs:,} runs, about {timedelta(seconds=round(seconds_left))} left"
+        status = f"{ended:,} of {counted(runs, 'run')}, about {timedelta(seconds=round(seconds_left))} left"
         bar.update(task, completed=done, description=status)
         if bar.disable and ended < runs and monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
             logged = monotonic()

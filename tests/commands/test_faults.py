@@ -17,6 +17,7 @@ import alharness
 from support import (
     COMMAND,
     SMALL_ARGUMENTS,
+    heed_ctrl_c,
     run,
     sampler_file,
     timeless,
@@ -74,6 +75,7 @@ def start(here):
 
         def started(*command, **options):
             options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+            options["preexec_fn"] = heed_ctrl_c
             process = subprocess.Popen(command, text=True, start_new_session=True, **options)
             stack.callback(end, process)
             return process
@@ -143,23 +145,17 @@ def test_a_killed_worker_s_run_is_redone(start, unbroken):
     assert_same(unbroken)
 
 
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_full_disk_stops_the_benchmark_and_damages_nothing(start, unbroken):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, -1))
-
-    run(*BENCH, "--seeds", "1")
-    # The limit would hit the workers' scratch files first, so they raise it for themselves.
-    Path("sitecustomize.py").write_text(
-        "import resource, sys\n"
-        "if 'bench' not in sys.orig_argv: resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1))"
-    )
-    done = run(*BENCH, status=1, preexec_fn=limit_file_size, env=os.environ | {"PYTHONPATH": "."})
-    assert "cannot be written: File too large" in done.stderr.splitlines()[-1]
-    assert "Traceback" not in done.stderr
+    bench, _ = held_in_round_3(start)
+    resource.prlimit(bench.pid, resource.RLIMIT_FSIZE, (500, 500))  # Writes now fail half-way.
+    Path("gate").unlink()
+    _, errors = bench.communicate(timeout=120)
+    assert bench.returncode == 1
+    assert "cannot be written: File too large" in errors.splitlines()[-1]
+    assert "Traceback" not in errors
     assert not list(Path("results").rglob("*.tmp"))
-    again = run(*BENCH)
-    assert "of which 1 stored" in again.stderr
-    assert "damaged" not in again.stderr
+    assert "damaged" not in run(*BENCH).stderr
     assert_same(unbroken)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pexpect
 
-from support import COMMAND, run
+from support import COMMAND, heed_ctrl_c, run
 
 KEYS = {"film": "1", "food": "2", "travel": "3"}
 
@@ -15,7 +15,9 @@ KEYS = {"film": "1", "food": "2", "travel": "3"}
 class Person:
     def __init__(self, *arguments, file="texts.csv"):
         command = [*COMMAND[1:], "label", file, *arguments]
-        self.terminal = pexpect.spawn(COMMAND[0], command, encoding="utf-8", timeout=120)
+        self.terminal = pexpect.spawn(
+            COMMAND[0], command, encoding="utf-8", timeout=120, preexec_fn=heed_ctrl_c
+        )
         self.terminal.delaybeforesend = None
         self.read()
 

@@ -73,7 +73,7 @@ class PresentClassesOnly(LogReg):
 @pytest.mark.parametrize(
     ("kind", "plugin", "failed"),
     [
-        ("sampler", NaiveEntropy, ["exactly 0 and 1"]),
+        ("sampler", NaiveEntropy, ["exactly 0 and 1", "one class"]),
         ("sampler", Unseeded, ["same seed"]),
         ("sampler", Quadratic, ["pool × pool"]),
         ("augmenter", Unseeded, ["same seed"]),

@@ -1,12 +1,18 @@
 """`alharness bench`."""
 
-from typing import Any
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from alharness.cli import options
 from alharness.errors import UsageError
-from alharness.notices import printable
+from alharness.notices import notice, printable
+
+if TYPE_CHECKING:
+    from alharness.results.view import Results
 
 
 @click.command()
@@ -69,10 +75,17 @@ def bench(
         click.echo("\n".join(map(printable, benchmark.describe())))
         return
     try:
-        click.echo(benchmark.run().render(), nl=False)
+        _show(benchmark.run(), Path(out).expanduser())
     except RunsFailedError as error:
-        click.echo(error.results.render(), nl=False)
+        _show(error.results, Path(out).expanduser())
         raise
+
+
+def _show(results: Results, folder: Path) -> None:
+    if results.records:
+        results.plot(folder / "curves.png")
+        notice(f"The records are in {folder}, and the learning curves in {folder / 'curves.png'}")
+    click.echo(results.render(), nl=False)
 
 
 def _key_and_value(setting: str) -> tuple[str, object]:

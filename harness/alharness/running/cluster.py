@@ -45,7 +45,7 @@ class DaskWorkers:
         future: Future[Outcome] = executor.submit(_advance, self._benchmark, task, sent)
         return future
 
-    def result(self, slot: str, future: Future[Outcome]) -> Outcome:
+    def result(self, future: Future[Outcome]) -> Outcome:
         try:
             return future.result()
         except (CancelledError, distributed.KilledWorker) as error:

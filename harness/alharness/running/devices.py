@@ -35,6 +35,7 @@ else:
 def worker_environment(device: Device) -> dict[str, str]:
     environment = dict.fromkeys(_THREAD_COUNTS, "1") | {
         "PYTHONHASHSEED": "0",
+        "PYTHONUNBUFFERED": "1",  # Workers are killed, and what a plugin prints must not be lost.
         "TOKENIZERS_PARALLELISM": "false",
         "TF_CPP_MIN_LOG_LEVEL": "3",
         # Take a card's memory as it is needed, so that several workers can share the card.

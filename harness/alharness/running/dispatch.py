@@ -53,7 +53,7 @@ def dispatch(assignments: Iterable[Assignment], workers: Workers) -> Iterator[Ev
         for future in wait(busy, timeout=1, return_when=FIRST_COMPLETED).done:
             slot, assignment = busy.pop(future)
             try:
-                outcome = workers.result(slot, future)
+                outcome = workers.result(future)
             except WorkerLostError as error:
                 assignment.deaths += 1
                 if assignment.deaths < ATTEMPTS:

@@ -7,12 +7,13 @@ import tempfile
 import threading
 import time
 from collections.abc import Collection, Hashable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Protocol
 
-import loky
+from loky.backend import get_context
 
 from alharness import cache
 from alharness.data.split import Split
@@ -31,72 +32,83 @@ class Workers(Protocol):
 
     def submit(self, slot: Any, task: Task, split: Split) -> Future[Outcome]: ...
 
-    def result(self, slot: Any, future: Future[Outcome]) -> Outcome:
+    def result(self, future: Future[Outcome]) -> Outcome:
         """The finished task's outcome. Raises `WorkerLostError`."""
 
     def close(self) -> None: ...
 
 
 class LocalWorkers:
-    """A pool of one process per slot: a run stays where its model is, and a death costs one run."""
+    """A process per slot: a run stays where its model is, and a death costs one run a round."""
 
     def __init__(self, jobs: int, device: Device) -> None:
         self._jobs = jobs
         self._environment = worker_environment(device)
         self._scratch = Path(tempfile.mkdtemp(prefix="alharness-"))
-        self._executors: dict[int, loky.ProcessPoolExecutor] = {}
-        self._splits: dict[int, Split] = {}
+        self._waiters = ThreadPoolExecutor(jobs)
+        self._workers: dict[int, _Worker] = {}
 
     def slots(self) -> range:
         return range(self._jobs)
 
     def submit(self, slot: int, task: Task, split: Split) -> Future[Outcome]:
-        if slot not in self._executors:
-            self._executors[slot] = loky.ProcessPoolExecutor(
-                max_workers=1,
-                env=self._environment,
-                initializer=_become_worker,
-                initargs=(os.getpid(), self._scratch),
-            )
-        unsent = None if self._splits.get(slot) is split else split
-        self._splits[slot] = split
-        try:
-            future: Future[Outcome] = self._executors[slot].submit(_advance, task, unsent)
-        except BrokenExecutor as error:  # It died between two tasks.
-            future = Future()
-            future.set_exception(error)
-        return future
+        if slot not in self._workers or self._workers[slot].is_lost:
+            self._workers[slot] = _Worker(self._environment, self._scratch)
+        return self._waiters.submit(self._workers[slot].advance, task, split)
 
-    def result(self, slot: int, future: Future[Outcome]) -> Outcome:
-        try:
-            return future.result()
-        except BrokenExecutor as error:
-            self._executors.pop(slot).shutdown(kill_workers=True)
-            del self._splits[slot]
-            raise WorkerLostError(str(error)) from error
+    def result(self, future: Future[Outcome]) -> Outcome:
+        return future.result()
 
     def close(self) -> None:
-        for executor in self._executors.values():
-            executor.shutdown(kill_workers=True)
+        for worker in self._workers.values():
+            worker.end()
+        self._waiters.shutdown(wait=False)
         shutil.rmtree(self._scratch, ignore_errors=True)
 
 
-_split: Split
+class _Worker:
+    def __init__(self, environment: dict[str, str], scratch: Path) -> None:
+        # A loky process gets its own environment, and does not run the user's script again.
+        # Its pools will not do: they replace a process whose memory grows, as a warm one's does.
+        context = get_context("loky")
+        self._pipe, theirs = context.Pipe()
+        arguments = theirs, os.getpid(), scratch
+        self._process = context.Process(target=_serve, args=arguments, env=environment)
+        self._process.start()
+        theirs.close()
+        self._split: Split | None = None
+        self.is_lost = False
+
+    def advance(self, task: Task, split: Split) -> Outcome:
+        try:
+            self._pipe.send((task, None if split is self._split else split))
+            self._split = split
+            return self._pipe.recv()
+        except (EOFError, OSError) as error:
+            self.is_lost = True
+            self._process.join(5)
+            raise WorkerLostError(f"Exit code {self._process.exitcode}") from error
+
+    def end(self) -> None:
+        if self._process.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        self._process.join()
 
 
-def _advance(task: Task, new_split: Split | None) -> Outcome:
-    global _split
-    if new_split is not None:
-        _split = new_split
-    return advance(task, _split)
-
-
-def _become_worker(parent: int, scratch: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process ends its workers.
-    with suppress(OSError):
-        os.dup2(2, 1)  # Standard output is for tables, whatever a plugin prints.
+def _serve(pipe: Connection, parent: int, scratch: Path) -> None:
+    signal.signal(signal.SIGINT, lambda *_: None)  # The main process ends its workers.
+    os.dup2(2, 1)  # Standard output is for tables, whatever a plugin prints.
     cache.begin_benchmark(scratch)
-    threading.Thread(target=_end_with, args=(parent, scratch), daemon=True).start()
+    watchdog = threading.Thread(target=_end_with, args=(parent, scratch), daemon=True)
+    watchdog.start()
+    with suppress(EOFError, OSError):
+        task, split = pipe.recv()
+        while True:
+            pipe.send(advance(task, split))
+            task, new_split = pipe.recv()
+            split = new_split or split
+    watchdog.join()
 
 
 def _end_with(parent: int, scratch: Path) -> None:

@@ -17,7 +17,7 @@ class CoLSTM(WordModel):
     Aarts (2025), chapter 5.
     """
 
-    recipe = Recipe(rate=0.001, embedding_rate=0.02)
+    recipe = Recipe(rate=0.001, embedding_rate=0.02, decay=True)
 
     def graph(self, n_classes: int) -> Graph:
         from alharness_plugins.models.networks.graphs import CoLSTMNetwork

@@ -14,6 +14,7 @@ from alharness_plugins.models.networks.embedding import Embedding
 from alharness_plugins.models.networks.graphs import WordNetwork
 from alharness_plugins.models.networks.packing import chunks, pack
 from alharness_plugins.models.networks.recipe import Recipe
+from alharness_plugins.models.networks.schedule import Plan
 from alharness_plugins.models.networks.training import Graph, Trainer
 from alharness_plugins.models.networks.vocabulary import Vocabulary
 
@@ -31,14 +32,22 @@ class Fit:
         self.trainer = Trainer(graph, rng, initial)
         self.embedding = Embedding(vocabulary.size, recipe.embedding_scale, rng)
 
-    def step(self, texts: Sequence[alharness.Integers], labels: alharness.Integers) -> None:
+    def train(self, plan: Plan) -> None:
+        texts = self.vocabulary.encode(plan.texts)
+        for step, rows in enumerate(plan.batches):
+            pace = 1 - step / len(plan.batches) if self.recipe.decay else 1
+            self._step([texts[row] for row in rows], plan.labels[rows], pace)
+
+    def _step(
+        self, texts: Sequence[alharness.Integers], labels: alharness.Integers, pace: float
+    ) -> None:
         """Train on one batch. The graph sees only the embeddings of the batch's distinct words."""
         inputs: Inputs = pack(texts, backend.room_for)
         # Padding is in every batch and sorts first, so it keeps its number.
         words, places = np.unique(inputs["words"], return_inverse=True)
         inputs |= {"words": places.astype(np.int32), "embeddings": self._rows(words)}
-        gradient = self.trainer.step(inputs, labels, self.recipe.rate)["embeddings"]
-        self.embedding.update(words, gradient[: len(words)], self.recipe.embedding_rate)
+        gradient = self.trainer.step(inputs, labels, pace * self.recipe.rate)["embeddings"]
+        self.embedding.update(words, gradient[: len(words)], pace * self.recipe.embedding_rate)
 
     def predict(self, texts: Sequence[str]) -> Iterator[tuple[alharness.Floats, alharness.Floats]]:
         """The probabilities and features of the texts, a chunk at a time."""

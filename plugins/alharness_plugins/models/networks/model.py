@@ -59,11 +59,9 @@ class WordModel:
 
         plan = self.schedule.plan(texts, labels, weights, rng)
         vocabulary = Vocabulary(plan.texts, _TOKENISERS[self.stop_words], self.max_tokens)
-        encoded = vocabulary.encode(plan.texts)
         recipe = self.recipe if self.schedule.epochs is None else KERAS_DEFAULTS
         self.fitted = Fit(self.graph(n_classes), vocabulary, recipe, rng)
-        for rows in plan.batches:
-            self.fitted.step([encoded[row] for row in rows], plan.labels[rows])
+        self.fitted.train(plan)
         self.device = self.fitted.trainer.device
         return self
 

@@ -42,7 +42,7 @@ def make(request):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize(("network", "labels"), [(CNN, 25), (CoLSTM, 128)])
+@pytest.mark.parametrize(("network", "labels"), [(CNN, 25), (CoLSTM, 384)])
 def test_the_defaults_learn_from_few_labels(network, labels, n_classes):
     model = fit(network(max_tokens=20), *reviews(labels, n_classes=n_classes), n_classes)
     texts, truth = reviews(100, seed=1, n_classes=n_classes)

@@ -3,28 +3,25 @@
 import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import cloudpickle
-import loky
 
-from alharness.errors import AlharnessError, UsageError, suggest, summarise
-from alharness.extras import require
+from alharness.errors import AlharnessError, UsageError, summarise
 from alharness.notices import counted, notice
 from alharness.progress import showing_progress
 from alharness.records import Checkpoint, Record, Run
 from alharness.registry.discovery import Registry
 from alharness.results.store import ArmRecords, Store
 from alharness.results.view import Results
-from alharness.running.devices import DEVICES, Device, require_gpu
+from alharness.running.devices import Device
 from alharness.running.dispatch import Assignment, dispatch
+from alharness.running.machines import Machines
 from alharness.running.plan import Plan, Request, make_plan
 from alharness.running.protocol import DEFAULT
 from alharness.running.simulation import Job
 from alharness.running.task import Failure, Outcome, Task
-from alharness.running.workers import LocalWorkers, Workers
+from alharness.running.workers import Workers
 
 
 class RunsFailedError(AlharnessError):
@@ -57,9 +54,9 @@ def bench(
 ) -> Results:
     """Run every combination of the choices, as `alharness bench` does.
 
-    Each of the first five takes a name such as `"ee:alpha=0.5"`, a class,
-    an object, a list of those, or a dictionary that names them. A data set may also be a path or
-    a DataFrame. Raises `UsageError` before any run, and `RunsFailedError` after all have ended.
+    Each of the first five takes a name such as `"ee:alpha=0.5"`, a class, an object, a list of
+    those, or a dictionary that names them. A data set may also be a path or a DataFrame.
+    Raises `UsageError` before any run, and `RunsFailedError` after all have ended.
     """
     overrides = dict(set or {}) | ({} if seeds is None else {"seeds": seeds})
     request = Request(
@@ -76,48 +73,21 @@ def bench(
         label_column=label_column,
     )
     registry = Registry([plugin] if isinstance(plugin, str | Path) else plugin)
-    return Benchmark(registry, request, Store(out), Machines(jobs, device, scheduler)).run()
-
-
-@dataclass(frozen=True)
-class Machines:
-    """Where runs are made."""
-
-    jobs: int | None = None
-    device: Device = "auto"
-    scheduler: str | None = None
-
-    def check(self) -> None:
-        if self.device not in DEVICES:
-            raise UsageError(f"There is no device {self.device!r}. {suggest(self.device, DEVICES)}")
-        if self.jobs is not None and self.jobs < 1:
-            raise UsageError(f"--jobs must be at least 1, not {self.jobs}.")
-        if self.scheduler:
-            require("distributed", extra="dask")
-        elif self.device == "gpu":
-            require_gpu()
-
-    def workers(self) -> Workers:
-        if self.scheduler:
-            from alharness.running.cluster import DaskWorkers
-
-            return DaskWorkers(self.scheduler)
-        return LocalWorkers(self.jobs or loky.cpu_count(), self.device)
+    machines = Machines(jobs, device, scheduler)
+    with machines.workers() as workers:
+        return Benchmark(registry, request, Store(out), device).run(workers)
 
 
 class Benchmark:
     """Making one checks the request and finds what is stored; it changes nothing."""
 
-    def __init__(
-        self, registry: Registry, request: Request, store: Store, machines: Machines
-    ) -> None:
-        machines.check()
+    def __init__(self, registry: Registry, request: Request, store: Store, device: Device) -> None:
         if store.folder.is_file():
             raise UsageError(f"--out must name a folder, and {store.folder} is a file.")
         self.plan: Plan = make_plan(registry, request)
         self._registry = registry
         self._store = store
-        self._machines = machines
+        self._device = device
         found = (store.record(job.run) for job, _ in self.plan.jobs)
         self._records = {store.path(record.run): record for record in found if record}
         self._failures: dict[str, list[Run]] = {}
@@ -125,7 +95,7 @@ class Benchmark:
     def _is_stored(self, run: Run) -> bool:
         return self._store.path(run) in self._records
 
-    def run(self) -> Results:
+    def run(self, workers: Workers) -> Results:
         assignments = [
             Assignment(job.run, self._task(job), split)
             for job, split in self.plan.jobs
@@ -136,7 +106,7 @@ class Benchmark:
         self._store.mark_asked(self.plan.arms, self.plan.seeds)
         notice(self._summary())
         if assignments:
-            self._carry_out(assignments)
+            self._carry_out(assignments, workers)
         results = self._results()
         if self._failures:
             raise RunsFailedError(self._failure_summary(), results)
@@ -169,21 +139,18 @@ class Benchmark:
             raise UsageError(f"{job.run} cannot be sent to a worker: {summarise(error)}") from error
         sources = self._registry.user_modules.sources
         checkpoint = self._store.checkpoint(job.run)
-        return Task(uuid.uuid4().hex, pickled, sources, self._machines.device, checkpoint)
+        return Task(uuid.uuid4().hex, pickled, sources, self._device, checkpoint)
 
     def _fetch(self) -> None:
         for choice in self.plan.choices:
             knows_devices = hasattr(choice.fetched(), "device")
-            if self._machines.device == "gpu" and choice.kind == "model" and not knows_devices:
+            if self._device == "gpu" and choice.kind == "model" and not knows_devices:
                 notice(f"The {choice} does not use a GPU: it runs on the CPU.")
 
-    def _carry_out(self, assignments: list[Assignment]) -> None:
+    def _carry_out(self, assignments: list[Assignment], workers: Workers) -> None:
         ended, played = 0, 0.0
         total = sum(1 - _share_done(each.run, each.task.checkpoint) for each in assignments)
-        with (
-            closing(self._machines.workers()) as workers,
-            showing_progress(len(assignments), total) as show,
-        ):
+        with showing_progress(len(assignments), total) as show:
             for event in dispatch(assignments, workers):
                 run, outcome = event.run, event.outcome
                 if isinstance(outcome, Failure):

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import json
+import mmap
 import os
+import pickle
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _KEPT_IN_MEMORY = 16
+_SMALLEST_MAPPED = 1_000_000  # Each map holds a file open.
 _memory: OrderedDict[Hashable, Any] = OrderedDict()
 _scratch: Path | None = None
 
@@ -40,10 +44,10 @@ def shared(key: Hashable, compute: Callable[[], T]) -> T:
 
     `key` is made of strings, numbers and tuples, and holds all that the result depends on, such
     as `("my-features", tuple(texts))`. The result must be picklable and is never to be changed:
-    workers map its NumPy arrays from one file.
+    workers map its large NumPy arrays from the same files.
     """
     if key not in _memory:
-        _memory[key] = compute() if _scratch is None else _through_file(_scratch, key, compute)
+        _memory[key] = compute() if _scratch is None else _through_files(_scratch, key, compute)
         if len(_memory) > _KEPT_IN_MEMORY:
             _memory.popitem(last=False)
     _memory.move_to_end(key)
@@ -57,13 +61,25 @@ def begin_benchmark(scratch: Path | None) -> None:
     _scratch = scratch
 
 
-def _through_file(folder: Path, key: Hashable, compute: Callable[[], T]) -> T:
-    import joblib
+def _through_files(scratch: Path, key: Hashable, compute: Callable[[], T]) -> T:
+    """The pickle goes into one file and each array into another, which readers map."""
     from filelock import FileLock
 
-    path = folder / hashlib.sha256(json.dumps(key, default=repr).encode()).hexdigest()
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            joblib.dump(compute(), path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
-    return joblib.load(path, mmap_mode="r")
+    stem = scratch / hashlib.sha256(json.dumps(key, default=repr).encode()).hexdigest()
+    with FileLock(stem.with_suffix(".lock")):
+        if not stem.exists():
+            arrays: list[pickle.PickleBuffer] = []
+            pickled = pickle.dumps(compute(), protocol=5, buffer_callback=arrays.append)
+            for number, array in enumerate(arrays):
+                stem.with_suffix(f".{number}").write_bytes(array.raw())
+            stem.with_suffix(".part").write_bytes(pickled)
+            stem.with_suffix(".part").replace(stem)
+    mapped = (_mapped(stem.with_suffix(f".{number}")) for number in count())
+    return pickle.loads(stem.read_bytes(), buffers=mapped)
+
+
+def _mapped(path: Path) -> mmap.mmap | bytes:
+    if path.stat().st_size < _SMALLEST_MAPPED:
+        return path.read_bytes()
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

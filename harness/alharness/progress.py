@@ -33,7 +33,8 @@ def showing_progress(runs: int, work: float) -> Iterator[Update]:
     def update(ended: int, done: float) -> None:
         nonlocal logged
         seconds_left = (monotonic() - started) * max(work - done, 0) / max(done, 0.01)
-        status = f"{ended:,} of {counted(runs, 'run')}, about {timedelta(seconds=round(seconds_left))} left"
+        left = timedelta(seconds=round(seconds_left))
+        status = f"{ended:,} of {counted(runs, 'run')}, about {left} left"
         bar.update(task, completed=done, description=status)
         if bar.disable and ended < runs and monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
             logged = monotonic()

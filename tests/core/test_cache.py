@@ -1,4 +1,5 @@
 import numpy as np
+import psutil
 import pytest
 
 from alharness import cache
@@ -12,12 +13,12 @@ def _forget():
 
 def test_a_second_worker_maps_the_first_one_s_array(tmp_path):
     cache.begin_benchmark(tmp_path)
-    cache.shared(("key", ("a", "b")), lambda: np.arange(5))
+    cache.shared(("key", ("a", "b")), lambda: np.arange(10**6))
     cache.begin_benchmark(tmp_path)
     again = cache.shared(("key", ("a", "b")), lambda: pytest.fail("computed twice"))
-    assert isinstance(again, np.memmap)
+    assert any(str(tmp_path) in area.path for area in psutil.Process().memory_maps())
     assert not again.flags.writeable
-    assert again.tolist() == [0, 1, 2, 3, 4]
+    assert np.array_equal(again, np.arange(10**6))
     assert cache.shared(("key", ("a", "c")), lambda: 7) == 7
 
 

@@ -144,3 +144,10 @@ chosen = Mine(cap=2)
     found = [notebook_cell(cell), *(notebook_cell(cell.replace(*edit)) for edit in edits)]
     assert len(set(found)) == 5
     assert notebook_cell(f"unrelated = 1\n\n{cell}") == found[0]
+
+
+def test_a_module_in_the_working_folder_is_found_and_travels_with_the_runs(here):
+    sampler_file("nearby/strategy.py", "return [7]")
+    registry = Registry(["nearby.strategy"])
+    assert choose(registry, "sampler", "mine").build().select(None) == [7]
+    assert set(registry.user_modules.sources) == {"nearby", "nearby.strategy"}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,22 +65,29 @@ def bench(
     parameters, as in ee:alpha=0.5,explore=0.25; `alharness list` shows them all.
     Finished runs are not made again.
     """
-    from alharness.benchmark import Benchmark, Machines, RunsFailedError
-    from alharness.registry.discovery import Registry
-    from alharness.results.store import Store
-    from alharness.running.plan import Request
+    from alharness.running.machines import Machines
 
     overrides = dict(map(_key_and_value, settings)) | ({} if seeds is None else {"seeds": seeds})
-    request = Request(**choices, overrides=overrides, baselines=not no_baselines)
-    benchmark = Benchmark(Registry(plugins), request, Store(out), Machines(jobs, device, scheduler))
-    if dry_run:
-        click.echo("\n".join(map(printable, benchmark.describe())))
-        return
-    try:
-        _show(benchmark.run(), Path(out).expanduser())
-    except RunsFailedError as error:
-        _show(error.results, Path(out).expanduser())
-        raise
+    folder = Path(out).expanduser()
+    # Workers start first, so that their imports overlap with this process's.
+    with Machines(jobs, device, scheduler).workers() as workers:
+        from alharness.benchmark import Benchmark, RunsFailedError
+        from alharness.registry.discovery import Registry
+        from alharness.results.store import Store
+        from alharness.running.plan import Request
+
+        request = Request(**choices, overrides=overrides, baselines=not no_baselines)
+        benchmark = Benchmark(Registry(plugins), request, Store(folder), device)
+        if dry_run:
+            click.echo("\n".join(map(printable, benchmark.describe())))
+            return
+        # Matplotlib loads while the runs are made.
+        Thread(target=import_module, args=["alharness.results.curves"]).start()
+        try:
+            _show(benchmark.run(workers), folder)
+        except RunsFailedError as error:
+            _show(error.results, folder)
+            raise
 
 
 def _show(results: Results, folder: Path) -> None:

@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.abc import MetaPathFinder, SourceLoader
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source, resolve_name, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -44,10 +44,7 @@ def own_sources(module: str, path: Path) -> dict[str, Source]:
         top = name.partition(".")[0]
         if top != package and (not loose or top in sys.stdlib_module_names):
             return None
-        stem = root.joinpath(*name.split("."))
-        return next(
-            (p for p in (stem / "__init__.py", stem.with_suffix(".py")) if p.is_file()), None
-        )
+        return _file_of(name, root)
 
     found: dict[str, Source] = {}
     waiting = [(module, path)]
@@ -58,6 +55,12 @@ def own_sources(module: str, path: Path) -> dict[str, Source]:
             for candidates in _imports(name, found[name]):
                 waiting += [(c, at) for c in candidates if (at := locate(c))][:1]
     return found
+
+
+def _file_of(module: str, root: Path) -> Path | None:
+    stem = root.joinpath(*module.split("."))
+    candidates = (stem / "__init__.py", stem.parent / f"{stem.name}.py")
+    return next((path for path in candidates if path.is_file()), None)
 
 
 def _imports(module: str, source: Source) -> Iterator[Sequence[str]]:
@@ -78,9 +81,14 @@ class _SourceImporter(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         self.sources: dict[str, Source] = {}
 
     def find_spec(self, fullname: str, path: object, target: object = None) -> ModuleSpec | None:
-        if fullname not in self.sources:
+        if fullname not in self.sources or self._is_shadowed(fullname.partition(".")[0]):
             return None
         return spec_from_file_location(fullname, self.sources[fullname].path, loader=self)
+
+    def _is_shadowed(self, top: str) -> bool:
+        """A file beside a plugin never takes the place of an installed library."""
+        other = PathFinder.find_spec(top)
+        return bool(other and other.origin and is_library(Path(other.origin)))
 
     def get_filename(self, fullname: str) -> str:
         return str(self.sources[fullname].path)
@@ -95,7 +103,7 @@ _importer = _SourceImporter()
 def provide(sources: Mapping[str, Source]) -> None:
     """Make these modules importable in this process, in place of earlier versions of them."""
     if _importer not in sys.meta_path:
-        sys.meta_path.append(_importer)
+        sys.meta_path.insert(0, _importer)
     if any(_importer.sources.get(name, source) != source for name, source in sources.items()):
         for name in _importer.sources:
             sys.modules.pop(name, None)
@@ -113,16 +121,15 @@ class UserModules:
         if path.suffix == ".py" and not path.is_file():
             raise UsageError(f"There is no file {name}.")
         if path.is_file():
-            return self._load_file(path.resolve())
-        if str(Path.cwd()) not in sys.path:
-            sys.path.append(str(Path.cwd()))
+            # A made-up name, because a user's file may well be called random.py.
+            path = path.resolve()
+            made_up = f"alharness_file_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+            return self._import(path.parent.name if path.name == "__init__.py" else made_up, path)
+        if in_this_folder := _file_of(name, Path.cwd()):
+            return self._import(name, in_this_folder)
         return importlib.import_module(name)
 
-    def _load_file(self, path: Path) -> ModuleType:
-        # A made-up name, because a user's file may well be called random.py.
-        module = f"alharness_file_{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
-        if path.name == "__init__.py":
-            module = path.parent.name
+    def _import(self, module: str, path: Path) -> ModuleType:
         sources = own_sources(module, path)
         for name, source in list(sources.items()):
             if "." in name:

@@ -1,24 +1,23 @@
 """Worker processes on this machine."""
 
+from __future__ import annotations
+
 import os
+import pickle
 import shutil
-import signal
+import subprocess
+import sys
 import tempfile
-import threading
-import time
 from collections.abc import Collection, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from multiprocessing.connection import Connection
-from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from loky.backend import get_context
-
-from alharness import cache
-from alharness.data.split import Split
 from alharness.running.devices import Device, worker_environment
-from alharness.running.task import Outcome, Task, advance
+
+if TYPE_CHECKING:
+    from alharness.data.split import Split
+    from alharness.running.task import Outcome, Task
 
 
 class WorkerLostError(Exception):
@@ -44,16 +43,17 @@ class LocalWorkers:
     def __init__(self, jobs: int, device: Device) -> None:
         self._jobs = jobs
         self._environment = worker_environment(device)
-        self._scratch = Path(tempfile.mkdtemp(prefix="alharness-"))
+        self._scratch = tempfile.mkdtemp(prefix="alharness-")
         self._waiters = ThreadPoolExecutor(jobs)
-        self._workers: dict[int, _Worker] = {}
+        # The first two start at once, and are ready by the time the data has been read.
+        self._workers = {slot: self._new_worker() for slot in range(min(jobs, 2))}
 
     def slots(self) -> range:
         return range(self._jobs)
 
     def submit(self, slot: int, task: Task, split: Split) -> Future[Outcome]:
         if slot not in self._workers or self._workers[slot].is_lost:
-            self._workers[slot] = _Worker(self._environment, self._scratch)
+            self._workers[slot] = self._new_worker()
         return self._waiters.submit(self._workers[slot].advance, task, split)
 
     def result(self, future: Future[Outcome]) -> Outcome:
@@ -65,55 +65,42 @@ class LocalWorkers:
         self._waiters.shutdown(wait=False)
         shutil.rmtree(self._scratch, ignore_errors=True)
 
+    def _new_worker(self) -> _Worker:
+        return _Worker(self._environment, self._scratch)
+
 
 class _Worker:
-    def __init__(self, environment: dict[str, str], scratch: Path) -> None:
-        # A loky process gets its own environment, and does not run the user's script again.
-        # Its pools will not do: they replace a process whose memory grows, as a warm one's does.
-        context = get_context("loky")
-        self._pipe, theirs = context.Pipe()
-        arguments = theirs, os.getpid(), scratch
-        self._process = context.Process(target=_serve, args=arguments, env=environment)
-        self._process.start()
-        theirs.close()
+    """A plain subprocess.
+
+    `multiprocessing` would run the user's script again in it, and joblib replaces a process whose
+    memory grows, as a warm one's does.
+    """
+
+    def __init__(self, environment: dict[str, str], scratch: str) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "alharness.running.serve", scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,  # Ctrl-C is for the main process, which ends its workers.
+        )
         self._split: Split | None = None
         self.is_lost = False
 
     def advance(self, task: Task, split: Split) -> Outcome:
+        tasks, outcomes = self._process.stdin, self._process.stdout
+        assert tasks is not None
+        assert outcomes is not None
         try:
-            self._pipe.send((task, None if split is self._split else split))
+            pickle.dump((task, None if split is self._split else split), tasks)
+            tasks.flush()
             self._split = split
-            return self._pipe.recv()
-        except (EOFError, OSError) as error:
-            self.is_lost = True
-            self._process.join(5)
-            raise WorkerLostError(f"Exit code {self._process.exitcode}") from error
+            return pickle.load(outcomes)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            self.end()
+            raise WorkerLostError(f"Exit status {self._process.returncode}") from error
 
     def end(self) -> None:
-        if self._process.is_alive():
-            with suppress(ProcessLookupError):
-                os.kill(self._process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-        self._process.join()
-
-
-def _serve(pipe: Connection, parent: int, scratch: Path) -> None:
-    signal.signal(signal.SIGINT, lambda *_: None)  # The main process ends its workers.
-    os.dup2(2, 1)  # Standard output is for tables, whatever a plugin prints.
-    cache.begin_benchmark(scratch)
-    watchdog = threading.Thread(target=_end_with, args=(parent, scratch), daemon=True)
-    watchdog.start()
-    with suppress(EOFError, OSError):
-        task, split = pipe.recv()
-        while True:
-            pipe.send(advance(task, split))
-            task, new_split = pipe.recv()
-            split = new_split or split
-    watchdog.join()
-
-
-def _end_with(parent: int, scratch: Path) -> None:
-    """Leave nothing behind when the main process is killed outright."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    shutil.rmtree(scratch, ignore_errors=True)
-    os._exit(1)
+        self.is_lost = True
+        with suppress(OSError), self._process:
+            self._process.kill()

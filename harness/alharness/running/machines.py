@@ -1,0 +1,35 @@
+"""Where runs are made."""
+
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
+
+import joblib
+
+from alharness.errors import UsageError, suggest
+from alharness.extras import require
+from alharness.running.devices import DEVICES, Device, require_gpu
+from alharness.running.workers import LocalWorkers, Workers
+
+
+@dataclass(frozen=True)
+class Machines:
+    jobs: int | None = None
+    device: Device = "auto"
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.device not in DEVICES:
+            raise UsageError(f"There is no device {self.device!r}. {suggest(self.device, DEVICES)}")
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"--jobs must be at least 1, not {self.jobs}.")
+        if self.scheduler:
+            require("distributed", extra="dask")
+        elif self.device == "gpu":
+            require_gpu()
+
+    def workers(self) -> AbstractContextManager[Workers]:
+        if self.scheduler:
+            from alharness.running.cluster import DaskWorkers
+
+            return closing(DaskWorkers(self.scheduler))
+        return closing(LocalWorkers(self.jobs or joblib.cpu_count(), self.device))

@@ -1,0 +1,51 @@
+"""A worker process: pickled tasks come in on standard input, and their outcomes go out."""
+
+import os
+import pickle
+import shutil
+import sys
+import threading
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO, Any
+
+from alharness import cache
+from alharness.running.task import advance
+
+
+def serve(scratch: Path) -> None:
+    tasks, outcomes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Plugins get neither pipe. What they print joins the notices.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    cache.begin_benchmark(scratch)
+    inbox: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_receive, args=(tasks, inbox, scratch), daemon=True).start()
+    task, split = inbox.get()
+    while True:
+        outcome = pickle.dumps(advance(task, split))
+        try:
+            outcomes.write(outcome)
+            outcomes.flush()
+        except OSError:
+            _leave(scratch)
+        task, new_split = inbox.get()
+        split = new_split or split
+
+
+def _receive(tasks: IO[bytes], inbox: SimpleQueue[Any], scratch: Path) -> None:
+    """The input ends when the main process does, however it is killed."""
+    try:
+        while True:
+            inbox.put(pickle.load(tasks))
+    finally:
+        _leave(scratch)
+
+
+def _leave(scratch: Path) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]))

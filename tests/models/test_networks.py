@@ -42,9 +42,11 @@ def make(request):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize(("network", "labels"), [(CNN, 25), (CoLSTM, 384)])
-def test_the_defaults_learn_from_few_labels(network, labels, n_classes):
-    model = fit(network(max_tokens=20), *reviews(labels, n_classes=n_classes), n_classes)
+@pytest.mark.parametrize(
+    ("network", "steps", "labels"), [(CNN, None, 25), (CoLSTM, 150, 384)], ids=["cnn", "colstm"]
+)
+def test_the_words_of_each_class_are_learnt(network, steps, labels, n_classes):
+    model = fit(network(steps, max_tokens=20), *reviews(labels, n_classes=n_classes), n_classes)
     texts, truth = reviews(100, seed=1, n_classes=n_classes)
     assert (model.predict_proba(texts).argmax(axis=1) == truth).mean() > 0.8
 

@@ -14,6 +14,8 @@ from alharness_plugins.models.networks.vocabulary import PADDING
 
 ops = keras.ops
 
+# Each fit draws its own weights, and JAX would compile a draw for every shape.
+_UNDRAWN = {"kernel_initializer": "zeros"}
 _FORGET_GATE, _CELL_INPUT = slice(100, 200), slice(200, 300)  # Columns of Keras' LSTM weights.
 
 
@@ -59,7 +61,7 @@ class WordNetwork(Network):
         return self.later_layers(ops.relu(ops.add(x, bias)), inputs)
 
     def add_convolution(self, channels: int, filters: int, size: int) -> keras.layers.Conv1D:
-        layer = keras.layers.Conv1D(filters, size, padding="same", activation="relu")
+        layer = keras.layers.Conv1D(filters, size, padding="same", activation="relu", **_UNDRAWN)
         return self.add(layer, None, channels)
 
 
@@ -108,8 +110,9 @@ class CoLSTMNetwork(WordNetwork):
         super().__init__()
         self.max_tokens = max_tokens
         self.convs = [self.add_convolution(WIDTH, filters=5, size=size) for size in (3, 5, 7)]
-        self.lstm = self.add(keras.layers.LSTM(100, unroll=True), 3, max_tokens)
-        self.dense = self.add(keras.layers.Dense(100, activation="relu"), 100)
+        lstm = keras.layers.LSTM(100, unroll=True, recurrent_initializer="zeros", **_UNDRAWN)
+        self.lstm = self.add(lstm, 3, max_tokens)
+        self.dense = self.add(keras.layers.Dense(100, activation="relu", **_UNDRAWN), 100)
         self.add_output(100, n_classes)
 
     def first_layer(self) -> tuple[Tensor, Tensor]:

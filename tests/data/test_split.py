@@ -1,11 +1,15 @@
+import hashlib
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from alharness import UsageError
 from alharness.data.clean import clean
+from alharness.data.rare import one_against_rest, skewed_split
 from alharness.data.split import split
 from support import toy_frame
 
@@ -47,3 +51,19 @@ def test_a_split_column_is_respected_and_a_text_in_both_parts_is_only_tested():
 def test_too_few_texts_are_refused():
     with pytest.raises(UsageError, match="too small"):
         split_of(pd.DataFrame({"text": list("abcd"), "label": list("xxyy")}))
+
+
+def test_a_place_in_the_pool_says_nothing_about_the_label():
+    corpus = one_against_rest(clean(toy_frame(6000, shares=[0.05, 0.5, 0.45]), "toy"), None)
+    everything = np.arange(len(corpus.texts))
+    for parts in (
+        split(corpus, everything, pool=3000, test=1500),
+        skewed_split(corpus, everything, skew=49, test_positives=70, pool=6000),
+    ):
+        places = np.flatnonzero(parts.pool.labels) / len(parts.pool)
+        assert stats.kstest(places, "uniform").pvalue > 0.01
+
+
+def test_half_of_the_texts_are_never_tested_on():
+    digests = [hashlib.sha256(t.encode()).hexdigest() for t in split_of(toy_frame()).test.texts]
+    assert max(digests) < "8"

@@ -33,6 +33,8 @@ class Corpus:
     """Sorted without regard to case."""
     in_test: NDArray[np.bool_] | None
     """Which texts the data set itself holds out, if it has a split."""
+    hashes: NDArray[np.uint64]
+    """Each text's SHA-256 as four numbers. The first decides its id; the others are independent."""
     fingerprint: str
     notice: str
     """One line that says what was read, merged and left out."""
@@ -65,7 +67,9 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
     has_split = 0 < len(held_out) < len(texts)
     in_test = np.array([text in held_out for text in texts]) if has_split else None
 
-    fingerprint = hashlib.sha256(b"".join(digest for digest, _ in hashes))
+    digests = b"".join(digest for digest, _ in hashes)
+    numbers = np.frombuffer(digests, ">u8").astype(np.uint64).reshape(-1, 4)
+    fingerprint = hashlib.sha256(digests)
     marks = None if in_test is None else in_test.tolist()
     fingerprint.update(json.dumps([list(map(label_key, classes)), labels.tolist(), marks]).encode())
 
@@ -85,7 +89,7 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
         *frame.attrs.get("notes", ()),
     ]
     notice = "; ".join(remarks) + "."
-    return Corpus(name, texts, labels, classes, in_test, fingerprint.hexdigest(), notice)
+    return Corpus(name, texts, labels, classes, in_test, numbers, fingerprint.hexdigest(), notice)
 
 
 def _complete_rows(frame: pd.DataFrame) -> list[_Row]:

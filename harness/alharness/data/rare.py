@@ -12,7 +12,7 @@ from alharness.api import Integers
 from alharness.data.columns import find_text_and_named_label
 from alharness.data.read import read_table
 from alharness.data.spelling import label_key, normalise_text
-from alharness.data.split import POSITIVE, Part, Split
+from alharness.data.split import POSITIVE, Part, Split, shuffled
 from alharness.data.table import naming
 from alharness.errors import UsageError, suggest
 
@@ -43,6 +43,7 @@ def skewed_split(
     per_positive = np.array([skew, 1])
 
     def first(ids: Integers, positives: int, needed: int) -> Integers:
+        ids = shuffled(corpus, ids)
         by_class = [ids[corpus.labels[ids] == label] for label in (0, POSITIVE)]
         available = int(min(np.array([len(of_class) for of_class in by_class]) // per_positive))
         if min(available, positives) < needed:

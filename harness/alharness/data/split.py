@@ -41,15 +41,24 @@ class Split:
     """Written examples that a policy may buy. Their ids are their own."""
 
 
-def split(corpus: Corpus, usable: Integers, *, pool: int, test: int) -> Split:
-    """Take at most so many of the `usable` ids for each part, stratified by class.
+def shuffled(corpus: Corpus, ids: Integers) -> Integers:
+    """The ids in a random order that needs no seed.
 
-    Ids follow the texts' hashes, so the first of a class are a random draw that needs no seed.
+    It has nothing to do with the ids' own order. If each class gave its lowest ids to the test set,
+    a place in the pool would tell a sampler something about the label.
     """
+    return ids[np.argsort(corpus.hashes[ids, -1])]
+
+
+def split(corpus: Corpus, usable: Integers, *, pool: int, test: int) -> Split:
+    """Take at most so many of the `usable` ids for each part, stratified by class."""
+    usable = shuffled(corpus, usable)
     if corpus.in_test is None:
+        # Texts whose hash starts with 8 to f come last, which leaves them free for tuning.
+        candidates = usable[np.argsort(corpus.hashes[usable, 0] >= 2**63, kind="stable")]
         test = min(test, int(LARGEST_TEST_SHARE * len(usable)))
-        test_ids = _stratified(usable, corpus.labels, test)
-        rest = np.setdiff1d(usable, test_ids)
+        test_ids = _stratified(candidates, corpus.labels, test)
+        rest = usable[~np.isin(usable, test_ids)]
     else:
         test_ids = _stratified(usable[corpus.in_test[usable]], corpus.labels, test)
         rest = usable[~corpus.in_test[usable]]

@@ -31,16 +31,20 @@ BENCH += ["--augmenter", "plsda", "--jobs", "2"]
 
 # Logs each round. While the file `gate` exists, round 2 outlasts a checkpoint and round 3 waits.
 GATED = """
-    with open(FOLDER / "rounds.txt", "a") as log:
-        print(os.getpid(), query.round, file=log)
     if (FOLDER / "gate").exists() and query.round == 2:
         time.sleep(0.6)
+    if (FOLDER / "gate").exists() and query.round == 3 and IS_LOCAL and os.fork() == 0:
+        time.sleep(300)  # A process of the plugin's own, which must not outlive the worker.
+        os._exit(0)
+    with open(FOLDER / "rounds.txt", "a") as log:
+        print(os.getpid(), query.round, file=log)
     while (FOLDER / "gate").exists() and query.round == 3:
         time.sleep(0.05)
     return least_confident(query)
 """
 HEAD = """
-    import os, pathlib, time
+    import os, pathlib, sys, time
+    IS_LOCAL = "serve" in sys.argv[0]
     from neighbour import least_confident
     FOLDER = pathlib.Path(__file__).parent
 """

@@ -1,6 +1,7 @@
 import gc
 import tracemalloc
 import types
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -229,10 +230,18 @@ class Counting:
         return np.arange(query.n) * self.calls
 
 
+@dataclass(slots=True)
+class Slotted:
+    calls: int = 0
+    select = Counting.select
+
+
 class WarmStarting(LogReg):
+    fits = 0
+
     def fit(self, texts, labels, *, n_classes, rng):
-        self.c /= 10
-        super().fit(texts, labels, n_classes=n_classes, rng=rng)
+        self.fits += 1
+        super().fit(texts, np.roll(labels, self.fits - 1), n_classes=n_classes, rng=rng)
 
 
 @pytest.mark.parametrize(
@@ -241,6 +250,9 @@ class WarmStarting(LogReg):
         ({"sampler": "ee", "augmenter": "plsda"}, 3),
         ({"sampler": "committee"}, 3),
         ({"sampler": Counting}, 0),
+        ({"sampler": Slotted}, 0),
+        ({"sampler": "margin", "overrides": SMALL | {"score_at": 18}}, 3),
+        ({"sampler": "margin", "model": WarmStarting, "overrides": SMALL | {"score_at": 18}}, 0),
         ({"sampler": "margin", "model": WarmStarting}, 0),
     ],
 )

@@ -1,5 +1,8 @@
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
+import cloudpickle
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,3 +85,21 @@ def test_a_wrong_parameter_is_named(written, message):
 def test_a_constructor_s_refusal_is_passed_on():
     with pytest.raises(UsageError, match=r"Sampler ee: explore"):
         choose(REGISTRY, "sampler", "ee:explore=2")
+
+
+@dataclass
+class Unusual:
+    seen: list = field(default_factory=list)
+    weights: dict | None = None
+    prompt: str = ""
+    prior: Any = field(default_factory=lambda: np.ones(2))
+
+    def select(self, query): ...
+
+
+@pytest.mark.parametrize("prompt", ["~approx", "Say it again. " * 40])
+def test_unusual_parameters_survive_the_way_to_a_worker(prompt):
+    offer = Offer("sampler", "unusual", Unusual, Origin("test"))
+    choice = from_offer(REGISTRY, offer, {"weights": '{"a": 1}', "prompt": prompt})
+    assert choice.component.label == f'unusual:weights={{"a":1}},prompt={prompt}'
+    assert cloudpickle.loads(cloudpickle.dumps(choice)).build().seen == []

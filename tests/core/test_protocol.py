@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from alharness import UsageError
@@ -92,3 +93,16 @@ def test_a_small_data_set_is_announced_once(capsys):
     arm = plan({}, sampler=["random", "margin"]).arms[0]
     assert (arm.dataset.test, arm.protocol.budgets) == (90, (128, 192, 210))
     assert capsys.readouterr().err.count("is small for this protocol") == 1
+
+
+def test_values_as_people_write_them(tmp_path):
+    overrides = {"positive": "true", "skew": "none", "budget": np.int64(30), "score_at": "10,20%"}
+    name, protocol = load_protocol(REGISTRY, "skewed", overrides)
+    assert name == "skewed:budget=30,positive=true,score_at=10,20%,skew=none"
+    assert (protocol.positive, protocol.skew) == ("true", None)
+
+
+def test_a_path_in_a_key_stays_out_of_records(tmp_path):
+    call = f"{write(tmp_path / 'f.py', 'def vary(text): return text')}:vary"
+    [arm] = plan({"parameters.augmenter.function.call": call}, augmenter="function").arms
+    assert tmp_path.name not in arm.model_dump_json()

@@ -1,3 +1,4 @@
+import functools
 import sys
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from alharness import UsageError
 from alharness.registry.choice import choose
 from alharness.registry.discovery import Registry
+from alharness.registry.fingerprint import fingerprint
 from support import sampler_file, write
 
 
@@ -151,3 +153,33 @@ def test_a_module_in_the_working_folder_is_found_and_travels_with_the_runs(here)
     registry = Registry(["nearby.strategy"])
     assert choose(registry, "sampler", "mine").build().select(None) == [7]
     assert set(registry.user_modules.sources) == {"nearby", "nearby.strategy"}
+
+
+@pytest.mark.parametrize(
+    ("edited", "cell"),
+    [
+        ("lazy.py", "class Mine:\n    def select(self, query): from lazy import A\nchosen = Mine"),
+        ("pk/u.py", "import pk.u\nclass Mine:\n    def select(self, query): pk.u.A\nchosen = Mine"),
+        (
+            "words.txt",
+            "class Mine:\n    def __init__(self, path): self.path = path\n"
+            "    def select(self, query): ...\nchosen = Mine('words.txt')",
+        ),
+    ],
+)
+def test_a_notebook_s_object_counts_by_the_files_that_it_uses(here, monkeypatch, edited, cell):
+    write(edited, "A = 1")
+    monkeypatch.syspath_prepend(here)
+    before = notebook_cell(cell)
+    write(edited, "A = 2")
+    assert notebook_cell(cell) != before
+
+
+def test_a_wrapped_closure_and_a_tuple_s_method_count():
+    def repeating(times):
+        return functools.wraps(write)(lambda text: text * times)
+
+    assert fingerprint(repeating(2)) != fingerprint(repeating(3))
+    cell = "import typing\nclass Mine(typing.NamedTuple):\n    def select(self, query): return 1\n"
+    cell += "chosen = Mine()"
+    assert notebook_cell(cell) != notebook_cell(cell.replace("1", "2"))

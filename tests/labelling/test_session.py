@@ -115,7 +115,7 @@ def test_labels_in_the_file_train_and_name_the_classes_but_check_nothing(here):
         assert "unknown" in str(labelling.estimate())
     with session(classes=(), file="out.csv") as again:
         assert len(again.known) == 60
-    with pytest.raises(UsageError, match="label 'travel', which is not one of the classes"):
+    with pytest.raises(UsageError, match="(?i)label 'travel', which is not one of the classes"):
         session(classes=("film", "food")).__enter__()
 
 
@@ -198,3 +198,40 @@ def test_output_stays_text_and_replaces_nobody_s_work(here):
         for name in ("out.csv", "texts.csv"):
             with pytest.raises(UsageError, match="may hold your work"):
                 write_labelled(labelling, Path(name))
+
+
+def test_an_editor_that_drops_the_last_line_end_costs_no_answer(truth):
+    with session() as labelling:
+        answer(labelling, truth, batches=1)
+    PROGRESS.write_text(PROGRESS.read_text().rstrip())
+    with session() as labelling:
+        answer(labelling, truth, batches=1)
+    with session() as labelling:
+        assert len(labelling.known) == 24
+
+
+def test_answers_that_match_no_text_are_announced(truth, capsys):
+    with session() as labelling:
+        answer(labelling, truth, batches=1)
+    pd.DataFrame({"text": [text.upper() for text in truth]}).to_csv("texts.csv", index=False)
+    with session():
+        assert "12 answers cannot be used" in capsys.readouterr().err
+
+
+def test_a_batch_file_s_name_is_never_used_twice_and_none_is_passed_over(truth):
+    with session() as labelling:
+        path, _ = write_batch(labelling, 4)
+    fill(path, truth).to_csv(path, index=False)
+    with session() as labelling:
+        labelling.undo()
+        path.rename(path.with_suffix(".ods"))
+        assert write_batch(labelling, 4)[0].name == "texts.csv.batch-2.csv"
+    with pytest.raises(UsageError, match=r"batch-1\.ods.*Save it as"):
+        session().__enter__()
+
+
+def test_one_class_is_too_little_to_label_the_rest(truth):
+    with session() as labelling:
+        answer(labelling, dict.fromkeys(truth, "film"), batches=1)
+        with pytest.raises(UsageError, match="at least two classes"):
+            write_labelled(labelling, Path("out.csv"))

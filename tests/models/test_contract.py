@@ -28,6 +28,7 @@ def make(request, encoder):
         "cnn": {"steps": 60},
         "colstm": {"steps": 60, "max_tokens": 12},
         "albert": {"encoder": encoder, "max_tokens": 12, "steps": 60},
+        "mda-bilstm": {"width": 16, "hidden": 16},
         "sentence": {"encoder": encoder, "max_tokens": 12},
         "sklearn": {"pipeline": make_pipeline(TfidfVectorizer(), SGDClassifier())},
     }

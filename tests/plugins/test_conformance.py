@@ -16,10 +16,10 @@ PARAMETERS = {
     "colstm": "steps=40",
     "albert": "steps=40,max_tokens=16",
     "sentence": "max_tokens=16",
-    "mda-bilstm": "steps=40",
+    "mda-bilstm": "width=16,hidden=16",
 }
 PRETRAINED = {"albert", "sentence"}
-# tests/data runs the same checks on these, with made-up files in place of the downloads.
+# These need the network. tests/data loads them from made-up files.
 DOWNLOADED = {"imdb-full", "trec6", "subj", "cr", "ag-news"}
 BUILT_INS = [
     pytest.param(kind, name, marks=[pytest.mark.pretrained] * (name in PRETRAINED))

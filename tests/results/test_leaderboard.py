@@ -49,6 +49,12 @@ def test_a_row_holds_the_statistics_that_scipy_gives():
     assert f"final score {row.saved:.0f} labels sooner" in prose(found.render())
 
 
+def test_labels_that_the_baseline_did_not_need_are_not_saved():
+    plateau = np.array([[0.5, 0.8, 0.8], [0.51, 0.81, 0.81], [0.49, 0.79, 0.79]])
+    found = results({"random": plateau, "rival": plateau + 0.15})
+    assert final(found.leaderboard()).saved["rival"] == pytest.approx(50)
+
+
 def test_the_paired_test_sees_what_shared_starts_hide():
     base = curves(5, noise=0.03)
     found = results(

@@ -27,6 +27,10 @@ def test_scores_that_are_equal_up_to_rounding_give_no_evidence():
         assert (difference.delta, difference.p) == (0, 1)
 
 
+def test_seeds_that_repeat_one_run_give_no_p():
+    assert math.isnan(welch(np.full(5, 0.85), np.full(5, 0.8)).p)
+
+
 def test_one_seed_gives_a_difference_but_no_p():
     for difference in (welch(np.array([0.8]), np.array([0.5, 0.7])), paired(np.array([0.2]))):
         assert difference.delta == pytest.approx(0.2)

@@ -10,6 +10,7 @@ from alharness.labelling.journal import Written
 from alharness.labelling.session import Session
 from alharness.labelling.sheets import as_sheet
 from alharness.labelling.source import CONFIDENCE_COLUMN, SOURCE_COLUMN, key_of
+from alharness.notices import notice
 from alharness.results.store import write_atomically
 
 
@@ -32,10 +33,21 @@ def _may_replace(session: Session, path: Path) -> bool:
     return hashlib.sha256(path.read_bytes()).hexdigest() in session.journal.outputs
 
 
+def _check_training(session: Session) -> None:
+    unseen = session.unseen_classes
+    if len(session.classes) - len(unseen) < 2:
+        raise UsageError(
+            "The model needs examples of at least two classes. Label more texts first."
+        )
+    if unseen:
+        notice(f"The model has no example of {', '.join(unseen)}, and gives that to no row.")
+
+
 def _labelled_rows(session: Session) -> list[list[str]]:
     source, classes, known = session.source, session.classes, session.known
     verdicts = {key: (classes[label], "person", "") for key, label in known.items()}
     if unknown := [key for key in source.keys if key not in known]:
+        _check_training(session)
         probabilities = session.predict([session.text(key) for key in unknown])
         for key, row in zip(unknown, probabilities, strict=True):
             verdicts[key] = (classes[row.argmax()], "model", f"{row.max():.4f}")

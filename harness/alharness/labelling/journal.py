@@ -1,6 +1,7 @@
 """Labelling progress: a file of JSON lines that only grows, each on disk before the next key."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -70,12 +71,13 @@ class Journal:
         self.seed = seed
         self.classes: tuple[str, ...] = ()
         self.roles: dict[str, Role] = {}
-        self.checks_drawn = 0
+        self.batches = self.checks_drawn = 0
         self.answers: dict[str, str | None] = {}
         """The latest one last."""
         self.read_from_sheets: dict[tuple[str, str], str | None] = {}
         self.outputs: set[str] = set()
         self._whole_bytes = 0
+        self._lacks_line_end = False
         if path.exists():
             self._read()
 
@@ -83,6 +85,7 @@ class Journal:
         if not self._whole_bytes:
             entries = (Opened(seed=self.seed), *entries)
         lines = b"".join(entry.model_dump_json().encode() + b"\n" for entry in entries)
+        lines = b"\n" * self._lacks_line_end + lines
         try:
             with self.path.open("ab") as file:
                 file.truncate(self._whole_bytes)  # A line that a crash cut short.
@@ -94,6 +97,7 @@ class Journal:
                 f"{self.path} cannot be written: {error.strerror}. Earlier answers are safe."
             ) from error
         self._whole_bytes += len(lines)
+        self._lacks_line_end = False
         for entry in entries:
             self._apply(entry)
 
@@ -103,6 +107,10 @@ class Journal:
         if content and not content.startswith(b'{"event":"opened"'[: len(content)]):
             raise UsageError(f"{self.path} is not a labelling progress file.")
         self._whole_bytes = len(content) - len(unfinished)
+        with suppress(ValidationError):  # An editor may have dropped only the last line's end.
+            _ENTRY.validate_json(unfinished)
+            lines.append(unfinished)
+            self._whole_bytes, self._lacks_line_end = len(content), True
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
@@ -122,6 +130,7 @@ class Journal:
             case Classes():
                 self.classes = entry.names
             case Asked():
+                self.batches += 1
                 self.roles |= entry.roles
                 self.checks_drawn += list(entry.roles.values()).count("check")
             case Answered():

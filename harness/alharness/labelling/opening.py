@@ -11,7 +11,7 @@ from alharness.errors import UsageError
 from alharness.labelling.journal import Journal
 from alharness.labelling.session import Session
 from alharness.labelling.sheets import take_back
-from alharness.labelling.source import Source
+from alharness.labelling.source import SOURCE_COLUMN, Source
 from alharness.notices import counted, notice
 from alharness.registry.choice import choose
 from alharness.registry.discovery import Kind, Registry
@@ -37,6 +37,16 @@ def opened(
         session = Session(source, Journal(source.beside("progress.jsonl"), seed), strategy, classes)
         if taken := take_back(session):
             notice(f"Took {counted(taken, 'answer')} from the batch files.")
+        if session.orphans:
+            notice(
+                f"{counted(session.orphans, 'answer')} cannot be used: {source.path} no longer "
+                "holds those texts, letter for letter. They count again if the texts come back."
+            )
+        if source.by_model:
+            notice(
+                f"{counted(source.by_model, 'label')} in {source.path} came from the model, so "
+                f"they count as missing. Where you corrected one, set {SOURCE_COLUMN} to person."
+            )
         yield session
 
 

@@ -57,6 +57,17 @@ class Session:
         done = self.journal.answers.keys() | self._given.keys()
         return [key for key in self.journal.roles if key not in done and key in self._position_of]
 
+    @property
+    def orphans(self) -> int:
+        """How many answers are for texts that the file no longer holds."""
+        return len(self.journal.answers.keys() - self._position_of.keys())
+
+    @property
+    def unseen_classes(self) -> list[str]:
+        """Those that the model has no example of."""
+        seen = {example.label for example in self._synchronised().labelled.values()}
+        return [name for label, name in enumerate(self.classes) if label not in seen]
+
     def answer(self, key: str, label: str | None) -> None:
         self.journal.append(Answered(key=key, label=label))
 
@@ -88,10 +99,7 @@ class Session:
             self.journal.append(Asked(roles=dict(sorted(asked.items()))))
 
     def predict(self, texts: Sequence[str]) -> Floats:
-        learner = self._synchronised()
-        if not learner.labelled:
-            raise UsageError("No text is labelled for training yet. Answer some questions first.")
-        return learner.classifier().predict_proba(texts)
+        return self._synchronised().classifier().predict_proba(texts)
 
     def estimate(self) -> Estimate:
         known, roles = self.known, self.journal.roles
@@ -111,9 +119,8 @@ class Session:
         return hashlib.sha256(f"{self.journal.seed} {key}".encode()).digest()
 
     def _is_starting(self, learner: Learner) -> bool:
-        seen = {example.label for example in learner.labelled.values()}
         enough = len(learner.labelled) >= RANDOM_START_PER_CLASS * len(self.classes)
-        return len(seen) < len(self.classes) and not enough
+        return bool(self.unseen_classes) and not enough
 
     def _new_learner(self) -> Learner:
         texts = self.source.texts
@@ -132,4 +139,5 @@ class Session:
             at[k] for k, role in self.journal.roles.items() if role == "train" and k in at
         ]
         self._learner.withdraw(np.array(spoken_for, int))
+        self._learner.rounds = self.journal.batches  # However many it has taken in at once.
         return self._learner

@@ -35,7 +35,9 @@ def write_batch(session: Session, n: int) -> tuple[Path, int] | None:
         return None
     content = as_sheet([("id", "text", "label"), *((key, session.text(key), "") for key in keys)])
     paths = (session.source.beside(f"batch-{number}.csv") for number in count(1))
-    path = next(p for p in paths if not p.exists() or p.read_bytes() == content)
+    used = {Path(sheet).stem for sheet, _ in session.journal.read_from_sheets}
+    unused = (path for path in paths if path.stem not in used)
+    path = next(path for path in unused if not path.exists() or path.read_bytes() == content)
     write_atomically(path, content)
     return path, len(keys)
 
@@ -44,8 +46,7 @@ def take_back(session: Session) -> int:
     """Store what is new or corrected in the batch files, and return how many answers that is."""
     pattern = session.source.beside("batch-")
     files = pattern.parent.glob(f"{glob.escape(pattern.name)}*")
-    sheets = [path for path in files if path.suffix.lower() in (".csv", ".xlsx", ".tsv", ".txt")]
-    sheets.sort(key=lambda path: path.stat().st_mtime)
+    sheets = sorted(files, key=lambda path: path.stat().st_mtime)
     answers = [answer for sheet in sheets for answer in _new_answers(session, sheet)]
     if answers:
         session.journal.append(*answers)

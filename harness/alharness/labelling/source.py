@@ -36,6 +36,11 @@ class Source:
         self.keys = [key_of(text) for text in self.texts]
         self.row_labels = [self._own_label(row) for row in self.table.rows]
 
+    @property
+    def by_model(self) -> int:
+        """How many rows have a label that `--auto` wrote, which is no answer."""
+        return sum(map(self._is_by_model, self.table.rows))
+
     def beside(self, ending: str) -> Path:
         """The name for a file that belongs to this one, such as `reviews.csv.progress.jsonl`."""
         return self.path.with_name(f"{self.path.name}.{ending}")
@@ -53,10 +58,11 @@ class Source:
         return {key: classes.index(won) for key, cast in votes.items() if (won := majority(cast))}
 
     def _own_label(self, row: Sequence[str]) -> str:
-        """A label that `--auto` wrote is no answer."""
+        return "" if self.label_at is None or self._is_by_model(row) else row[self.label_at].strip()
+
+    def _is_by_model(self, row: Sequence[str]) -> bool:
         header = self.table.header
-        by_model = SOURCE_COLUMN in header and row[header.index(SOURCE_COLUMN)] == "model"
-        return "" if self.label_at is None or by_model else row[self.label_at].strip()
+        return SOURCE_COLUMN in header and row[header.index(SOURCE_COLUMN)] == "model"
 
 
 def class_of(label: str, classes: Sequence[str], where: object) -> int:

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -58,7 +59,8 @@ def choose(
         values = {**(defaults or {}).get(offered, {}), **written}
         choice = from_offer(registry, registry.find(kind, offered), values)
     elif inspect.isclass(chosen):
-        choice = from_offer(registry, _offer_of(registry, kind, chosen), {})
+        offer = _offer_of(registry, kind, chosen)
+        choice = from_offer(registry, offer, (defaults or {}).get(offer.name, {}))
     else:
         choice = _from_object(registry, kind, chosen)
     if name is None:
@@ -87,7 +89,7 @@ def from_offer(registry: Registry, offer: Offer, values: Mapping[str, object]) -
                 arguments[key] = shown[key] = parameter.convert(values[key])
             except ValueError as error:
                 raise UsageError(f"{title}: {key} {error}, not {values[key]!r}.") from None
-    build = partial(offer.target, **arguments)
+    build = partial(offer.target, **{key: arguments[key] for key in values})
     try:
         plugin = build()
     except Exception as error:
@@ -118,9 +120,11 @@ def _from_object(registry: Registry, kind: Kind, chosen: object) -> Choice:
     shown = {
         key: path.name if (path := _as_path(value)) else value
         for key in declared
-        if isinstance(value := getattr(plugin, key, None), bool | int | float | str)
+        if isinstance(value := getattr(plugin, key, None), bool | int | float | str | Path)
     }
-    component = _component(offer, declared, shown, fingerprint(plugin, chosen))
+    files = filter(None, (_as_path(getattr(plugin, key, None)) for key in declared))
+    code = digest([fingerprint(plugin, chosen), *map(file_fingerprint, files)])
+    component = _component(offer, declared, shown, code)
     return Choice(kind, partial(copy.deepcopy, plugin), component)
 
 
@@ -132,7 +136,8 @@ def _fits(kind: Kind, plugin: Any) -> bool:
     if _missing_methods(kind, plugin):
         return False
     # A scikit-learn estimator has a model's method names, but not its arguments.
-    return kind != "model" or "n_classes" in inspect.signature(plugin.fit).parameters
+    is_estimator = kind == "model" and hasattr(plugin, "get_params")
+    return not is_estimator or "n_classes" in inspect.signature(plugin.fit).parameters
 
 
 def _offer_of(registry: Registry, kind: Kind, cls: type) -> Offer:
@@ -160,19 +165,21 @@ def _as_path(value: object) -> Path | None:
     """The file or folder that a value names. It counts by content, and is shown by name alone."""
     if not isinstance(value, str | Path) or not str(value).strip("./\\ "):
         return None
-    path = Path(value).expanduser()
+    # Unlike pathlib's, these functions take any text, however long or odd.
+    path = os.path.expanduser(value)  # noqa: PTH111
     looks_like_path = isinstance(value, Path) or any(mark in str(value) for mark in "./\\")
-    return path if looks_like_path and len(str(value)) < 4096 and path.exists() else None
+    return Path(path) if looks_like_path and os.path.exists(path) else None  # noqa: PTH110
 
 
 def _component(
     offer: Offer, declared: Mapping[str, parameters.Parameter], shown: dict[str, Any], code: str
 ) -> Component:
-    changed = {key: value for key, value in shown.items() if value != declared[key].default}
+    plain = {key: _plain(value) for key, value in shown.items()}
+    changed = {key: value for key, value in plain.items() if value != _plain(declared[key].default)}
     return Component(
         name=offer.name,
-        label=parameters.spell(offer.name, {key: _plain(v) for key, v in changed.items()}),
-        parameters={key: _plain(value) for key, value in shown.items()},
+        label=parameters.spell(offer.name, changed),
+        parameters=plain,
         fingerprint=code,
         distribution=offer.origin.distribution,
         version=offer.origin.version,
@@ -183,6 +190,8 @@ def _plain(value: Any) -> Any:
     """The value as JSON can hold it."""
     if value is None or isinstance(value, bool | int | float | str):
         return value
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return getattr(value, "name", None) or getattr(value, "__name__", type(value).__name__)

@@ -1,10 +1,14 @@
 """The fingerprint of code, so that an edited plugin never gets an old result."""
 
 import copyreg
+import dis
 import hashlib
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
+from importlib.util import find_spec
+from operator import attrgetter
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -42,7 +46,7 @@ class _Describer:
     def describe(self, value: Any) -> object:
         if value is None or value is ... or isinstance(value, str | bytes | int | float | complex):
             return repr(value)
-        if isinstance(value, tuple):
+        if type(value) is tuple:
             return [self.describe(item) for item in value]
         if id(value) in self._seen:
             return list(self._seen).index(id(value))
@@ -51,27 +55,28 @@ class _Describer:
 
     def _describe_new(self, value: Any) -> object:
         match value:
-            case list():
+            case list() if type(value) is list:
                 return self.describe(tuple(value))
-            case dict() | MappingProxyType():
+            case dict() | MappingProxyType() if type(value) in (dict, MappingProxyType):
                 return self.describe(tuple(value.items()))
             case set() | frozenset():
                 return sorted(fingerprint(item) for item in value)
             case np.ndarray() if value.dtype != object:
                 return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
             case ModuleType():
-                return [value.__name__, self._source(value, whole_package=False)]
+                return _whole_module(value.__name__)
             case type() | FunctionType() if module := _home(value):
                 return [value.__qualname__, self._source(module, whole_package=value is self._root)]
             case type():
                 members = {n: m for n, m in vars(value).items() if n[:2] != "__" or callable(m)}
                 return self.describe((value.__name__, value.__bases__, members))
             case FunctionType():
-                names = sorted(set(_names(value.__code__)) & set(value.__globals__))
+                names = sorted(_names(value.__code__) & set(value.__globals__))
                 used = [value.__globals__[name] for name in names]
                 cells = [cell.cell_contents for cell in value.__closure__ or ()]
                 defaults = (value.__defaults__, value.__kwdefaults__)
-                return self.describe((value.__code__, defaults, cells, used))
+                imported = list(map(_whole_module, _imported(value.__code__)))
+                return [self.describe((value.__code__, defaults, cells, used)), imported]
             case CodeType():
                 return self.describe((value.co_code, value.co_consts, value.co_names))
             case staticmethod() | classmethod():
@@ -102,16 +107,44 @@ class _Describer:
 def _home(value: type | FunctionType) -> ModuleType | None:
     """The module from which another process would import this class or function."""
     module = sys.modules.get(value.__module__)
-    if module is None or module.__name__ == "__main__" or "<" in value.__qualname__:
+    if module is None or module.__name__ == "__main__":
         return None
-    return module
+    with suppress(AttributeError):
+        if attrgetter(value.__qualname__)(module) is value:
+            return module
+    return None
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _whole_module(name: str) -> object:
+    """All the source of a user's own module or package, and just the name of a library."""
+    top = name.partition(".")[0]
+    spec = None if top in ("", "__main__", "alharness") else find_spec(top)
+    if spec is None or not (spec.has_location or spec.submodule_search_locations):
+        return top
+    folders = list(map(Path, spec.submodule_search_locations or ()))
+    if is_library(folders[0] if folders else Path(str(spec.origin))):
+        return top
+    if folders:
+        return [file_fingerprint(file) for file in sorted(folders[0].rglob("*.py"))]
+    if not str(spec.origin).endswith(".py"):
+        return top
+    return sorted(source.text for source in own_sources(top, Path(str(spec.origin))).values())
+
+
+def _code_within(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from _code_within(constant)
+
+
+def _imported(code: CodeType) -> list[str]:
+    instructions = (each for part in _code_within(code) for each in dis.get_instructions(part))
+    return [each.argval for each in instructions if each.opname == "IMPORT_NAME"]
+
+
+def _names(code: CodeType) -> set[str]:
+    return {name for part in _code_within(code) for name in part.co_names}
 
 
 def _state(value: Any) -> object:

@@ -43,6 +43,8 @@ def spell(name: str, values: Mapping[str, object]) -> str:
 def spell_value(value: object) -> str:
     if value is None or isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, list | dict):
+        return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
     return str(value)
 
 

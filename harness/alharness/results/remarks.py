@@ -25,7 +25,8 @@ def caveats(contest: Contest) -> Iterator[str]:
             first, last = (contest.protocol.spell(contest.budgets[i]) for i in collapsed[[0, -1]])
             where = f"at {first}" if first == last else f"between {first} and {last}"
             runs = counted(int(entry.collapsed_runs.max()), "run")
-            yield f"{entry.arm.label} predicted a single class {where}, in up to {runs}."
+            runs = runs if first == last else f"up to {runs}"
+            yield f"{entry.arm.label} predicted a single class {where}, in {runs}."
         for ending in sorted({record.ending for record in entry.runs.records} - {"budget"}):
             supply = "the pool" if ending == "pool" else "the generated examples"
             yield f"{entry.arm.label} used up {supply}, and its last score is carried forward."
@@ -47,7 +48,7 @@ def verdict(contest: Contest, matches: Sequence[Match]) -> str:
         )
     tested = [match for match in rivals if not math.isnan(match.area.p_holm)]
     if not tested:
-        return "No evidence: a test needs at least two seeds of each arm."
+        return "No evidence: a test needs at least two seeds of each arm, with scores that vary."
     name = baseline.arm.label
     better, worse, unclear = (
         [match for match in tested if match.verdict == word]
@@ -60,6 +61,8 @@ def verdict(contest: Contest, matches: Sequence[Match]) -> str:
         )
     if unclear:
         sentences.append(f"There is no evidence that {_listed(unclear, 'or')} differs from {name}.")
+    if untested := [match for match in rivals if math.isnan(match.area.p_holm)]:
+        sentences.append(f"Too few differing seeds to test {_listed(untested, 'or')}.")
     return f"Verdict: {' '.join(sentences)}"
 
 

@@ -43,12 +43,12 @@ class Match:
 
     @property
     def saved(self) -> float:
-        """How much sooner a better arm's mean curve reaches the other's final mean."""
+        """How much sooner than the other a better arm reaches the other's final mean."""
         if self.verdict != "better" or self.other is None:
             return math.nan
         costs = np.array(self.entry.arm.protocol.budgets)
-        target = self.other.curves[:, -1].mean()
-        return float(costs[-1] - cost_to_reach(costs, self.entry.curves.mean(axis=0), target))
+        mine, theirs = (entry.curves.mean(axis=0) for entry in (self.entry, self.other))
+        return cost_to_reach(costs, theirs, theirs[-1]) - cost_to_reach(costs, mine, theirs[-1])
 
 
 def summarise(scores: Floats) -> Summary:

@@ -45,6 +45,8 @@ def paired(differences: Floats) -> Difference:
 def _t_test(delta: float, variance: float, freedom: float) -> Difference:
     delta = 0.0 if abs(delta) < ROUNDING else delta
     error = math.sqrt(variance)
+    if delta and error < ROUNDING:  # The seeds repeat one run, and one run is no sample.
+        return Difference(delta)
     reach = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
     p = 2 * float(stdtr(freedom, -abs(delta) / max(error, ROUNDING)))
     return Difference(delta, delta - reach, delta + reach, p)

@@ -82,10 +82,8 @@ class Store:
         for leftover in (".partial", ".log"):
             self.path(record.run, leftover).unlink(missing_ok=True)
 
-    def save_log(self, run: Run, text: str) -> Path:
-        path = self.path(run, ".log")
-        write_atomically(path, text.encode(errors="backslashreplace"))
-        return path
+    def save_log(self, run: Run, text: str) -> None:
+        write_atomically(self.path(run, ".log"), text.encode(errors="backslashreplace"))
 
     def mark_asked(self, arms: Iterable[Arm], seeds: int) -> None:
         """Make these the versions that tables show."""

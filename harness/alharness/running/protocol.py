@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     JsonValue,
@@ -19,10 +21,12 @@ from pydantic import (
 from alharness.errors import UsageError, suggest
 from alharness.records import digest
 from alharness.registry.discovery import Registry
-from alharness.registry.parameters import spell
+from alharness.registry.parameters import spell, spell_value
 
 DEFAULT = "quick"
 FORMAT = 1
+
+_MAY_BE_UNSET = ("skew", "drop_longer_than", "prices.generate")
 
 
 def _check_amount(value: object) -> int | str:
@@ -40,6 +44,7 @@ Start = Annotated[
 ]
 Count = Annotated[int, Field(strict=True, gt=0)]
 Price = Annotated[float, Field(ge=1e-4, allow_inf_nan=False)]
+ClassName = Annotated[str, BeforeValidator(spell_value)]
 Metric = Literal["f1", "accuracy", "f1_remainder", "f1_positive"]
 
 
@@ -85,7 +90,7 @@ class Protocol(_Section):
     also_report: tuple[Metric, ...] = ()
     restarts: Count = 1
     drop_longer_than: Count | None = None
-    positive: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    positive: ClassName | None = None
     skew: Count | None = None
     test_positives: Count = 100
     prices: Prices = Prices()
@@ -117,7 +122,7 @@ class Protocol(_Section):
     def settings(self) -> dict[str, Any]:
         """The keys that decide results. More seeds only extend them."""
         inert = {"format", "description", "seeds", "defaults"}
-        return self.model_dump(mode="json", exclude=inert, exclude_defaults=True)
+        return _pathless(self.model_dump(mode="json", exclude=inert, exclude_defaults=True))
 
     @property
     def fingerprint(self) -> str:
@@ -139,7 +144,10 @@ def load_protocol(
     keys = _read(Path(registry.find("protocol", DEFAULT).target)) | {"description": ""}
     keys = _merged(keys, _read(path))
     written = protocol = _validated(name, keys)
-    changes = {key: _as_value(value) for key, value in sorted((overrides or {}).items())}
+    changes = {
+        key: None if key in _MAY_BE_UNSET and value == "none" else _as_value(value)
+        for key, value in sorted((overrides or {}).items())
+    }
     if changes:
         for key, value in changes.items():
             for section in reversed(key.split(".")):
@@ -148,11 +156,18 @@ def load_protocol(
         protocol = _validated(name, keys)
     before, after = written.settings, protocol.settings
     differing = {
-        key: value
+        key: ",".join(map(str, value)) if isinstance(value, list) else _pathless(value)
         for key, value in changes.items()
         if before.get(section := key.partition(".")[0]) != after.get(section)
     }
     return spell(name, differing), protocol
+
+
+def _pathless(value: Any) -> Any:
+    """Records hold no absolute path. A plugin's own fingerprint covers the files that it names."""
+    if isinstance(value, dict):
+        return {key: _pathless(item) for key, item in value.items()}
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -169,6 +184,8 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _as_value(value: object) -> Any:
     """What `--set` was given, read as TOML; a list needs no brackets and a word no quotes."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
     if not isinstance(value, str):
         return value
     try:

@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -18,6 +19,8 @@ def serve(scratch: Path) -> None:
     # Plugins get neither pipe. What they print joins the notices.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if os.name == "posix":
+        os.register_at_fork(after_in_child=lambda: _let_go(tasks, outcomes))
     cache.begin_benchmark(scratch)
     inbox: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_receive, args=(tasks, inbox, scratch), daemon=True).start()
@@ -44,7 +47,15 @@ def _receive(tasks: IO[bytes], inbox: SimpleQueue[Any], scratch: Path) -> None:
 
 def _leave(scratch: Path) -> None:
     shutil.rmtree(scratch, ignore_errors=True)
+    if os.name == "posix":
+        os.killpg(os.getpid(), signal.SIGKILL)  # With what a plugin has started.
     os._exit(1)
+
+
+def _let_go(*pipes: IO[bytes]) -> None:
+    """A plugin's child process that held a pipe open would hide this worker's death."""
+    for pipe in pipes:
+        os.dup2(0, pipe.fileno())
 
 
 if __name__ == "__main__":

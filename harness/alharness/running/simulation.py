@@ -95,21 +95,23 @@ class Simulation:
 
     def _state(self) -> str:
         plugins = (self._learner.sampler, self._ledger.policy)
-        return fingerprint([getattr(plugin, "__dict__", None) for plugin in plugins])
+        return fingerprint([object.__getstate__(plugin) for plugin in plugins])
 
     def _resume(self, checkpoint: Checkpoint) -> bool:
         """Take up the finished rounds, unless a plugin has state that only replaying them gives."""
         if checkpoint.keeps_state:
             return False
+        last_scored = next((r for r in reversed(checkpoint.rounds) if r.evaluations), None)
         for round_ in checkpoint.rounds:
             self._take_in(_Batch(round_.picked, round_.generated, round_.assumed))
+            # A model that carries something from fit to fit scores differently now. So may any
+            # model on a GPU, where replaying would not bring the old scores back either.
+            differs = round_ is last_scored and self._examiner.evaluate() != round_.evaluations
+            if differs and self.device != "gpu":
+                return False
         self.rounds = list(checkpoint.rounds)
-        # A model that carries something from fit to fit scores differently now. So may any model
-        # on a GPU, where replaying would not bring the old scores back either.
-        recorded = self.rounds[-1].evaluations
-        same = not recorded or self._examiner.evaluate() == recorded or self.device == "gpu"
         self._learner.stopwatch.lap()
-        return same
+        return True
 
     def _supply(self, order: Label | Generate) -> tuple[float, int, Ending]:
         """The price of what is ordered, how many are left, and where they come from."""

@@ -58,8 +58,8 @@ def _split(protocol: Protocol, corpus: Corpus) -> Split:
 def _shortfalls(protocol: Protocol, parts: Split, schedule: Schedule) -> list[str]:
     pool, test = len(parts.pool), len(parts.test)
     found = []
-    if protocol.skew is None and isinstance(protocol.test, int) and test < protocol.test:
-        found.append(f"the test set has {test:,} texts, not {protocol.test:,}")
+    if protocol.skew is None and test < (wanted := count_of(protocol.test, pool + test)) - 1:
+        found.append(f"the test set has {test:,} texts, not {wanted:,}")
     if isinstance(protocol.budget, int) and pool * schedule.label_price < protocol.budget:
         found.append(f"the pool of {pool:,} runs out before the budget of {protocol.budget:,}")
     if schedule.start == pool and protocol.start != protocol.budget:

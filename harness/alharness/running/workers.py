@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -103,4 +104,6 @@ class _Worker:
     def end(self) -> None:
         self.is_lost = True
         with suppress(OSError), self._process:
+            if os.name == "posix" and self._process.returncode is None:
+                os.killpg(self._process.pid, signal.SIGKILL)  # With what a plugin has started.
             self._process.kill()

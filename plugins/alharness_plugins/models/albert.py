@@ -1,6 +1,7 @@
 """A small CNN on the output of a frozen ALBERT."""
 
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from typing import cast
 
 import numpy as np
@@ -40,6 +41,10 @@ class Albert:
 
     def fetch(self) -> None:
         self._encode.fetch()
+
+    def prepare(self, pool_texts: Sequence[str]) -> None:
+        """Import Keras now, so that a fit's seconds hold no import."""
+        import_module("alharness_plugins.models.albert_head")
 
     def fit(
         self,

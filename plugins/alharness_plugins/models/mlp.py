@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from importlib import import_module
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,11 @@ class MLP:
         self.steps = steps
         self.epochs = epochs
         self.schedule = Schedule(steps, epochs, passes=6, min_steps=200)
+
+    def prepare(self, pool_texts: Sequence[str]) -> None:
+        """Import scikit-learn and NLTK now, so that a fit's seconds hold no import."""
+        import_module("sklearn.neural_network")
+        _stemmer()
 
     def fit(
         self,

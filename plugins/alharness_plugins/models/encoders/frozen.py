@@ -89,6 +89,8 @@ def _source(name: str, preprocessor: str | None) -> Source:
     looks_like_a_path = name.startswith(".") or Path(name).is_absolute() or name.count("/") > 1
     if looks_like_a_path and not Path(name).is_dir():
         raise ValueError(f"the encoder's folder {name!r} does not exist")
+    if Path(name).is_dir() and not set(name) & set("./\\"):  # Only a path counts by its content.
+        raise ValueError(f"write ./{name} for the folder of that name")
     alharness.require("keras_hub", "huggingface_hub", "safetensors", "tokenizers", extra="albert")
     return HuggingFace(name)
 

@@ -1,8 +1,9 @@
-"""What `cnn` and `colstm` have in common as plugins. Keras is imported by the first fit."""
+"""What `cnn` and `colstm` have in common as plugins."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
@@ -45,6 +46,10 @@ class WordModel:
 
     def graph(self, n_classes: int) -> Graph:
         raise NotImplementedError
+
+    def prepare(self, pool_texts: Sequence[str]) -> None:
+        """Import Keras now, so that a fit's seconds hold no import."""
+        import_module("alharness_plugins.models.networks.fitted")
 
     def fit(
         self,

@@ -115,7 +115,7 @@ def test_labels_in_the_file_train_and_name_the_classes_but_check_nothing(here):
         assert "unknown" in str(labelling.estimate())
     with session(classes=(), file="out.csv") as again:
         assert len(again.known) == 60
-    with pytest.raises(UsageError, match="(?i)label 'travel', which is not one of the classes"):
+    with pytest.raises(UsageError, match=r"(?i)label 'travel', which is not one of the classes"):
         session(classes=("film", "food")).__enter__()
 
 

@@ -7,7 +7,7 @@ demo: .venv/.base
 	$(BIN)/alharness bench --sampler ee --augmenter plsda --model cnn
 
 test: .venv/.test
-	$(BIN)/pytest -n 2 --dist loadfile --durations 15
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

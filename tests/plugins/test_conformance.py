@@ -9,7 +9,7 @@ from support import run, sampler_file
 
 # These need a parameter or, for speed, get a shorter training.
 PARAMETERS = {
-    "skactiveml": "strategy=ProbCover",
+    "skactiveml": "strategy=UncertaintySampling",
     "function": "call=string:capwords",
     "sklearn": "pipeline=support:naive_bayes",
     "cnn": "steps=40",

@@ -123,7 +123,7 @@ def _from_object(registry: Registry, kind: Kind, chosen: object) -> Choice:
         if isinstance(value := getattr(plugin, key, None), bool | int | float | str | Path)
     }
     files = filter(None, (_as_path(getattr(plugin, key, None)) for key in declared))
-    code = digest([fingerprint(plugin, chosen), *map(file_fingerprint, files)])
+    code = digest([fingerprint(type(plugin), plugin, chosen), *map(file_fingerprint, files)])
     component = _component(offer, declared, shown, code)
     return Choice(kind, partial(copy.deepcopy, plugin), component)
 

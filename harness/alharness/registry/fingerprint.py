@@ -66,7 +66,7 @@ class _Describer:
             case ModuleType():
                 return _whole_module(value.__name__)
             case type() | FunctionType() if module := _home(value):
-                return [value.__qualname__, self._source(module, whole_package=value is self._root)]
+                return [value.__qualname__, self._source(module, is_root=value is self._root)]
             case type():
                 members = {n: m for n, m in vars(value).items() if n[:2] != "__" or callable(m)}
                 return self.describe((value.__name__, value.__bases__, members))
@@ -87,20 +87,15 @@ class _Describer:
                 return self.describe(value.func)
             case _ if hasattr(value, "__wrapped__"):
                 return self.describe(value.__wrapped__)
-        return [self._class_of(value), self.describe(_state(value))]
+        return self.describe((type(value), _state(value)))
 
-    def _class_of(self, value: object) -> object:
-        if value is self._root:
-            self._root = type(value)
-        return self.describe(type(value))
-
-    def _source(self, module: ModuleType, *, whole_package: bool) -> object:
-        file = getattr(module, "__file__", None)
-        if not file or not file.endswith(".py"):
+    def _source(self, module: ModuleType, *, is_root: bool) -> object:
+        file = getattr(module, "__file__", None) or ""
+        if not file.endswith(".py") or module.__name__.partition(".")[0] in sys.stdlib_module_names:
             return module.__name__
-        # A library that a plugin merely uses counts by name, like those its file imports.
-        if is_library(Path(file)) and not whole_package:
-            return module.__name__
+        # Following the imports of a library that a plugin merely uses would read most of it.
+        if is_library(Path(file)) and not is_root:
+            return file_fingerprint(Path(file))
         return sorted(source.text for source in own_sources(module.__name__, Path(file)).values())
 
 

@@ -48,7 +48,10 @@ def _terminal(table: Table) -> str:
     from rich.table import Table as Grid
     from rich.text import Text
 
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    is_roomy = sum(widths) + 2 * (len(widths) - 1) <= WIDTH
+    padding = (0, 1, 0, 0) if is_roomy else 0
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
     for column, name in enumerate(table.header):
         is_text = column in table.text_columns
         grid.add_column(

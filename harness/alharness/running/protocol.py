@@ -144,7 +144,7 @@ def load_protocol(
     keys = _read(Path(registry.find("protocol", DEFAULT).target)) | {"description": ""}
     keys = _merged(keys, _read(path))
     written = protocol = _validated(name, keys)
-    changes = {
+    changes: dict[str, Any] = {
         key: None if key in _MAY_BE_UNSET and value == "none" else _as_value(value)
         for key, value in sorted((overrides or {}).items())
     }

@@ -40,6 +40,7 @@ class Simulation:
     def __init__(self, job: Job, split: Split, checkpoint: Checkpoint | None = None) -> None:
         self._job = job
         self._split = split
+        self._keeps_state = False
         self._begin()
         if checkpoint and checkpoint.rounds and not self._resume(checkpoint):
             self._begin()
@@ -91,7 +92,6 @@ class Simulation:
         self._ledger = Ledger(job.policy, job.schedule, self._learner, job.run.seed)
         self._examiner = Examiner(self._learner, self._split, job.schedule)
         self._fresh_state = self._state()
-        self._keeps_state: bool = False
 
     def _state(self) -> str:
         plugins = (self._learner.sampler, self._ledger.policy)

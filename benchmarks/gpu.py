@@ -1,7 +1,7 @@
 """Runs the standard protocol's CNN arms on a GPU and on the CPU, and compares time and F1.
 
-For a machine that has only JAX, and no network: `gpu.py --pack FOLDER` here, carry the folder over,
-and run `python FOLDER/gpu.py` there.
+For a machine that has JAX and SciPy but no network: `gpu.py --pack FOLDER` here, carry the folder
+over, and run `python FOLDER/gpu.py` there.
 """
 
 import argparse
@@ -15,10 +15,10 @@ import zipfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# What the CNN arms import, besides JAX and what JAX itself needs.
+# What the CNN arms import, besides JAX and SciPy, which are too large to carry.
 CARRIED = "click cloudpickle filelock keras pandas platformdirs pluggy pydantic regex"
 CARRIED += " rich scikit-learn"
-WITH_JAX = ("numpy-", "scipy-", "ml_dtypes-")
+EXPECTED_THERE = ("numpy-", "scipy-", "ml_dtypes-")
 
 
 def pack(folder: Path, python_version: str) -> None:
@@ -29,7 +29,7 @@ def pack(folder: Path, python_version: str) -> None:
     subprocess.run([*pip, "download", *target, "-d", wheels, *CARRIED.split()], check=True)
     subprocess.run([*pip, "wheel", "--no-deps", "-w", wheels, HERE.parent], check=True)
     for wheel in wheels.iterdir():
-        if wheel.name.startswith(WITH_JAX):
+        if wheel.name.startswith(EXPECTED_THERE):
             wheel.unlink()
     Imdb().load().to_csv(folder / "reviews.csv.gz", index=False)
     shutil.copy(__file__, folder)

@@ -59,7 +59,7 @@ def bench(
     dry_run: bool,
     **choices: Any,
 ) -> None:
-    """Run every combination of the choices, and print a leaderboard.
+    """Run every combination of the choices, and rank them.
 
     --sampler, --augmenter, --model, --policy, --dataset and --set repeat. A name may carry
     parameters, as in ee:alpha=0.5,explore=0.25; `alharness list` shows them all.

@@ -44,7 +44,7 @@ def label(
     text_column: str | None,
     label_column: str | None,
 ) -> None:
-    """Label a file's most useful texts, and let the model label the rest.
+    """Label a file's most useful texts, and a model does the rest.
 
     FILE is never changed. Each answer is saved at once beside it, and the next call goes on there.
     """

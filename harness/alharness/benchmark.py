@@ -58,7 +58,6 @@ def bench(
     those, or a dictionary that names them. A data set may also be a path or a DataFrame.
     Raises `UsageError` before any run, and `RunsFailedError` after all have ended.
     """
-    overrides = dict(set or {}) | ({} if seeds is None else {"seeds": seeds})
     request = Request(
         sampler=sampler,
         augmenter=augmenter,
@@ -66,7 +65,8 @@ def bench(
         policy=policy,
         dataset=dataset,
         protocol=protocol,
-        overrides=overrides,
+        overrides=set or {},
+        seeds=seeds,
         baselines=baselines,
         generated=generated,
         text_column=text_column,

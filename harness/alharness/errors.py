@@ -1,6 +1,6 @@
 """The errors that alharness raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -22,6 +22,12 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if nearest := get_close_matches(name.lower(), names, n=1):
         return f"Did you mean {nearest[0]!r}?"
     return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
+
+
+def check_name(what: str, name: str, valid: Collection[str]) -> None:
+    """Refuse a name that is none of the valid ones."""
+    if name not in valid:
+        raise UsageError(f"There is no {what} {name!r}. {suggest(name, valid)}")
 
 
 def summarise(error: BaseException) -> str:

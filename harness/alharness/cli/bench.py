@@ -49,7 +49,6 @@ if TYPE_CHECKING:
 )
 def bench(
     settings: tuple[str, ...],
-    seeds: int | None,
     out: str,
     jobs: int | None,
     device: Any,
@@ -67,7 +66,7 @@ def bench(
     """
     from alharness.running.machines import Machines
 
-    overrides = dict(map(_key_and_value, settings)) | ({} if seeds is None else {"seeds": seeds})
+    overrides = dict(map(_key_and_value, settings))
     folder = Path(out).expanduser()
     # Workers start first, so that their imports overlap with this process's.
     with Machines(jobs, device, scheduler).workers() as workers:

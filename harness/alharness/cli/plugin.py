@@ -1,6 +1,7 @@
 """`alharness plugin new` and `alharness plugin check`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -20,7 +21,7 @@ def plugin() -> None:
     default="sampler",
     help="[sampler]",
 )
-def new(name: str, kind: str) -> None:
+def new(name: str, kind: Any) -> None:
     """Make an installable package with a working example, in the folder NAME."""
     from alharness.scaffold import scaffold
 

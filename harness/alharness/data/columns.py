@@ -114,7 +114,8 @@ def _the_chosen(table: Table, role: Role) -> int:
 
 
 def _by_content(table: Table, role: Role, *, besides: int | None) -> int:
-    others = [at for at in range(len(table.header)) if at not in (besides, find_split(table))]
+    taken = besides, find_split(table)
+    others = [at for at in range(len(table.header)) if at not in taken]
     cells = {at: [cell for cell in table.column(at) if cell.strip()] for at in others}
     used = [at for at in others if cells[at]]
     return _the_only([at for at in used if role.suits(cells[at])], table, role)

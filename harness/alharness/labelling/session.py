@@ -2,6 +2,8 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -92,7 +94,7 @@ class Session:
         # training. So the checks stay a fair sample of what is left, which the model will label.
         taken = {*roles, *self._given, *picks}
         shortfall = n - sum(key not in roles for key in picks)
-        checks = sorted((key for key in keys if key not in taken), key=self._lot)[:shortfall]
+        checks = islice((key for key in self._by_lot if key not in taken), shortfall)
         asked: dict[str, Role] = dict.fromkeys(picks, "train")
         asked.update(dict.fromkeys(checks, "check"))
         if asked:
@@ -115,12 +117,17 @@ class Session:
     def _is_check(self, key: str) -> bool:
         return self.journal.roles.get(key) == "check" and key not in self._given
 
-    def _lot(self, key: str) -> bytes:
-        return hashlib.sha256(f"{self.journal.seed} {key}".encode()).digest()
+    @cached_property
+    def _by_lot(self) -> list[str]:
+        """All keys, in the random order in which checks are drawn."""
+        seed = self.journal.seed
+        return sorted(
+            self.source.keys, key=lambda k: hashlib.sha256(f"{seed} {k}".encode()).digest()
+        )
 
     def _is_starting(self, learner: Learner) -> bool:
         enough = len(learner.labelled) >= RANDOM_START_PER_CLASS * len(self.classes)
-        return bool(self.unseen_classes) and not enough
+        return not enough and bool(self.unseen_classes)
 
     def _new_learner(self) -> Learner:
         texts = self.source.texts

@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from alharness.data.clean import majority
@@ -30,10 +31,11 @@ class Source:
                 self.table, text_column=text_column, label_column=label_column
             )
             self.row_texts = [normalise_text(text) for text in self.table.column(text_at)]
-            self.texts = tuple(sorted(set(self.row_texts) - {""}, key=key_of))
-            if not self.texts:
+            keyed = sorted((key_of(text), text) for text in set(self.row_texts) - {""})
+            if not keyed:
                 raise UsageError("it has no texts")
-        self.keys = [key_of(text) for text in self.texts]
+        self.keys = [key for key, _ in keyed]
+        self.texts = tuple(text for _, text in keyed)
         self.row_labels = [self._own_label(row) for row in self.table.rows]
 
     @property
@@ -52,9 +54,10 @@ class Source:
     def given_labels(self, classes: Sequence[str]) -> dict[str, int]:
         """By the text's key. A text whose rows disagree has its majority's label, if any."""
         votes = defaultdict(list)
+        name_of = cache(lambda label: classes[class_of(label, classes, self.path)])
         for text, label in zip(self.row_texts, self.row_labels, strict=True):
             if text and label:
-                votes[key_of(text)].append(classes[class_of(label, classes, self.path)])
+                votes[key_of(text)].append(name_of(label))
         return {key: classes.index(won) for key, cast in votes.items() if (won := majority(cast))}
 
     def _own_label(self, row: Sequence[str]) -> str:

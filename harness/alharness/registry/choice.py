@@ -97,11 +97,9 @@ def from_offer(registry: Registry, offer: Offer, values: Mapping[str, object]) -
         raise UsageError(f"{title}: {reason}") from error
     if missing := _missing_methods(offer.kind, plugin):
         raise UsageError(f"{title} has no method {missing[0]}.")
-    files = {key: path for key in values if (path := _as_path(arguments[key]))}
+    files = _files_among({key: arguments[key] for key in values})
     code = fingerprint(offer.target, *(arguments[key] for key in arguments if key not in files))
-    code = digest([code, *map(file_fingerprint, files.values())])
-    shown |= {key: path.name for key, path in files.items()}
-    return Choice(offer.kind, build, _component(offer, declared, shown, code))
+    return Choice(offer.kind, build, _component(offer, declared, shown, code, files))
 
 
 def _from_object(registry: Registry, kind: Kind, chosen: object) -> Choice:
@@ -118,13 +116,12 @@ def _from_object(registry: Registry, kind: Kind, chosen: object) -> Choice:
         name = getattr(chosen, "__name__", type(chosen).__name__)
         offer, declared = Offer(kind, name, type(plugin), Origin("")), {}
     shown = {
-        key: path.name if (path := _as_path(value)) else value
+        key: value
         for key in declared
         if isinstance(value := getattr(plugin, key, None), bool | int | float | str | Path)
     }
-    files = filter(None, (_as_path(getattr(plugin, key, None)) for key in declared))
-    code = digest([fingerprint(type(plugin), plugin, chosen), *map(file_fingerprint, files)])
-    component = _component(offer, declared, shown, code)
+    files = _files_among(shown)
+    component = _component(offer, declared, shown, fingerprint(type(plugin), plugin, chosen), files)
     return Choice(kind, partial(copy.deepcopy, plugin), component)
 
 
@@ -161,8 +158,12 @@ def _import(registry: Registry, reference: str, title: str) -> object:
         raise UsageError(f"{title}: {module} has no {attribute!r}. {hint}") from None
 
 
+def _files_among(values: Mapping[str, object]) -> dict[str, Path]:
+    return {key: path for key, value in values.items() if (path := _as_path(value))}
+
+
 def _as_path(value: object) -> Path | None:
-    """The file or folder that a value names. It counts by content, and is shown by name alone."""
+    """The file or folder that a value names."""
     if not isinstance(value, str | Path) or not str(value).strip("./\\ "):
         return None
     # Unlike pathlib's, these functions take any text, however long or odd.
@@ -172,15 +173,21 @@ def _as_path(value: object) -> Path | None:
 
 
 def _component(
-    offer: Offer, declared: Mapping[str, parameters.Parameter], shown: dict[str, Any], code: str
+    offer: Offer,
+    declared: Mapping[str, parameters.Parameter],
+    shown: dict[str, Any],
+    code: str,
+    files: dict[str, Path],
 ) -> Component:
+    """A file that a parameter names counts by its content, and is shown by its name alone."""
+    shown = shown | {key: path.name for key, path in files.items()}
     plain = {key: _plain(value) for key, value in shown.items()}
     changed = {key: value for key, value in plain.items() if value != _plain(declared[key].default)}
     return Component(
         name=offer.name,
         label=parameters.spell(offer.name, changed),
         parameters=plain,
-        fingerprint=code,
+        fingerprint=digest([code, *map(file_fingerprint, files.values())]),
         distribution=offer.origin.distribution,
         version=offer.origin.version,
     )

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 import pluggy
 
 from alharness import hookspecs
-from alharness.errors import UsageError, suggest, summarise
+from alharness.errors import UsageError, check_name, suggest, summarise
 from alharness.notices import notice
 from alharness.registry.sources import UserModules
 
@@ -81,8 +81,7 @@ class Registry:
 
     def find(self, kind: Kind, name: str) -> Offer:
         offers = self.offers(kind)
-        if name not in offers:
-            raise UsageError(f"There is no {kind} {name!r}. {suggest(name, offers)}")
+        check_name(kind, name, offers)
         if len(offers[name]) > 1:
             rivals = " and ".join(offer.origin.plugin for offer in offers[name])
             raise UsageError(f"The {kind} {name!r} is offered by both {rivals}. Rename one.")

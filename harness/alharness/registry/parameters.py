@@ -50,7 +50,6 @@ def spell_value(value: object) -> str:
 
 @dataclass(frozen=True)
 class Parameter:
-    name: str
     annotation: Any
     default: Any
 
@@ -97,5 +96,5 @@ def parameters_of(factory: Callable[..., object]) -> dict[str, Parameter]:
         if annotation is REQUIRED:
             has_example = declared.default is not None and declared.default is not REQUIRED
             annotation = type(declared.default) if has_example else Any
-        found[name] = Parameter(name, annotation, declared.default)
+        found[name] = Parameter(annotation, declared.default)
     return found

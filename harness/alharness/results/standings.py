@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Literal
 
@@ -41,7 +42,7 @@ class Match:
     area: Comparison
     verdict: str
 
-    @property
+    @cached_property
     def saved(self) -> float:
         """How much sooner than the other a better arm reaches the other's final mean."""
         if self.verdict != "better" or self.other is None:
@@ -97,7 +98,8 @@ def _family(
 def _both_tests(entry: Entry, other: Entry | None, column: int) -> dict[Test, Difference]:
     if other is None or other is entry:
         return {"welch": Difference(), "paired": Difference()}
-    mine, theirs = (np.column_stack([e.curves, e.areas])[:, column] for e in (entry, other))
+    on_area = column == entry.curves.shape[1]
+    mine, theirs = (e.areas if on_area else e.curves[:, column] for e in (entry, other))
     _, in_mine, in_theirs = np.intersect1d(entry.samples, other.samples, return_indices=True)
     return {"welch": welch(mine, theirs), "paired": paired(mine[in_mine] - theirs[in_theirs])}
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, get_args
 
 import pandas as pd
 
-from alharness.errors import UsageError, suggest
+from alharness.errors import check_name
 from alharness.records import Record
 from alharness.results.contests import contests
 from alharness.results.formats import FRAME_FORMATS, TABLE_FORMATS
@@ -40,13 +40,13 @@ class Results:
 
     def leaderboard(self, *, test: Test = "welch", pairs: bool = False) -> pd.DataFrame:
         """A row per arm and budget or, with `pairs`, per pair of arms and budget."""
-        _check("test", test, get_args(Test))
+        check_name("test", test, get_args(Test))
         return leaderboard_frame(self._contests, test, pairs)
 
     def render(self, format: str = "table", *, test: Test = "welch", pairs: bool = False) -> str:
         """The leaderboard as `table`, `markdown`, `latex`, `csv` or `json`."""
-        _check("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
-        _check("test", test, get_args(Test))
+        check_name("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
+        check_name("test", test, get_args(Test))
         if format in FRAME_FORMATS:
             return FRAME_FORMATS[format](self.leaderboard(test=test, pairs=pairs))
         return "\n\n\n".join(map(TABLE_FORMATS[format], tables(self._contests, test, pairs))) + "\n"
@@ -71,8 +71,3 @@ class Results:
 def load(folder: str | Path = "results") -> Results:
     """Read a results folder. Each arm appears in the version that was last asked for."""
     return Results(Store(folder).latest())
-
-
-def _check(what: str, name: str, valid: Sequence[str]) -> None:
-    if name not in valid:
-        raise UsageError(f"There is no {what} {name!r}. {suggest(name, valid)}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import joblib
 
-from alharness.errors import UsageError, suggest
+from alharness.errors import UsageError, check_name
 from alharness.extras import require
 from alharness.running.devices import DEVICES, Device, require_gpu
 from alharness.running.workers import LocalWorkers, Workers
@@ -18,8 +18,7 @@ class Machines:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        if self.device not in DEVICES:
-            raise UsageError(f"There is no device {self.device!r}. {suggest(self.device, DEVICES)}")
+        check_name("device", self.device, DEVICES)
         if self.jobs is not None and self.jobs < 1:
             raise UsageError(f"--jobs must be at least 1, not {self.jobs}.")
         if self.scheduler:

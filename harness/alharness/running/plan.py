@@ -33,6 +33,7 @@ class Request:
     dataset: object = None
     protocol: str | Path = DEFAULT
     overrides: Mapping[str, object] = field(default_factory=dict)
+    seeds: int | None = None
     baselines: bool = True
     generated: str | Path | None = None
     text_column: str | None = None
@@ -52,7 +53,8 @@ class Plan:
 
 
 def make_plan(registry: Registry, request: Request) -> Plan:
-    name, protocol = load_protocol(registry, request.protocol, request.overrides)
+    seeds = {} if request.seeds is None else {"seeds": request.seeds}
+    name, protocol = load_protocol(registry, request.protocol, {**request.overrides, **seeds})
     baseline, choices = _choose_all(registry, request, protocol)
     _check_needs(choices["policy"], protocol, request)
     datasets = _named(request.dataset, protocol.defaults.dataset)

@@ -23,10 +23,10 @@ class Schedule:
     """The costs at which arms are compared. The last one is the budget."""
     lands_on_budgets: bool
     """Whether only those costs are scored, and not every round."""
-    label_price: float = 1
-    generate_price: float | None = None
-    restarts: int = 1
-    metrics: tuple[str, ...] = ("f1",)
+    label_price: float
+    generate_price: float | None
+    restarts: int
+    metrics: tuple[str, ...]
 
     def affordable(self, n: int, price: float, spent: float) -> int:
         """How many of `n` to buy, so as not to pass the next score point or the budget."""

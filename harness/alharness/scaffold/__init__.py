@@ -6,15 +6,14 @@ from pathlib import Path
 from string import Template
 
 from alharness.errors import UsageError
-from alharness.registry.discovery import KINDS, Registry
+from alharness.registry.discovery import Kind, Registry
 
 
-def scaffold(name: str, kind: str, parent: Path) -> str:
+def scaffold(name: str, kind: Kind, parent: Path) -> str:
     """Write the package into a new folder, and return what to do next."""
     if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9]*([-_][a-zA-Z0-9]+)*", name):
         raise UsageError(f"A plugin's name is letters, digits and hyphens, such as my-{kind}.")
-    registry = Registry()
-    if any(known == kind and name in registry.offers(known) for known in KINDS):
+    if name in Registry().offers(kind):
         raise UsageError(f"There is a {kind} called {name} already. Choose another name.")
     folder = parent / name
     if folder.exists():

@@ -9,7 +9,7 @@ from traceback import extract_tb
 
 import cloudpickle
 
-from alharness.errors import AlharnessError, UsageError, suggest, summarise
+from alharness.errors import AlharnessError, UsageError, check_name, summarise
 from alharness.registry.choice import Choice, choose, from_offer
 from alharness.registry.discovery import Kind, Offer, Registry
 from alharness.registry.parameters import REQUIRED, parameters_of
@@ -45,8 +45,7 @@ class CheckResult:
 
 def check(kind: Kind, chosen: object) -> Iterator[CheckResult]:
     """Check one plugin, given as `bench` takes it: `"ee:alpha=0.5"`, a class or an object."""
-    if kind not in CHECKS:
-        raise UsageError(f"There is no kind {kind!r}. {suggest(kind, CHECKS)}")
+    check_name("kind", kind, CHECKS)
     return _check_choice(choose(Registry(), kind, chosen))
 
 

@@ -128,9 +128,12 @@ class Trainer:
         initial = initial or graph.network.initial
         values = [initial(variable, rng).ravel() for variable in graph.network.variables]
         self.weights = ops.convert_to_tensor(np.concatenate(values, dtype=np.float32))
-        self.device = backend.device(self.weights)
         self._mean = self._square = ops.zeros_like(self.weights)
         self._steps = 0
+
+    @property
+    def device(self) -> str:
+        return backend.device(self.weights)
 
     def step(self, inputs: Inputs, labels: alharness.Integers, rate: float) -> Inputs:
         """Take one step of Adam on the cross-entropy. Returns the learnt inputs' gradients."""
@@ -140,7 +143,6 @@ class Trainer:
             (self.weights, self._mean, self._square, np.float32(unbiased)),
             inputs | {"labels": labels.astype(np.int32)},
         )
-        self.device = backend.device(self.weights)
         return {name: np.asarray(gradient) for name, gradient in gradients.items()}
 
     def predict(self, inputs: Inputs) -> tuple[alharness.Floats, alharness.Floats]:

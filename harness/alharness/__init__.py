@@ -20,7 +20,7 @@ from alharness.api import (
     Query,
     Sampler,
 )
-from alharness.errors import AlharnessError, ContractError, UsageError
+from alharness.errors import AlharnessError, ContractError, UsageError, suggest
 from alharness.extras import require
 from alharness.hookspecs import hookimpl
 
@@ -66,6 +66,7 @@ __all__ = [
     "hookimpl",
     "load",
     "require",
+    "suggest",
     "text",
 ]
 

@@ -19,8 +19,9 @@ class ContractError(AlharnessError):
 def suggest(name: str, valid: Iterable[str]) -> str:
     """The sentence that follows an unknown name: the nearest valid one, or else all of them."""
     names = sorted(valid)
-    if nearest := get_close_matches(name.lower(), names, n=1):
-        return f"Did you mean {nearest[0]!r}?"
+    spellings = {each.lower(): each for each in names}
+    if nearest := get_close_matches(name.lower(), spellings, n=1):
+        return f"Did you mean {spellings[nearest[0]]!r}?"
     return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
 
 

@@ -31,13 +31,15 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+"""The scripts that are written without spaces, as a character class for `regex`."""
+
 _WORD = regex.compile(
-    rf"[{_UNSPACED}&&\p{{L}}]\p{{M}}*|\p{{Extended_Pictographic}}"
-    rf"|[[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]*",
+    rf"[{UNSPACED}&&\p{{L}}]\p{{M}}*|\p{{Extended_Pictographic}}"
+    rf"|[[\p{{L}}\p{{N}}]--{UNSPACED}][[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]*",
     regex.VERSION1,
 )
-_WHOLE_WORD_CHARACTER = regex.compile(rf"{_UNSPACED}|\p{{Hangul}}")
+_WHOLE_WORD_CHARACTER = regex.compile(rf"{UNSPACED}|\p{{Hangul}}")
 _LINE_BREAK = regex.compile(r"<br\s*/?>")
 _ASCII_SPACES = bytes(
     byte if chr(byte) in string.ascii_letters + string.digits else 32 for byte in range(256)

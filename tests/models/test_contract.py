@@ -6,6 +6,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import SGDClassifier
 from sklearn.pipeline import make_pipeline
 
+from alharness.registry.choice import choose
+from alharness.registry.discovery import Registry
 from alharness_plugins.models import alharness_models
 from models.tiny import examples, fitted, write_encoder
 
@@ -116,3 +118,9 @@ def test_a_prediction_does_not_depend_on_its_neighbours(make):
 def test_a_parameter_of_zero_is_refused_by_name(name, parameter):
     with pytest.raises(ValueError, match=f"^{parameter} must be"):
         alharness_models()[name](**{parameter: 0})
+
+
+@pytest.mark.parametrize("name", ["cnn", "colstm", "mlp", "albert", "mda-bilstm"])
+def test_an_object_s_label_shows_its_training_length(name):
+    model = alharness_models()[name](steps=5)
+    assert choose(Registry(), "model", model).component.label == f"{name}:steps=5"

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import regex
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTERS = rf"(?:[a-zA-Z0-9_]++|[[^\x00-\x7f]&&\w--{_UNSPACED}]++)++"
+import alharness
+
+_LETTERS = rf"(?:[a-zA-Z0-9_]++|[[^\x00-\x7f]&&\w--{alharness.text.UNSPACED}]++)++"
 _WORD = regex.compile(
     rf"""
     (?: </?[a-zA-Z][^<>]*> | &\#?\w+; ) (*SKIP)(*FAIL)  # Markup belongs to the gaps.

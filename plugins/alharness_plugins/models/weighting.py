@@ -15,7 +15,8 @@ def merge_copies(
     totals: defaultdict[tuple[str, int], float] = defaultdict(float)
     given = np.ones(len(texts)) if weights is None else np.asarray(weights)
     for text, label, weight in zip(texts, np.asarray(labels).tolist(), given.tolist(), strict=True):
-        totals[text, label] += weight
+        if weight > 0:
+            totals[text, label] += weight
     return (
         [text for text, _ in totals],
         np.array([label for _, label in totals]),

@@ -3,12 +3,12 @@
 import ast
 import inspect
 import re
-from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import Any
 
 from skactiveml import pool
 from skactiveml.base import SingleAnnotatorPoolQueryStrategy
+
+from alharness import suggest
 
 STRATEGIES = {
     name: value
@@ -28,7 +28,7 @@ def build(name: str, options: str) -> Any:
     """The named strategy, with `options` such as `method=entropy+eps=1e-6`."""
     if name not in STRATEGIES:
         raise ValueError(
-            f"scikit-activeml has no pool strategy {name!r}. {_hint(name, STRATEGIES)}"
+            f"scikit-activeml has no pool strategy {name!r}. {suggest(name, STRATEGIES)}"
         )
     cls = STRATEGIES[name]
     _check_class(cls)
@@ -43,7 +43,7 @@ def build(name: str, options: str) -> Any:
         if not equals:
             raise ValueError(f"options are NAME=VALUE, joined by +, and {option!r} is not")
         if key not in parameters:
-            raise ValueError(f"{name} has no option {key!r}. {_hint(key, parameters)}")
+            raise ValueError(f"{name} has no option {key!r}. {suggest(key, parameters)}")
         arguments[key] = _literal(value)
     return cls(**arguments)
 
@@ -72,13 +72,6 @@ def _check_class(cls: Any) -> None:
         obstacle = next((why for base, why in _OBSTACLES.items() if issubclass(cls, base)), "")
     if obstacle:
         raise ValueError(f"{cls.__name__} cannot be a sampler: {obstacle}")
-
-
-def _hint(name: str, valid: Iterable[str]) -> str:
-    spellings = {each.lower(): each for each in valid}
-    if nearest := get_close_matches(name.lower(), spellings, n=1):
-        return f"Did you mean {spellings[nearest[0]]!r}?"
-    return f"Choose from: {', '.join(spellings.values())}."
 
 
 def _literal(value: str) -> object:

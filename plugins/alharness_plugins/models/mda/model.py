@@ -35,24 +35,27 @@ class MDABiLSTM:
         epochs: int | None = None,
     ) -> None:
         alharness.require("jieba", "gensim", extra="chinese")
-        self.views = tuple(views.split("+"))
-        if not set(self.views) <= set(VIEWS) or len(set(self.views)) < len(self.views):
+        self._views = tuple(views.split("+"))
+        if not set(self._views) <= set(VIEWS) or len(set(self._views)) < len(self._views):
             raise ValueError(f"views must be some of {', '.join(VIEWS)}, each once, joined by +")
         if fusion not in ("concat", "dot"):
             raise ValueError("fusion must be concat or dot")
-        if fusion == "dot" and len(self.views) != 2:
+        if fusion == "dot" and len(self._views) != 2:
             raise ValueError("fusion=dot needs two views, such as views=char_4tag_pos+word")
         for name, size in {"width": width, "hidden": hidden, "max_tokens": max_tokens}.items():
             if size < 1:
                 raise ValueError(f"{name} must be at least 1")
         if not 0 <= dropout < 1:
             raise ValueError("dropout must be at least 0 and below 1")
+        self.views = views
         self.fusion = fusion
         self.attention = attention
         self.width = width
         self.hidden = hidden
         self.dropout = dropout
         self.max_tokens = max_tokens
+        self.steps = steps
+        self.epochs = epochs
         self.schedule = Schedule(steps, epochs, passes=4, min_steps=24)
         self.device = "cpu"
         self._pool_lexicon: Lexicon | None = None
@@ -78,7 +81,7 @@ class MDABiLSTM:
 
         plan = self.schedule.plan(texts, labels, weights, rng)
         lexicon = self._pool_lexicon or self._lexicon(plan.texts)
-        layers = (len(self.views), self.width, self.fusion, self.hidden, self.attention)
+        layers = (len(self._views), self.width, self.fusion, self.hidden, self.attention)
         self.fitted = Fit(graph_of(MDANetwork, *layers, n_classes), lexicon, rng)
         self.fitted.train(plan, self.dropout, rng)
         self.device = self.fitted.trainer.device
@@ -94,4 +97,4 @@ class MDABiLSTM:
         return features
 
     def _lexicon(self, texts: Sequence[str]) -> Lexicon:
-        return lexicon_of(tuple(texts), self.views, self.width, self.max_tokens)
+        return lexicon_of(tuple(texts), self._views, self.width, self.max_tokens)

@@ -39,6 +39,8 @@ class WordModel:
             raise ValueError("max_tokens must be at least 1")
         if stop_words not in _TOKENISERS:
             raise ValueError("stop_words must be keep or remove")
+        self.steps = steps
+        self.epochs = epochs
         self.schedule = Schedule(steps, epochs, passes=4, min_steps=48)
         self.max_tokens = max_tokens
         self.stop_words = stop_words
@@ -64,7 +66,7 @@ class WordModel:
 
         plan = self.schedule.plan(texts, labels, weights, rng)
         vocabulary = Vocabulary(plan.texts, _TOKENISERS[self.stop_words], self.max_tokens)
-        recipe = self.recipe if self.schedule.epochs is None else KERAS_DEFAULTS
+        recipe = self.recipe if self.epochs is None else KERAS_DEFAULTS
         self.fitted = Fit(self.graph(n_classes), vocabulary, recipe, rng)
         self.fitted.train(plan)
         self.device = self.fitted.trainer.device

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 import alharness
+from alharness_plugins.models.weighting import merge_copies
 
 BATCH_SIZE = 32
 
@@ -49,9 +49,9 @@ class Schedule:
         rng: np.random.Generator,
     ) -> Plan:
         """Draw every batch of a fit."""
-        if weights is None or self.epochs is not None:
-            weights = np.ones(len(texts))
-        texts, labels, weights = _merge_copies(texts, labels, weights)
+        texts, labels, weights = merge_copies(texts, labels, None if self.epochs else weights)
+        if not texts:
+            raise ValueError("a network needs at least one text to train on")
         size = max(round(weights.sum()), 1)
         if self.epochs is not None:
             steps = self.epochs * math.ceil(size / BATCH_SIZE)
@@ -60,24 +60,7 @@ class Schedule:
             weights = weights / np.bincount(labels, weights)[labels]  # Classes weigh the same.
         passes = [_one_pass(weights, size, rng) for _ in range(0, steps * BATCH_SIZE, size)]
         batches = np.concatenate(passes)[: steps * BATCH_SIZE].reshape(steps, BATCH_SIZE)
-        return Plan(texts, labels, batches)
-
-
-def _merge_copies(
-    texts: Sequence[str], labels: alharness.Integers, weights: alharness.Floats
-) -> tuple[list[str], alharness.Integers, alharness.Floats]:
-    """One row for each text and label, so that copies which share a weight change nothing."""
-    totals: defaultdict[tuple[str, int], float] = defaultdict(float)
-    for text, label, weight in zip(texts, labels, weights, strict=True):
-        if weight > 0:
-            totals[text, int(label)] += float(weight)
-    if not totals:
-        raise ValueError("a network needs at least one text to train on")
-    return (
-        [text for text, _ in totals],
-        np.array([label for _, label in totals], np.int32),
-        np.array([float(f"{total:.6g}") for total in totals.values()]),  # Six sixths make 1.
-    )
+        return Plan(texts, labels.astype(np.int32), batches)
 
 
 def _one_pass(weights: alharness.Floats, size: int, rng: np.random.Generator) -> alharness.Integers:

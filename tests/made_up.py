@@ -1,5 +1,7 @@
 """Records with chosen scores, for testing what is made of them."""
 
+import numpy as np
+
 from alharness.records import (
     Arm,
     Component,
@@ -10,20 +12,32 @@ from alharness.records import (
     Round,
     Run,
 )
-from alharness.results.store import ArmRecords
+from alharness.registry.discovery import Registry
+from alharness.results.store import ArmRecords, Store
 from alharness.results.view import Results
+from alharness.running.protocol import load_protocol
 
 BUDGETS = (100, 200, 300)
+QUICK = load_protocol(Registry(), "quick")[1].settings
 
 
-def arm(sampler="random", *, augmenter="none", model="logreg", code="", data="", restarts=1):
+def arm(
+    sampler="random",
+    *,
+    augmenter="none",
+    model="logreg",
+    dataset="toy",
+    code="",
+    data="",
+    restarts=1,
+):
     plugins = {"model": model, "sampler": sampler, "augmenter": augmenter, "policy": "batch"}
     return Arm(
-        dataset=DataSummary(name="toy", fingerprint=data, classes=2, pool=1000, test=100),
+        dataset=DataSummary(name=dataset, fingerprint=data, classes=2, pool=1000, test=100),
         protocol=ProtocolSummary(
             name="quick",
             fingerprint="",
-            settings={"restarts": restarts},
+            settings=QUICK | {"restarts": restarts},
             metrics=("f1",),
             baseline={"sampler": "random", "augmenter": "none", "policy": "batch"},
             budgets=BUDGETS,
@@ -59,6 +73,17 @@ def record(of, seed=0, curve=(0.5, 0.6, 0.7)):
     return Record(
         run=Run(arm=of, seed=seed), device="cpu", packages={}, rounds=rounds, ending="budget"
     )
+
+
+def curves(seeds, lift=0.0, seed=0, noise=0.005):
+    return (
+        np.array([0.6, 0.7, 0.8]) + lift + np.random.default_rng(seed).normal(0, noise, (seeds, 3))
+    )
+
+
+def store(folder, arms_and_curves):
+    for each in (record for pair in arms_and_curves for record in runs(*pair).records):
+        Store(folder).save_record(each)
 
 
 def runs(of, curves, seeds_asked=0):

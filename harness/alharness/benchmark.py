@@ -1,11 +1,8 @@
 """`alharness.bench`: plan, run what has no record yet, and store it."""
 
-import uuid
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-
-import cloudpickle
 
 from alharness.errors import AlharnessError, UsageError, summarise
 from alharness.notices import counted, notice
@@ -120,8 +117,7 @@ class Benchmark:
         for arm in self.plan.arms:
             budgets = arm.protocol.budgets
             yield (
-                f"{arm.label}, {arm.model.label} on {arm.dataset.name}: "
-                f"{counted(to_make[arm.identity], 'run')} to make, with "
+                f"{arm}: {counted(to_make[arm.identity], 'run')} to make, with "
                 f"{counted(len(budgets), 'score')} up to {arm.protocol.spell(budgets[-1])}"
             )
         yield self._summary()
@@ -133,13 +129,8 @@ class Benchmark:
         return f"{' × '.join(sizes)}: {counted(len(plan.jobs), 'run')}{stored}."
 
     def _task(self, job: Job) -> Task:
-        try:
-            pickled = cloudpickle.dumps(job)
-        except Exception as error:
-            raise UsageError(f"{job.run} cannot be sent to a worker: {summarise(error)}") from error
-        sources = self._registry.user_modules.sources
         checkpoint = self._store.checkpoint(job.run)
-        return Task(uuid.uuid4().hex, pickled, sources, self._device, checkpoint)
+        return Task.of(job, self._registry, self._device, checkpoint=checkpoint)
 
     def _fetch(self) -> None:
         for choice in self.plan.choices:
@@ -156,7 +147,7 @@ class Benchmark:
                 if isinstance(outcome, Failure):
                     self._store.save_log(run, f"{run}\n{outcome.cause}\n\n{outcome.traceback}")
                     self._failures.setdefault(outcome.cause, []).append(run)
-                else:
+                elif isinstance(outcome, Checkpoint | Record):
                     self._keep(run, outcome, len(event.before.rounds))
                 ended += not isinstance(outcome, Checkpoint)
                 played += _share_done(run, outcome) - _share_done(run, event.before)

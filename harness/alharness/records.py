@@ -3,13 +3,14 @@
 import hashlib
 import json
 from bisect import bisect_right
-from typing import Annotated, Literal, Self, cast
+from typing import Annotated, Literal, Self, cast, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 FORMAT = 1
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Role = Literal["model", "sampler", "augmenter", "policy"]
 Ending = Literal["budget", "pool", "generated"]
 """What ran out."""
 
@@ -48,13 +49,19 @@ class ProtocolSummary(_Frozen):
     name: str
     fingerprint: str
     settings: dict[str, JsonValue]
-    metrics: tuple[str, ...]
+    metrics: tuple[str, ...] = Field(min_length=1)
     """The scores that tables show, the protocol's own metric first."""
     baseline: dict[str, str]
     """The labels of the sampler, augmenter and policy that other arms are compared with."""
-    budgets: tuple[float, ...]
+    budgets: tuple[float, ...] = Field(min_length=1)
     """The costs at which arms are compared."""
     unit: Literal["labels", "dollars"]
+
+    @model_validator(mode="after")
+    def _names_a_whole_baseline(self) -> Self:
+        if self.baseline.keys() != {"sampler", "augmenter", "policy"}:
+            raise ValueError("its baseline needs a sampler, an augmenter and a policy")
+        return self
 
     @property
     def restarts(self) -> int:
@@ -83,6 +90,17 @@ class Arm(_Frozen):
     policy: Component
     loop: int
 
+    def __str__(self) -> str:
+        return f"{self.label}, {self.model.label} on {self.dataset.name}"
+
+    @property
+    def components(self) -> dict[Role, Component]:
+        return {role: getattr(self, role) for role in get_args(Role)}
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.plugins == self.protocol.baseline
+
     @property
     def plugins(self) -> dict[str, str]:
         """The labels of what sets it apart from the other arms of a table."""
@@ -94,11 +112,10 @@ class Arm(_Frozen):
 
     @property
     def identity(self) -> str:
-        plugins = (self.model, self.sampler, self.augmenter, self.policy)
         return digest(
             [
                 *((part.name, part.fingerprint) for part in (self.dataset, self.protocol)),
-                *((plugin.label, plugin.fingerprint) for plugin in plugins),
+                *((plugin.label, plugin.fingerprint) for plugin in self.components.values()),
                 self.protocol.baseline,
                 self.loop,
             ]
@@ -110,8 +127,7 @@ class Run(_Frozen):
     seed: int
 
     def __str__(self) -> str:
-        arm = self.arm
-        return f"{arm.label}, {arm.model.label} on {arm.dataset.name}, seed {self.seed}"
+        return f"{self.arm}, seed {self.seed}"
 
 
 class Evaluation(_Frozen):
@@ -172,6 +188,8 @@ class Record(_Frozen):
             raise ValueError("it stops short of the budget")
         if sum(len(round_.picked) for round_ in self.rounds) != last.labels:
             raise ValueError("it lacks a round")
+        if any(len(round_.evaluations) not in (0, protocol.restarts) for round_ in self.rounds):
+            raise ValueError("it lacks a restart")
         evaluations = (e for round_ in self.rounds for e in round_.evaluations)
         if any(set(protocol.metrics) - set(evaluation.scores) for evaluation in evaluations):
             raise ValueError("it lacks a score")

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,13 +9,7 @@ from scipy import stats
 
 from alharness import Results
 from alharness.results.formats import spreadsheet_safe
-from made_up import arm, results, runs
-
-
-def curves(seeds, lift=0.0, seed=0, noise=0.005):
-    return (
-        np.array([0.6, 0.7, 0.8]) + lift + np.random.default_rng(seed).normal(0, noise, (seeds, 3))
-    )
+from made_up import arm, curves, results, runs
 
 
 def final(frame):
@@ -174,3 +169,16 @@ def test_the_picture_has_a_curve_and_a_band_for_each_arm():
     ]
     assert len(axes.collections) == 2
     np.testing.assert_allclose(axes.lines[0].get_ydata(), rival.mean(axis=0))
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex"])
+def test_no_evidence_says_what_the_seeds_could_have_shown(format):
+    arms = {"random": curves(5), "close": curves(5, seed=1)}
+    alone = final(results(arms).leaderboard()).loc["close"]
+    found = results(arms | {"clear": curves(5, 0.1, seed=2)})
+    rows = final(found.leaderboard())
+    close = rows.loc["close"]
+    assert abs(close.aulc_delta) < alone.detectable < close.detectable
+    assert 5 < alone.seeds_needed < close.seeds_needed
+    assert rows.loc[["clear", "random"], ["detectable", "seeds_needed"]].isna().all(axis=None)
+    assert re.search(rf"{close.detectable:.3f}\W+{close.seeds_needed:.0f}\b", found.render(format))

@@ -6,7 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from alharness.results.statistics import area_under, cost_to_reach, holm, mean_reach, paired, welch
+from alharness.results.statistics import (
+    Noise,
+    area_under,
+    cost_to_reach,
+    holm,
+    mean_reach,
+    paired,
+    welch,
+)
 
 
 @given(st.integers(2, 12), st.integers(2, 12), st.integers(0, 999))
@@ -59,3 +67,17 @@ def test_bands_are_scipy_s_intervals():
     samples = np.random.default_rng(0).random((5, 1))
     low, high = stats.ttest_1samp(samples[:, 0], 0).confidence_interval()
     assert mean_reach(samples) == pytest.approx([(high - low) / 2])
+
+
+def test_power_agrees_with_cohen_s_tables():
+    """For a medium effect: 64 in each of two groups, or 34 pairs."""
+    assert Noise((1, 1), (5, 5)).seeds_to_detect(0.5, 0.05) == 64
+    assert Noise((1,), (5,)).seeds_to_detect(-0.5, 0.05) == 34
+    assert Noise((1, 1), (5, 5)).seeds_to_detect(0, 0.05) == math.inf
+
+
+def test_a_detectable_difference_is_found_four_times_in_five():
+    size, rng = 10, np.random.default_rng(0)
+    delta = Noise((1, 4), (size, size)).detectable(0.05)
+    trials = [welch(rng.normal(delta, 1, size), rng.normal(0, 2, size)) for _ in range(3000)]
+    assert np.mean([trial.p < 0.05 for trial in trials]) == pytest.approx(0.8, abs=0.025)

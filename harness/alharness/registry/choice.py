@@ -181,16 +181,26 @@ def _component(
 ) -> Component:
     """A file that a parameter names counts by its content, and is shown by its name alone."""
     shown = shown | {key: path.name for key, path in files.items()}
-    plain = {key: _plain(value) for key, value in shown.items()}
-    changed = {key: value for key, value in plain.items() if value != _plain(declared[key].default)}
+    recorded = {key: _plain(value) for key, value in shown.items()}
     return Component(
         name=offer.name,
-        label=parameters.spell(offer.name, changed),
-        parameters=plain,
+        label=parameters.spell(offer.name, off_default(declared, recorded)),
+        parameters=recorded,
         fingerprint=digest([code, *map(file_fingerprint, files.values())]),
         distribution=offer.origin.distribution,
         version=offer.origin.version,
     )
+
+
+def off_default(
+    declared: Mapping[str, parameters.Parameter], recorded: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Those of a component's parameters that are not at their defaults."""
+    return {
+        key: value
+        for key, value in recorded.items()
+        if key not in declared or value != _plain(declared[key].default)
+    }
 
 
 def _plain(value: Any) -> Any:

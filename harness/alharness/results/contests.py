@@ -1,5 +1,6 @@
 """Groups arms into contests: those that may be compared, on one metric."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 
 from alharness.api import Floats
 from alharness.records import Arm, ProtocolSummary, Round, digest
-from alharness.results.statistics import area_under
+from alharness.results.statistics import area_under, mean_reach
 from alharness.results.store import ArmRecords
 
 _METRIC_NAMES = {
@@ -46,10 +47,23 @@ class Entry:
     def areas(self) -> Floats:
         return area_under(np.array(self.arm.protocol.budgets), self.curves)
 
+    @property
+    def band(self) -> tuple[Floats, Floats, Floats]:
+        """The mean curve, and the lower and upper end of its 95% interval."""
+        mean, reach = self.curves.mean(axis=0), mean_reach(self.curves)
+        return mean, (mean - reach).clip(0, 1), (mean + reach).clip(0, 1)
+
     @cached_property
     def labels(self) -> Floats:
         """The mean number of labelled texts at each budget."""
         return self._per_budget(lambda round_: round_.labels) / max(len(self.runs.records), 1)
+
+    @cached_property
+    def seconds(self) -> float:
+        """What a run took, on average."""
+        runs = self.runs.records
+        total = sum(sum(round_.seconds.values()) for record in runs for round_ in record.rounds)
+        return total / len(runs) if runs else math.nan
 
     @cached_property
     def collapsed_runs(self) -> Floats:
@@ -81,7 +95,7 @@ class Contest:
 
     @property
     def baseline(self) -> Entry | None:
-        return next((e for e in self.entries if e.arm.plugins == self.protocol.baseline), None)
+        return next((e for e in self.entries if e.arm.is_baseline), None)
 
     @property
     def metric_name(self) -> str:
@@ -154,5 +168,10 @@ def _entry(runs: ArmRecords, metric: str, over_restarts: bool) -> Entry:
 
 def _ranked(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(
-        entries, key=lambda e: (-round(e.areas.mean(), 9) if e.samples else 1, e.arm.label)
+        entries, key=lambda e: (-round(e.areas.mean(), 9) if e.samples else 1, tie_break(e.arm))
     )
+
+
+def tie_break(arm: Arm) -> tuple[int, str]:
+    """Of two arms that score the same, the one nearer to the baseline comes first."""
+    return len(arm.plugins.items() - arm.protocol.baseline.items()), arm.label

@@ -14,6 +14,9 @@ from alharness.results.tables import Table
 WIDTH = 100
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?![\d.,]*\d(?:e[+-]?\d+)?\Z))")
+# A remark may begin with a name, which must not become a heading or a list either.
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~]|^(?:#|[+-](?= ))|:(?=//)")
+_MINUS = re.compile(r"^-(?=\d)")
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -71,47 +74,64 @@ def _terminal(table: Table) -> str:
         )
 
     lines = "\n".join(line.rstrip() for line in drawn.getvalue().splitlines())
-    parts = (paragraphs(table.title, table.caption), lines, paragraphs(*table.remarks))
+    details = _terminal(table.details) if table.details else ""
+    parts = (paragraphs(table.title, table.caption), lines, details, paragraphs(*table.remarks))
     return "\n\n".join(filter(None, parts))
 
 
 def _markdown(table: Table) -> str:
     def text(cell: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", printable(cell))
+        return _MARKDOWN.sub(r"\\\g<0>", printable(cell))
 
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |"
 
     rule = (":--" if column in table.text_columns else "--:" for column in range(len(table.header)))
     grid = [line(map(text, table.header)), line(rule), *(line(map(text, r)) for r in table.rows)]
-    parts = (f"### {text(table.title)}", text(table.caption), "\n".join(grid))
+    details = _markdown(table.details) if table.details else ""
+    heading = table.title and f"### {text(table.title)}"
+    parts = (heading, text(table.caption), "\n".join(grid), details)
     return "\n\n".join(filter(None, (*parts, *map(text, table.remarks))))
 
 
 def _latex(table: Table) -> str:
-    def text(cell: str) -> str:
-        return printable(cell).translate(str.maketrans(_LATEX))
+    """It needs no package."""
+    caption = " ".join(filter(None, (f"{table.title}.", table.caption)))
+    lines = [
+        r"\begin{table}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{_latex_text(caption)}}}\smallskip",
+        r"\sbox0{%",
+        *_tabular(table),
+        r"}% Shrinks to the line's width, if it must and graphicx is loaded.",
+        r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\box0}}\fi\fi",
+        r"\makebox[\linewidth]{\box0}",
+    ]
+    if table.details:
+        lines += [_latex_note(table.details.caption), *_tabular(table.details)]
+    if table.remarks:
+        lines.append(_latex_note(" ".join(table.remarks)))
+    return "\n".join([*lines, r"\end{table}"])
 
+
+def _tabular(table: Table) -> list[str]:
     def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(text, cells)) + r" \\"
+        return " & ".join(_MINUS.sub("$-$", _latex_text(cell)) for cell in cells) + r" \\"
 
     sides = "".join("l" if c in table.text_columns else "r" for c in range(len(table.header)))
-    caption = " ".join(filter(None, (f"{table.title}.", table.caption, *table.remarks)))
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{text(caption)}}}",
-            rf"\begin{{tabular}}{{{sides}}}",
-            r"\hline",
-            line(table.header),
-            r"\hline",
-            *map(line, table.rows),
-            r"\hline",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-    )
+    return [
+        rf"\begin{{tabular}}{{{sides}}}",
+        *(r"\hline", line(table.header), r"\hline", *map(line, table.rows), r"\hline"),
+        r"\end{tabular}%",
+    ]
+
+
+def _latex_note(text: str) -> str:
+    return rf"\par\medskip\parbox{{\linewidth}}{{{_latex_text(text)}}}\par\smallskip"
+
+
+def _latex_text(text: str) -> str:
+    return printable(text).translate(str.maketrans(_LATEX))
 
 
 TABLE_FORMATS: dict[str, Callable[[Table], str]] = {

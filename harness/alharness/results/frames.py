@@ -1,5 +1,6 @@
 """Scores and statistics as tidy DataFrames."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -89,6 +90,8 @@ def _match_rows(contest: Contest, match: Match, test: Test, pairs: bool) -> Iter
             "over": contest.samples_are,
             "missing_seeds": " ".join(map(str, entry.runs.missing_seeds)),
             "collapsed": int(entry.collapsed_runs[column]),
+            "detectable": match.detectable,
+            "seeds_needed": match.seeds_needed if match.seeds_needed < math.inf else math.nan,
         }
 
 

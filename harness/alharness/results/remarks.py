@@ -1,14 +1,33 @@
 """What a leaderboard says in words: its caveats and its verdict."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from alharness.notices import counted
+from alharness.notices import counted, listed
 from alharness.results.contests import Contest, Entry
+from alharness.results.ranking import Ranking
 from alharness.results.standings import Match
+from alharness.results.statistics import POWER
 
 LOW_YIELD = 0.25
 """An augmenter that varies a smaller share of the texts than this is remarked on."""
+
+_FEW_ARMS = 3
+
+SENSITIVITY = (
+    "Where there is no evidence: the Δ AULC that these seeds could have detected, and the seeds "
+    f"per arm that would settle the one observed, if it is real. Both at {POWER:.0%} power."
+)
+
+
+def ranking_rule(ranking: Ranking) -> str:
+    is_partial = any(math.isnan(place.mean_rank) for place in ranking.places)
+    return (
+        "Wins, ties (no evidence) and losses are against the baseline. "
+        f"Ranks are by AULC on {listed(ranking.ranked_on, 'and')}"
+        f"{', among the arms that ran on each of them' * is_partial}."
+    )
 
 
 def caveats(contest: Contest) -> Iterator[str]:
@@ -66,6 +85,20 @@ def verdict(contest: Contest, matches: Sequence[Match]) -> str:
     return f"Verdict: {' '.join(sentences)}"
 
 
+def headline(contest: Contest, matches: Sequence[Match]) -> str:
+    """The verdict in short, for beside a table."""
+    tested = [match for match in matches if not math.isnan(match.area.p_holm)]
+    if len(tested) <= _FEW_ARMS or contest.over_restarts or contest.baseline is None:
+        return verdict(contest, matches).removeprefix("Verdict: ")
+    counts = Counter(match.verdict for match in tested)
+    tally = (
+        f"Against {contest.baseline.arm.label}: {counts['better']} better, {counts['worse']} "
+        f"worse, and no evidence for {counts['no evidence']}."
+    )
+    best = next((match for match in tested if match.verdict == "better"), None)
+    return f"{tally} {best.entry.arm.label} leads{_saving(best)}." if best else tally
+
+
 def _saving(match: Match) -> str:
     saved = match.saved
     if not saved >= 0.5:
@@ -76,8 +109,7 @@ def _saving(match: Match) -> str:
 
 
 def _listed(matches: Sequence[Match], conjunction: str) -> str:
-    *first, last = (match.entry.arm.label for match in matches)
-    return f"{', '.join(first)} {conjunction} {last}" if first else last
+    return listed([match.entry.arm.label for match in matches], conjunction)
 
 
 def _low_yield(entry: Entry) -> str | None:

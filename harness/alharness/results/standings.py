@@ -11,7 +11,16 @@ import numpy as np
 
 from alharness.api import Floats
 from alharness.results.contests import Contest, Entry
-from alharness.results.statistics import ALPHA, Difference, cost_to_reach, holm, paired, welch
+from alharness.results.statistics import (
+    ALPHA,
+    ROUNDING,
+    Difference,
+    Noise,
+    cost_to_reach,
+    holm,
+    paired,
+    welch,
+)
 
 Test = Literal["welch", "paired"]
 
@@ -32,6 +41,8 @@ class Comparison:
     chosen: Difference
     """By the test that the user asked for."""
     p_holm: float
+    level: float
+    """The strictest level that Holm's correction may hold its p to."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,22 @@ class Match:
     at_budget: list[Comparison]
     area: Comparison
     verdict: str
+
+    @cached_property
+    def detectable(self) -> float:
+        """Where there is no evidence, the difference in area that these seeds could have shown."""
+        return self._noise.detectable(self.area.level) if self._noise else math.nan
+
+    @cached_property
+    def seeds_needed(self) -> float:
+        """Where there is no evidence, how many seeds would show the difference, if it is real."""
+        delta = self.area.chosen.delta
+        return self._noise.seeds_to_detect(delta, self.area.level) if self._noise else math.nan
+
+    @property
+    def _noise(self) -> Noise | None:
+        noise = self.area.chosen.noise
+        return noise if self.verdict == "no evidence" and noise and noise.error > ROUNDING else None
 
     @cached_property
     def saved(self) -> float:
@@ -89,8 +116,9 @@ def _family(
     """The comparisons that Holm corrects together: at one budget or, past the last, on area."""
     tests = [_both_tests(entry, other, column) for entry, other in pairs]
     corrected = holm(np.array([by_name[test].p for by_name in tests]))
+    level = ALPHA / max(int(np.sum(~np.isnan(corrected))), 1)
     return [
-        Comparison(by_name["welch"], by_name["paired"], by_name[test], float(p_holm))
+        Comparison(by_name["welch"], by_name["paired"], by_name[test], float(p_holm), level)
         for by_name, p_holm in zip(tests, corrected, strict=True)
     ]
 

@@ -1,16 +1,57 @@
 """Tests and summaries of scores. docs/statistics.md gives the reasons."""
 
 import math
-from dataclasses import dataclass
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import nctdtrinc, stdtr, stdtrit
 
 from alharness.api import Floats
 
 ALPHA = 0.05
+POWER = 0.8
+MOST_SEEDS = 10_000
 ROUNDING = 1e-9
 """Scores closer than this are equal."""
+
+
+@dataclass(frozen=True)
+class Noise:
+    """How much the samples behind a difference vary: two for Welch's test, one for the paired."""
+
+    variances: tuple[float, ...]
+    sizes: tuple[int, ...]
+
+    @classmethod
+    def of(cls, *samples: Floats) -> Self:
+        return cls(tuple(float(s.var(ddof=1)) for s in samples), tuple(map(len, samples)))
+
+    @property
+    def error(self) -> float:
+        return math.sqrt(sum(v / n for v, n in zip(self.variances, self.sizes, strict=True)))
+
+    @property
+    def freedom(self) -> float:
+        """By Welch and Satterthwaite, which for one sample gives n − 1."""
+        terms = zip(self.variances, self.sizes, strict=True)
+        spread = sum((v / n) ** 2 / (n - 1) for v, n in terms)
+        return self.error**4 / spread if spread else 1
+
+    def detectable(self, alpha: float) -> float:
+        """The true difference that a test at this level finds with probability `POWER`."""
+        critical = stdtrit(self.freedom, 1 - alpha / 2)
+        return float(nctdtrinc(self.freedom, 1 - POWER, critical)) * self.error
+
+    def seeds_to_detect(self, delta: float, alpha: float) -> float:
+        """The fewest seeds per arm that make `delta` detectable. Infinite past `MOST_SEEDS`."""
+
+        def suffice(seeds: int) -> bool:
+            return replace(self, sizes=(seeds,) * len(self.sizes)).detectable(alpha) < abs(delta)
+
+        seeds = bisect_left(range(MOST_SEEDS + 1), True, lo=2, key=suffice)
+        return seeds if seeds <= MOST_SEEDS else math.inf
 
 
 @dataclass(frozen=True)
@@ -21,6 +62,7 @@ class Difference:
     low: float = math.nan
     high: float = math.nan
     p: float = math.nan
+    noise: Noise | None = None
 
 
 def welch(sample: Floats, other: Floats) -> Difference:
@@ -29,27 +71,24 @@ def welch(sample: Floats, other: Floats) -> Difference:
     delta = float(sample.mean() - other.mean())
     if min(len(sample), len(other)) < 2:
         return Difference(delta)
-    variances = [float(s.var(ddof=1)) / len(s) for s in (sample, other)]
-    spread = sum(v**2 / (len(s) - 1) for v, s in zip(variances, (sample, other), strict=True))
-    return _t_test(delta, sum(variances), sum(variances) ** 2 / spread if spread else 1)
+    return _t_test(delta, Noise.of(sample, other))
 
 
 def paired(differences: Floats) -> Difference:
     """The test on each seed's difference between two arms."""
     if len(differences) < 2:
         return Difference(*differences.tolist())
-    variance = float(differences.var(ddof=1)) / len(differences)
-    return _t_test(float(differences.mean()), variance, len(differences) - 1)
+    return _t_test(float(differences.mean()), Noise.of(differences))
 
 
-def _t_test(delta: float, variance: float, freedom: float) -> Difference:
+def _t_test(delta: float, noise: Noise) -> Difference:
     delta = 0.0 if abs(delta) < ROUNDING else delta
-    error = math.sqrt(variance)
+    error, freedom = noise.error, noise.freedom
     if delta and error < ROUNDING:  # The seeds repeat one run, and one run is no sample.
         return Difference(delta)
     reach = float(stdtrit(freedom, 1 - ALPHA / 2)) * error
     p = 2 * float(stdtr(freedom, -abs(delta) / max(error, ROUNDING)))
-    return Difference(delta, delta - reach, delta + reach, p)
+    return Difference(delta, delta - reach, delta + reach, p, noise)
 
 
 def mean_reach(samples: Floats) -> Floats:

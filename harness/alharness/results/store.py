@@ -40,8 +40,8 @@ class ArmRecords:
         return sorted(set(range(self.seeds_asked)) - {record.run.seed for record in self.records})
 
 
-class _DamagedError(Exception):
-    pass
+class DamagedError(AlharnessError):
+    """A stored file is not what its format says. The message gives the reason alone."""
 
 
 class Store:
@@ -49,19 +49,19 @@ class Store:
         self.folder = Path(folder).expanduser()
 
     def path(self, run: Run, suffix: str = ".json") -> Path:
-        return self._arm_folder(run.arm) / f"seed-{run.seed}{suffix}"
+        return self.arm_folder(run.arm) / f"seed-{run.seed}{suffix}"
 
     def record(self, run: Run) -> Record | None:
         """The run's record. A damaged one is named, and counts as absent."""
         path = self.path(run)
         try:
-            record = _read(path, Record)
+            record = read_stored(path, Record)
             if record and (record.run.arm.identity, record.run.seed) != (
                 run.arm.identity,
                 run.seed,
             ):
-                raise _DamagedError("it is another run's")
-        except _DamagedError as error:
+                raise DamagedError("it is another run's")
+        except DamagedError as error:
             notice(f"The record {path} is damaged ({error}), so its run is to be made again.")
             return None
         return record
@@ -69,8 +69,8 @@ class Store:
     def checkpoint(self, run: Run) -> Checkpoint:
         path = self.path(run, ".partial")
         try:
-            return _read(path, Checkpoint) or Checkpoint()
-        except _DamagedError as error:
+            return read_stored(path, Checkpoint) or Checkpoint()
+        except DamagedError as error:
             notice(f"The checkpoint {path} is damaged ({error}), so its run starts over.")
             return Checkpoint()
 
@@ -90,24 +90,31 @@ class Store:
         now = datetime.now(UTC)
         for arm in arms:
             asked = Asked(arm=arm, seeds=seeds, at=now)
-            write_atomically(self._arm_folder(arm) / "asked", asked.model_dump_json().encode())
+            write_atomically(self.arm_folder(arm) / "asked", asked.model_dump_json().encode())
 
     def latest(self) -> list[ArmRecords]:
         """Every arm in the folder, in the version that was last asked for."""
+        self.require()
+        shown = self.latest_of(self._read_all("seed-*.json", Record))
+        if not shown:
+            raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
+        return shown
+
+    def require(self) -> None:
         if not self.folder.is_dir():
             raise UsageError(
                 f"There is no results folder {self.folder}. Run alharness bench first."
             )
+
+    def latest_of(self, stored: Iterable[Record]) -> list[ArmRecords]:
         records: dict[str, dict[int, Record]] = {}
         versions: dict[str, Asked] = {}
-        for record in self._read_all("seed-*.json", Record):
+        for record in stored:
             arm = record.run.arm
             records.setdefault(arm.identity, {})[record.run.seed] = record
             versions[arm.identity] = Asked(arm=arm, seeds=0, at=datetime.min.replace(tzinfo=UTC))
         versions |= {asked.arm.identity: asked for asked in self._read_all("asked", Asked)}
-        shown = {_slot(asked.arm): asked for asked in sorted(versions.values(), key=lambda a: a.at)}
-        if not shown:
-            raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
+        shown = {slot_of(a.arm): a for a in sorted(versions.values(), key=lambda asked: asked.at)}
         return [
             ArmRecords(
                 asked.arm,
@@ -120,14 +127,13 @@ class Store:
     def _read_all(self, pattern: str, kind: type[Stored]) -> Iterable[Stored]:
         for path in sorted(self.folder.rglob(pattern)):
             try:
-                if stored := _read(path, kind):
+                if stored := read_stored(path, kind):
                     yield stored
-            except _DamagedError as error:
+            except DamagedError as error:
                 notice(f"{path} is damaged ({error}) and left out. Run bench again to remake it.")
 
-    def _arm_folder(self, arm: Arm) -> Path:
-        parts = (arm.model, arm.sampler, arm.augmenter, arm.policy)
-        plugins = "_".join(_slug(part.name) for part in parts)
+    def arm_folder(self, arm: Arm) -> Path:
+        plugins = "_".join(_slug(part.name) for part in arm.components.values())
         protocol = _slug(arm.protocol.name.partition(":")[0])
         return self.folder / _slug(arm.dataset.name) / protocol / f"{plugins}_{arm.identity}"
 
@@ -152,7 +158,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         ) from error
 
 
-def _slot(arm: Arm) -> tuple[str, ...]:
+def slot_of(arm: Arm) -> tuple[str, ...]:
     """What all versions of an arm have in common."""
     return (
         *(arm.dataset.name, arm.dataset.fingerprint, arm.protocol.name, arm.protocol.fingerprint),
@@ -164,7 +170,7 @@ def _slug(name: str) -> str:
     return re.sub(r"[^\w]+", "-", name)[:20].strip("-") or "unnamed"
 
 
-def _read(path: Path, kind: type[Stored]) -> Stored | None:
+def read_stored(path: Path, kind: type[Stored]) -> Stored | None:
     try:
         content = json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
@@ -172,7 +178,7 @@ def _read(path: Path, kind: type[Stored]) -> Stored | None:
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from error
     except ValueError:
-        raise _DamagedError("it is not whole JSON") from None
+        raise DamagedError("it is not whole JSON") from None
     found = content.get("format") if isinstance(content, dict) else None
     if isinstance(found, int) and found > FORMAT:
         raise UsageError(
@@ -184,4 +190,4 @@ def _read(path: Path, kind: type[Stored]) -> Stored | None:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Value error, ")
         where = ".".join(map(str, fault["loc"]))
-        raise _DamagedError(f"{where}: {reason}" if where else reason) from None
+        raise DamagedError(f"{where}: {reason}" if where else reason) from None

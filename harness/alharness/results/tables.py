@@ -1,12 +1,16 @@
 """Lays a contest out as tables of text, for any renderer."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from alharness.results import remarks
 from alharness.results.contests import Contest, Entry
+from alharness.results.ranking import Ranking
 from alharness.results.standings import Match, Test, against_baseline, all_pairs, summarise
+from alharness.results.statistics import ALPHA, MOST_SEEDS
 
 _COLUMNS_PER_TABLE = 6
 
@@ -20,6 +24,8 @@ class Table:
     remarks: list[str] = field(default_factory=list)
     text_columns: tuple[int, ...] = (0,)
     """The others hold numbers."""
+    details: Table | None = None
+    """A smaller table that stands between the rows and the remarks."""
 
 
 def tables(contests: Sequence[Contest], test: Test, pairs: bool) -> Iterator[Table]:
@@ -35,7 +41,7 @@ def tables(contests: Sequence[Contest], test: Test, pairs: bool) -> Iterator[Tab
         if pairs:
             yield from _by_budget(contest, test)
         if not any(contest in group for group in merged):
-            yield _ranking(contest, test)
+            yield contest_table(contest, test)
     yield from map(_models, merged)
 
 
@@ -52,7 +58,7 @@ def _models(contests: Sequence[Contest]) -> Table:
     )
 
 
-def _ranking(contest: Contest, test: Test) -> Table:
+def contest_table(contest: Contest, test: Test) -> Table:
     matches = against_baseline(contest, test)
     first, last = (contest.protocol.spell(contest.budgets[end]) for end in (0, -1))
     return Table(
@@ -65,24 +71,69 @@ def _ranking(contest: Contest, test: Test) -> Table:
             *("arm", contest.samples_are, "mean", "max", "std", f"p {test.capitalize()}"),
             *("AULC", "Δ AULC ± 95%", "p Holm", "verdict"),
         ],
-        rows=[_ranking_row(contest, match) for match in matches],
+        rows=[_contest_row(contest, match) for match in matches],
         remarks=[*remarks.caveats(contest), remarks.verdict(contest, matches)],
         text_columns=(0, 9),
+        details=_open_questions(matches),
     )
 
 
-def _ranking_row(contest: Contest, match: Match) -> list[str]:
+def _open_questions(matches: Sequence[Match]) -> Table | None:
+    rows = [
+        [m.entry.arm.label, number_cell(m.area.chosen.delta, "+.3f"), *sensitivity_cells(m)]
+        for m in matches
+        if not math.isnan(m.detectable)
+    ]
+    header = ["arm", "Δ AULC", "detectable", "seeds needed"]
+    return Table("", header, rows, caption=remarks.SENSITIVITY) if rows else None
+
+
+def sensitivity_cells(match: Match) -> list[str]:
+    seeds = match.seeds_needed
+    needed = f">{MOST_SEEDS:,}" if math.isinf(seeds) else number_cell(seeds, ",.0f")
+    return [f"±{match.detectable:.3f}", needed]
+
+
+def ranking_table(ranking: Ranking) -> Table:
+    def cell(match: Match | None) -> str:
+        if match is None:
+            return ""
+        if match.verdict == "baseline" or match.other is None:
+            return number_cell(match.entry.areas.mean())
+        is_significant = match.verdict in ("better", "worse")
+        return number_cell(match.area.chosen.delta, "+.3f") + "*" * is_significant
+
+    return Table(
+        title=ranking.title,
+        caption=(
+            "Each data set's column has the baseline's AULC and the others' difference from it, "
+            f"starred where p Holm < {ALPHA}. {remarks.ranking_rule(ranking)}"
+        ),
+        header=["arm", "mean rank", "wins", "ties", "losses", *ranking.contests],
+        rows=[
+            [
+                place.arm.label,
+                number_cell(place.mean_rank, ".1f"),
+                *("" if place.arm.is_baseline else str(count) for count in place.tally),
+                *(cell(place.matches.get(dataset)) for dataset in ranking.contests),
+            ]
+            for place in ranking.places
+        ],
+    )
+
+
+def _contest_row(contest: Contest, match: Match) -> list[str]:
     entry, area = match.entry, match.area.chosen
-    difference = _number(area.delta, "+.3f")
+    difference = number_cell(area.delta, "+.3f")
     if not math.isnan(area.high):
         difference += f" ±{area.high - area.delta:.3f}"
     return [
         entry.arm.label,
         *_scores(contest, entry),
-        _p(match.at_budget[-1].chosen.p),
-        _number(summarise(entry.areas).mean),
+        p_cell(match.at_budget[-1].chosen.p),
+        number_cell(summarise(entry.areas).mean),
         difference,
-        _p(match.area.p_holm),
+        p_cell(match.area.p_holm),
         match.verdict,
     ]
 
@@ -93,7 +144,7 @@ def _scores(contest: Contest, entry: Entry) -> list[str]:
     samples = str(len(entry.samples))
     if entry.runs.missing_seeds and not contest.over_restarts:
         samples += f"/{len(entry.samples) + len(entry.runs.missing_seeds)}"
-    return [samples, *map(_number, (final.mean, final.max, final.std))]
+    return [samples, *map(number_cell, (final.mean, final.max, final.std))]
 
 
 def _by_budget(contest: Contest, test: Test) -> Iterator[Table]:
@@ -102,7 +153,7 @@ def _by_budget(contest: Contest, test: Test) -> Iterator[Table]:
     for statistic in ("mean", "max", "std"):
         cells = {
             entry.arm.label: [
-                _number(getattr(summarise(entry.curves[:, column]), statistic))
+                number_cell(getattr(summarise(entry.curves[:, column]), statistic))
                 for column in columns
             ]
             for entry in contest.entries
@@ -110,7 +161,7 @@ def _by_budget(contest: Contest, test: Test) -> Iterator[Table]:
         yield from _budget_tables(contest, statistic, cells)
     p_values = {
         f"{match.entry.arm.label} vs {match.other.arm.label}": [
-            _p(comparison.chosen.p) for comparison in match.at_budget
+            p_cell(comparison.chosen.p) for comparison in match.at_budget
         ]
         for match in all_pairs(contest, test)
         if match.other
@@ -138,9 +189,9 @@ def _budget_tables(contest: Contest, what: str, cells: dict[str, list[str]]) -> 
         )
 
 
-def _number(value: float, form: str = ".3f") -> str:
-    return "" if math.isnan(value) else format(value, form)
+def number_cell(value: float, form: str = ".3f") -> str:
+    return "" if math.isnan(value) else format(value, form.replace("+", "+z"))  # No -0.000.
 
 
-def _p(value: float) -> str:
-    return "<0.001" if value < 0.001 else _number(value)
+def p_cell(value: float) -> str:
+    return "<0.001" if value < 0.001 else number_cell(value)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import io
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -53,15 +51,11 @@ class Results:
 
     def plot(self, path: str | Path | None = None) -> Figure:
         """The learning curves, which are also saved if a path (.png, .svg, .pdf) is given."""
-        from alharness.results.curves import draw
+        from alharness.results.curves import as_file, draw
 
         figure = draw(self._contests)
         if path is not None:
-            picture = io.BytesIO()
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
-                figure.savefig(picture, format=Path(path).suffix.lstrip(".") or "png")
-            write_atomically(Path(path), picture.getvalue())
+            write_atomically(Path(path), as_file(figure, Path(path).suffix.lstrip(".") or "png"))
         return figure
 
     def __repr__(self) -> str:

@@ -30,7 +30,7 @@ def load_corpus(
             raise UsageError(
                 f"There is no data set or file {source!r}. {suggest(str(source), offered)}"
             )
-        return clean(read(str(source), **columns), name or _name_of(str(source)))
+        return clean(read(str(source), **columns), name or name_of(str(source)))
     return corpus_of(choose(registry, "dataset", source, name=name))
 
 
@@ -41,7 +41,7 @@ def corpus_of(choice: Choice) -> Corpus:
     return clean(from_frame(frame), choice.component.label)
 
 
-def _name_of(source: str) -> str:
+def name_of(source: str) -> str:
     """What records call a file or `hf:` data set. They hold no path."""
     path = Path(source.removeprefix("hf:")).expanduser()
     if not path.exists():

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from alharness.errors import UsageError, suggest
-from alharness.records import digest
+from alharness.records import ProtocolSummary, digest
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell, spell_value
 
@@ -79,6 +79,7 @@ class Protocol(_Section):
     format: Count = FORMAT
     version: Count
     description: str
+    ranked: bool = False
     pool: Amount
     test: Amount
     start: Start
@@ -121,7 +122,7 @@ class Protocol(_Section):
     @property
     def settings(self) -> dict[str, Any]:
         """The keys that decide results. More seeds only extend them."""
-        inert = {"format", "description", "seeds", "defaults"}
+        inert = {"format", "description", "ranked", "seeds", "defaults"}
         return _pathless(self.model_dump(mode="json", exclude=inert, exclude_defaults=True))
 
     @property
@@ -161,6 +162,12 @@ def load_protocol(
         if before.get(section := key.partition(".")[0]) != after.get(section)
     }
     return spell(name, differing), protocol
+
+
+def recorded_protocol(summary: ProtocolSummary) -> Protocol:
+    """The protocol that a record was made under, apart from the keys that decide no result."""
+    unset = {"description": "", "seeds": 1, "defaults": dict.fromkeys(Defaults.model_fields, "")}
+    return _validated(summary.name, summary.settings | unset)
 
 
 def _pathless(value: Any) -> Any:

@@ -28,6 +28,11 @@ class Schedule:
     restarts: int
     metrics: tuple[str, ...]
 
+    def price(self, *, generated: bool) -> float:
+        price = self.generate_price if generated else self.label_price
+        assert price is not None
+        return price
+
     def affordable(self, n: int, price: float, spent: float) -> int:
         """How many of `n` to buy, so as not to pass the next score point or the budget."""
         fitting = (_fitting(point - spent, price) for point in self._landings)

@@ -1,6 +1,7 @@
 """One run: a learner whose purchases are answered from the data set."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -28,12 +29,16 @@ class Job:
 
 
 @dataclass(frozen=True)
-class _Batch:
+class Batch:
     """The ids of what a round brings in."""
 
     picked: tuple[int, ...] = ()
     generated: tuple[int, ...] = ()
     assumed: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, round_: Round) -> Self:
+        return cls(round_.picked, round_.generated, round_.assumed)
 
 
 class Simulation:
@@ -48,15 +53,13 @@ class Simulation:
     def step(self) -> None:
         """Play the next round: buy what the policy orders, augment it and, when due, score."""
         learner, ledger, schedule = self._learner, self._ledger, self._job.schedule
-        order = ledger.next_order()
-        price, stock, name = self._supply(order)
-        wanted = schedule.affordable(order.n, price, ledger.spent)
-        if not min(wanted, stock):
-            self._end(name if wanted else "budget")
+        batch = self._next_batch()
+        if not isinstance(batch, Batch):
+            self._end(batch)
             return
         spent_before = ledger.spent
-        batch = self._choose(order, min(wanted, stock))
         examples = self._take_in(batch)
+        price = schedule.price(generated=not batch.picked)
         is_scored = schedule.is_scored(spent_before, ledger.spent, price)
         evaluations = self._examiner.evaluate() if is_scored else ()
         self.rounds.append(
@@ -64,7 +67,7 @@ class Simulation:
                 **vars(batch),
                 labels=len(learner.labelled),
                 cost=ledger.spent,
-                train_size=sum(1 + len(example.variants) for example in learner.training_set),
+                train_size=self._train_size,
                 augmented=sum(bool(example.variants) for example in examples),
                 evaluations=evaluations,
                 seconds=learner.stopwatch.lap(),
@@ -81,6 +84,10 @@ class Simulation:
     def device(self) -> str | None:
         """Where the model says that it trained."""
         return getattr(self._learner.classifier().model, "device", None)
+
+    @property
+    def _train_size(self) -> int:
+        return sum(1 + len(example.variants) for example in self._learner.training_set)
 
     def _begin(self) -> None:
         job, pool = self._job, self._split.pool
@@ -103,7 +110,7 @@ class Simulation:
             return False
         last_scored = next((r for r in reversed(checkpoint.rounds) if r.evaluations), None)
         for round_ in checkpoint.rounds:
-            self._take_in(_Batch(round_.picked, round_.generated, round_.assumed))
+            self._take_in(Batch.of(round_))
             # A model that carries something from fit to fit scores differently now. So may any
             # model on a GPU, where replaying would not bring the old scores back either.
             differs = round_ is last_scored and self._examiner.evaluate() != round_.evaluations
@@ -112,6 +119,15 @@ class Simulation:
         self.rounds = list(checkpoint.rounds)
         self._learner.stopwatch.lap()
         return True
+
+    def _next_batch(self) -> Batch | Ending:
+        """What the policy orders and the sampler chooses, or else what has run out."""
+        order = self._ledger.next_order()
+        price, stock, name = self._supply(order)
+        wanted = self._job.schedule.affordable(order.n, price, self._ledger.spent)
+        if not min(wanted, stock):
+            return name if wanted else "budget"
+        return self._choose(order, min(wanted, stock))
 
     def _supply(self, order: Label | Generate) -> tuple[float, int, Ending]:
         """The price of what is ordered, how many are left, and where they come from."""
@@ -126,12 +142,12 @@ class Simulation:
         used = sum(len(round_.generated) for round_ in self.rounds)
         return schedule.generate_price, len(written) - used, "generated"
 
-    def _choose(self, order: Label | Generate, n: int) -> _Batch:
+    def _choose(self, order: Label | Generate, n: int) -> Batch:
         pool, learner, seed = self._split.pool, self._learner, self._job.run.seed
         if isinstance(order, Label):
             guide = self._examiner.best_restart if self._examiner.picks_by_remainder else None
             positions = learner.propose(n, sampler=order.sampler, guide=guide)
-            return _Batch(picked=tuple(pool.ids[positions].tolist()))
+            return Batch(picked=tuple(pool.ids[positions].tolist()))
 
         def draw(
             stream: Stream, everything: Integers, taken: list[int], size: int
@@ -142,12 +158,12 @@ class Simulation:
         assert self._split.generated is not None
         written = [id_ for round_ in self.rounds for id_ in round_.generated]
         in_use = [id_ for round_ in self.rounds for id_ in round_.picked + round_.assumed]
-        return _Batch(
+        return Batch(
             generated=draw(Stream.GENERATED, self._split.generated.ids, written, n),
             assumed=draw(Stream.ASSUMED, pool.ids, in_use, n * order.negatives),
         )
 
-    def _take_in(self, batch: _Batch) -> list[Example]:
+    def _take_in(self, batch: Batch) -> list[Example]:
         pool, written, schedule = self._split.pool, self._split.generated, self._job.schedule
         if batch.picked:
             positions = np.searchsorted(pool.ids, batch.picked)
@@ -155,13 +171,13 @@ class Simulation:
             self._ledger.enter(examples, len(examples) * schedule.label_price, generated=False)
             return examples
         assert written is not None
-        assert schedule.generate_price is not None
         texts = [written.texts[id_] for id_ in batch.generated]
         texts += [pool.texts[position] for position in np.searchsorted(pool.ids, batch.assumed)]
         labels = np.zeros(len(texts), int)
         labels[: len(batch.generated)] = written.labels[list(batch.generated)]
         examples = self._learner.accept_texts(texts, labels)
-        self._ledger.enter(examples, len(batch.generated) * schedule.generate_price, generated=True)
+        cost = len(batch.generated) * schedule.price(generated=True)
+        self._ledger.enter(examples, cost, generated=True)
         return examples
 
     def _end(self, ending: Ending) -> None:

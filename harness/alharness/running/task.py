@@ -3,22 +3,30 @@
 Only the main process writes, so a worker that dies, here or on a cluster, loses one round at most.
 """
 
+from __future__ import annotations
+
 import platform
 import sys
 import traceback
-from dataclasses import dataclass
+import uuid
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from time import monotonic
+from typing import TYPE_CHECKING, Any, Self
 
 import cloudpickle
 
 from alharness.data.split import Split
-from alharness.errors import AlharnessError, summarise
+from alharness.errors import AlharnessError, UsageError, summarise
 from alharness.records import Checkpoint, Record
 from alharness.registry.sources import Source, provide
 from alharness.running.devices import Device
+from alharness.running.replay import Replay, Replayed, Script
 from alharness.running.simulation import Job, Simulation
+
+if TYPE_CHECKING:
+    from alharness.registry.discovery import Registry
 
 SECONDS_BETWEEN_CHECKPOINTS = 0.5
 
@@ -43,7 +51,21 @@ class Task:
     """Unpickled only once `sources` can be imported."""
     sources: dict[str, Source]
     device: Device
-    checkpoint: Checkpoint
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
+    script: Script | None = None
+    """A recorded run to replay, in place of making one."""
+
+    @classmethod
+    def of(cls, job: Job, registry: Registry, device: Device, **progress: Any) -> Self:
+        try:
+            pickled = cloudpickle.dumps(job)
+        except Exception as error:
+            raise UsageError(f"{job.run} cannot be sent to a worker: {summarise(error)}") from error
+        return cls(uuid.uuid4().hex, pickled, registry.user_modules.sources, device, **progress)
+
+    def job(self) -> Job:
+        provide(self.sources)
+        return cloudpickle.loads(self.pickled_job)
 
 
 @dataclass(frozen=True)
@@ -52,7 +74,7 @@ class Failure:
     traceback: str = ""
 
 
-Outcome = Checkpoint | Record | Failure
+Outcome = Checkpoint | Record | Replayed | Failure
 
 _under_way: dict[tuple[str, int], tuple[Job, Simulation]] = {}
 
@@ -60,6 +82,8 @@ _under_way: dict[tuple[str, int], tuple[Job, Simulation]] = {}
 def advance(task: Task, split: Split) -> Outcome:
     """Play rounds until a checkpoint is due. The run stays in memory for its next task."""
     try:
+        if task.script:
+            return Replay(task.job(), split).follow(task.script)
         return _advance(task, split)
     except (Exception, SystemExit) as error:
         return Failure(summarise(error), traceback.format_exc())
@@ -70,8 +94,7 @@ def _advance(task: Task, split: Split) -> Checkpoint | Record:
     kept = _under_way.get((task.name, len(task.checkpoint.rounds)))
     _under_way.clear()
     if kept is None:
-        provide(task.sources)
-        job = cloudpickle.loads(task.pickled_job)
+        job = task.job()
         kept = job, Simulation(job, split, task.checkpoint)
     job, simulation = kept
     while not simulation.ending:

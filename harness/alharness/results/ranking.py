@@ -1,0 +1,89 @@
+"""Ranks arms across data sets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from alharness.api import Floats
+from alharness.records import Arm
+from alharness.results.contests import Contest, tie_break
+from alharness.results.standings import Match, Test, against_baseline
+from alharness.results.statistics import ROUNDING
+
+
+@dataclass(frozen=True)
+class Place:
+    matches: dict[str, Match]
+    """Against the baseline, by data set."""
+    mean_rank: float
+    """NaN for an arm that lacks one of the ranked data sets."""
+
+    @property
+    def arm(self) -> Arm:
+        """As it ran on the first of its data sets."""
+        return next(iter(self.matches.values())).entry.arm
+
+    @property
+    def tally(self) -> tuple[int, int, int]:
+        """Wins, ties and losses. A comparison that could not be tested is none of them."""
+        tested = Counter(m.verdict for m in self.matches.values() if not np.isnan(m.area.p_holm))
+        return tested["better"], tested["no evidence"], tested["worse"]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The contests of one model, protocol and metric."""
+
+    contests: dict[str, Contest]
+    """By data set."""
+    ranked_on: list[str]
+    places: list[Place]
+
+    @property
+    def title(self) -> str:
+        first = next(iter(self.contests.values()))
+        return f"{first.setting.model}, protocol {first.setting.protocol}: {first.metric_name}"
+
+
+def rankings(contests: Sequence[Contest], test: Test) -> list[Ranking]:
+    """The one with the most results first."""
+    groups: defaultdict[tuple[str, ...], dict[str, Contest]] = defaultdict(dict)
+    for contest in contests:
+        setting = contest.setting
+        groups[setting.model, setting.protocol, contest.metric][setting.dataset] = contest
+    found = [_ranking(group, test) for group in groups.values()]
+    return sorted(found, key=lambda ranking: -sum(len(place.matches) for place in ranking.places))
+
+
+def _ranking(contests: dict[str, Contest], test: Test) -> Ranking:
+    matches: defaultdict[str, dict[str, Match]] = defaultdict(dict)
+    for dataset, contest in contests.items():
+        for match in against_baseline(contest, test):
+            if match.entry.samples:
+                matches[match.entry.arm.label][dataset] = match
+    datasets, labels = _largest_block(matches)
+    areas = np.array([[matches[a][d].entry.areas.mean() for d in datasets] for a in labels])
+    ranks = {label: _mean_rank(row, areas) for label, row in zip(labels, areas, strict=True)}
+    places = [Place(matches[label], ranks.get(label, np.nan)) for label in matches]
+    places.sort(key=lambda place: (ranks.get(place.arm.label, np.inf), tie_break(place.arm)))
+    return Ranking(contests, datasets, places)
+
+
+def _largest_block(matches: Mapping[str, Mapping[str, Match]]) -> tuple[list[str], list[str]]:
+    """Data sets, and the arms that ran on all of them: ranks in different fields cannot be mixed.
+
+    Of the lists of data sets that some arm ran on, it takes the one that gives most comparisons.
+    """
+    blocks = [
+        (list(datasets), [label for label in matches if set(datasets) <= matches[label].keys()])
+        for datasets in sorted({tuple(by_dataset) for by_dataset in matches.values()})
+    ]
+    return max(blocks, key=lambda b: (len(b[0]) * (len(b[1]) - 1), len(b[0])), default=([], []))
+
+
+def _mean_rank(own: Floats, field: Floats) -> float:
+    """Tied arms share the mean of their ranks."""
+    ahead, level = field > own + ROUNDING, abs(field - own) <= ROUNDING
+    return float(np.mean(ahead.sum(axis=0) + (level.sum(axis=0) + 1) / 2))

@@ -11,6 +11,9 @@ from alharness.cli.label import label
 from alharness.cli.leaderboard import leaderboard
 from alharness.cli.list import list_plugins
 from alharness.cli.plugin import plugin
+from alharness.cli.report import report
+from alharness.cli.submit import submit
+from alharness.cli.verify import verify
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
 
@@ -18,7 +21,18 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[bench, leaderboard, export, list_plugins, augment, label, plugin],
+    commands=[
+        bench,
+        leaderboard,
+        export,
+        report,
+        submit,
+        verify,
+        list_plugins,
+        augment,
+        label,
+        plugin,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="alharness")

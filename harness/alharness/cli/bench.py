@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from alharness.cli import options
-from alharness.errors import UsageError
 from alharness.notices import notice, printable
 
 if TYPE_CHECKING:
@@ -29,13 +28,8 @@ if TYPE_CHECKING:
 )
 @click.option("--seeds", type=int, metavar="N", help="Runs per arm. [the protocol's]")
 @click.option("--out", default="results", metavar="DIR", help="Where records go. [results]")
-@click.option("--jobs", type=int, metavar="N", help="Runs side by side. [all cores]")
-@click.option(
-    "--device",
-    type=click.Choice(["auto", "cpu", "gpu"]),
-    default="auto",
-    help="Where networks train. [auto]",
-)
+@options.jobs
+@options.device
 @click.option("--scheduler", metavar="ADDRESS", help="Send the runs to a Dask cluster.")
 @click.option("--generated", metavar="FILE", help="Written examples that a policy may buy.")
 @options.plugin
@@ -66,7 +60,8 @@ def bench(
     """
     from alharness.running.machines import Machines
 
-    overrides = dict(map(_key_and_value, settings))
+    usage = "--set takes KEY=VALUE, such as budget=256"
+    overrides = dict(options.key_and_value(setting, usage) for setting in settings)
     folder = Path(out).expanduser()
     # Workers start first, so that their imports overlap with this process's.
     with Machines(jobs, device, scheduler).workers() as workers:
@@ -94,10 +89,3 @@ def _show(results: Results, folder: Path) -> None:
         results.plot(folder / "curves.png")
         notice(f"The records are in {folder}, and the learning curves in {folder / 'curves.png'}")
     click.echo(results.render(), nl=False)
-
-
-def _key_and_value(setting: str) -> tuple[str, object]:
-    key, equals, value = setting.partition("=")
-    if not equals:
-        raise UsageError(f"--set takes KEY=VALUE, such as budget=256, not {setting!r}.")
-    return key.strip(), value.strip()

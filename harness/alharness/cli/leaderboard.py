@@ -13,12 +13,7 @@ from alharness.cli import options
 @click.option(
     "--format", type=click.Choice(["table", "csv", "json", "markdown", "latex"]), default="table"
 )
-@click.option(
-    "--test",
-    type=click.Choice(["welch", "paired"]),
-    default="welch",
-    help="Pairing runs by seed is the sharper test. [welch]",
-)
+@options.test
 @click.option("--pairs", is_flag=True, help="Compare every pair of arms, at every budget.")
 def leaderboard(folder: str, format: str, test: Any, pairs: bool) -> None:
     """Rank and test the arms in a results folder."""

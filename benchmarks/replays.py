@@ -1,0 +1,106 @@
+"""Measures how far a replay parts from its record when the arithmetic changes.
+
+    python benchmarks/replays.py leaderboard --model cnn --seeds 2
+
+The tolerances of `alharness verify` are set from its output: see docs/verifying.md.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+import alharness
+from alharness.registry.discovery import Registry
+from alharness.results.store import Store
+from alharness.running.devices import worker_environment
+from alharness.running.replay import Replay, Script
+from alharness.verifying.rebuild import Rebuilder
+
+ONE_THREAD = worker_environment("cpu")
+CHANGES = {
+    "none": {},
+    "threads": {name: "4" for name, value in ONE_THREAD.items() if "THREADS" in name},
+    "jax": {"KERAS_BACKEND": "jax"},
+    # The kernels that an x86 processor without AVX2 would get.
+    "older-cpu": {
+        "OPENBLAS_CORETYPE": "Nehalem",
+        "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR",
+        "ONEDNN_MAX_CPU_ISA": "SSE41",
+    },
+}
+
+
+def replay(options):
+    """Print a line for each round of each chosen run."""
+    rebuilder = Rebuilder(Registry())
+    for runs in Store(options.folder).latest():
+        if runs.arm.model.label != options.model:
+            continue
+        rebuilt = rebuilder.rebuild(runs.arm)
+        for record in runs.records[: options.seeds]:
+            script = Script(record.rounds, frozenset(range(len(record.rounds))))
+            run = Replay(rebuilt.job(record.run.seed), rebuilt.stage.split)
+            for round_ in run.follow(script).rounds:
+                [theirs], [ours] = round_.recorded.evaluations, round_.evaluations
+                row = {
+                    "dataset": runs.arm.dataset.name,
+                    "arm": runs.arm.label,
+                    "seed": record.run.seed,
+                    "round": round_.number,
+                    "gap": theirs.scores["f1"] - ours.scores["f1"],
+                    "overlap": round_.overlap if round_.number else None,
+                }
+                print(json.dumps(row), flush=True)
+
+
+def measure(change):
+    """In a process of its own, since libraries read these variables when they are imported."""
+    command = [sys.executable, *sys.argv, "--here"]
+    with tempfile.TemporaryDirectory() as cache:  # So that encoders compute afresh.
+        Path(cache, "datasets").symlink_to(alharness.cache.directory() / "datasets")
+        environment = os.environ | ONE_THREAD | CHANGES[change] | {"ALHARNESS_CACHE": cache}
+        lines = subprocess.check_output(command, env=environment, text=True).splitlines()
+    return pd.DataFrame(map(json.loads, lines)).assign(change=change)
+
+
+def summary(rounds):
+    arms = rounds.groupby("arm")
+    return pd.Series(
+        {
+            "rounds": len(rounds),
+            "equal": (rounds.gap == 0).mean(),
+            "rms gap": (rounds.gap**2).mean() ** 0.5,
+            "largest gap": rounds.gap.abs().max(),
+            "largest mean gap": arms.gap.mean().abs().max(),
+            "least overlap": rounds.overlap.min(),
+            "least mean overlap": arms.overlap.mean().min(),
+        }
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder")
+    parser.add_argument("--model", default="logreg")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--change", action="append", choices=CHANGES)
+    parser.add_argument("--csv", help="also write every round to this file")
+    parser.add_argument("--here", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.here:
+        replay(options)
+        return
+    rounds = pd.concat(map(measure, options.change or CHANGES))
+    if options.csv:
+        rounds.to_csv(options.csv, index=False)
+    print(rounds.groupby(["change", "dataset"]).apply(summary).round(4).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Leaderboard folders: what they hold, and how runs get into them."""

@@ -1,0 +1,58 @@
+"""Figures at the size of a paper's text."""
+
+import math
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from alharness.reporting.selection import featured, styles
+from alharness.results.contests import Contest
+from alharness.results.curves import draw_curves, wrapped
+from alharness.results.standings import Match
+from alharness.results.styles import COLOURS
+
+_INCHES_WIDE = 6
+_MARKS = {
+    "better": ("^", COLOURS[0]),
+    "no evidence": ("o", "#666666"),
+    "no verdict": ("o", "#666666"),
+    "worse": ("v", COLOURS[1]),
+}
+
+
+def curves_figure(contest: Contest) -> Figure:
+    figure = Figure(figsize=(_INCHES_WIDE, 3.8), layout="constrained")
+    every, shown = styles(contest), featured(contest)
+    axes = figure.add_subplot()
+    draw_curves(axes, contest, {entry: every[entry] for entry in shown})
+    if (legend := axes.get_legend()) and len(shown) < len(every):
+        legend.set_title(f"Best, last and baseline of {len(every)} arms")
+        legend.get_title().set_fontsize(9)
+    return figure
+
+
+def differences_figure(contest: Contest, matches: Sequence[Match]) -> Figure | None:
+    """Every arm's difference from the baseline, or None where there is none."""
+    compared = [match for match in matches if not math.isnan(match.area.chosen.delta)]
+    if not compared or contest.baseline is None:
+        return None
+    names = [wrapped(match.entry.arm.label, 36) for match in compared]
+    lines = len(names) * max(name.count("\n") + 1 for name in names)
+    figure = Figure(figsize=(_INCHES_WIDE, 1.5 + 0.18 * lines), layout="constrained")
+    axes = figure.add_subplot()
+    legend = {}
+    for row, match in enumerate(compared):
+        area, (marker, colour) = match.area.chosen, _MARKS[match.verdict]
+        axes.hlines(row, area.low, area.high, colour)
+        [legend[match.verdict]] = axes.plot(area.delta, row, marker, color=colour, markersize=5)
+    axes.axvline(0, color="#333333", linestyle="--", linewidth=1)
+    axes.set_yticks(range(len(names)), names, fontsize=9, parse_math=False)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    against = f"Δ AULC from {contest.baseline.arm.label}, with its 95% interval"
+    axes.set_xlabel(wrapped(against, 56), parse_math=False)
+    axes.locator_params("x", nbins=6)
+    figure.suptitle(wrapped(f"{contest.title}: {contest.metric_name}", 60), parse_math=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=3, frameon=False)
+    return figure

@@ -1,0 +1,63 @@
+"""Fills the templates. Each page holds its own style and script, and may load nothing else."""
+
+import base64
+import hashlib
+import math
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from alharness.notices import counted, listed, printable
+from alharness.results import remarks
+from alharness.results.standings import summarise
+from alharness.results.tables import number_cell, p_cell, sensitivity_cells
+
+
+def render(template: str, **context: Any) -> bytes:
+    return _environment().get_template(template).render(context).encode()
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("alharness.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_shown,
+    )
+    style, script = _asset("style.css"), _asset("sorting.js") + _asset("curves.js")
+    environment.globals |= {
+        "style": style,
+        "script": script,
+        "policy": (
+            "default-src 'none'; img-src 'self' file: data:; "
+            f"style-src {_hash(style)}; script-src {_hash(script)}"
+        ),
+        "remarks": remarks,
+        "sensitivity": sensitivity_cells,
+        "summarise": summarise,
+    }
+    environment.filters |= {"number": _number, "p": p_cell, "counted": counted, "listed": listed}
+    environment.tests["nan"] = math.isnan
+    return environment
+
+
+def _shown(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+def _number(value: float, form: str = ".3f") -> str:
+    return number_cell(value, form).replace("-", "−")
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("alharness.reporting") / "templates" / name).read_text("utf-8"))
+
+
+def _hash(code: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"

@@ -1,0 +1,1 @@
+"""Checks records against their own books, and against a replay."""

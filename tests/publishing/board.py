@@ -1,0 +1,108 @@
+"""Ways to submit, verify and falsify the small benchmark of `benched`."""
+
+import json
+from concurrent.futures import Future
+from pathlib import Path
+
+import numpy as np
+
+import alharness
+from alharness.publishing.submit import submit
+from alharness.registry.discovery import Registry
+from alharness.results.store import Store
+from alharness.running.task import advance
+from alharness.verifying.inspection import inspect_files
+from alharness.verifying.rebuild import Rebuilder, Supplies
+from alharness.verifying.verify import Verifier
+
+PLUGIN = """
+from pathlib import Path
+
+import numpy as np
+
+import alharness
+
+
+class Longest:
+    "Pick the longest texts."
+
+    def select(self, query):
+        return np.argsort([-len(text) for text in query.pool.texts], kind="stable")[: query.n]
+
+
+@alharness.hookimpl
+def alharness_samplers():
+    return {"longest": Longest}
+
+
+@alharness.hookimpl
+def alharness_protocols():
+    return {"small": Path(__file__).with_name("small.toml")}
+"""
+
+
+class ThisProcess:
+    """Workers without the wait for a new process."""
+
+    def slots(self):
+        return [0]
+
+    def submit(self, slot, task, split):
+        future = Future()
+        future.set_result(advance(task, split))
+        return future
+
+    def result(self, future):
+        return future.result()
+
+
+def bench(out="results", **choices):
+    given = {"dataset": "toy.csv", "protocol": "small", "plugin": "mine.py", "jobs": 1} | choices
+    return alharness.bench(out=out, **given)
+
+
+def submitted(results="results", to="board", replace=False, **sources):
+    registry = Registry(["mine.py"])
+    return list(submit(registry, Store(results), Store(to), replace=replace, sources=sources))
+
+
+def verified(path="results", plugins=("mine.py",), every_round=False, seed=0, **supplies):
+    rebuilder = Rebuilder(Registry(plugins), Supplies(**supplies))
+    verifier = Verifier(rebuilder, ThisProcess(), rng=np.random.default_rng(seed))
+    findings = inspect_files(rebuilder.registry, [path])
+    verifier.verify(findings, every_round=every_round)
+    return findings
+
+
+def outcomes(findings):
+    return {finding.runs.arm.sampler.label: finding.outcome for finding in findings.arms}
+
+
+def said(findings):
+    return " ".join(findings.render().split())
+
+
+def files_of(sampler, folder="results", name="seed-*.json"):
+    found = sorted(Path(folder).glob(f"*/*/*_{sampler}_*/{name}"))
+    assert found
+    return found
+
+
+def falsify(paths, change):
+    for path in paths:
+        content = json.loads(path.read_text())
+        change(content)
+        path.write_text(json.dumps(content))
+
+
+def shift(amount, rounds=slice(None)):
+    def change(record):
+        for round_ in record["rounds"][rounds]:
+            scores = round_["evaluations"][0]["scores"]
+            scores["f1"] = min(scores["f1"] + amount, 1)
+
+    return change
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

@@ -1,0 +1,40 @@
+"""The tolerances, on made-up replays that are as noisy as a network's on other hardware."""
+
+import numpy as np
+
+from alharness.records import Evaluation
+from alharness.running.replay import Replayed, ReplayedRound
+from alharness.verifying.agreement import Agreement
+from made_up import arm, record
+
+ROUND = record(arm()).rounds[0]
+
+
+def replayed(gaps, overlap=1):
+    """`gaps` has a row per seed and a column per round."""
+    agreement = Agreement.expected_of(arm(), is_network=True)
+    for seed, row in enumerate(gaps):
+        scores = [Evaluation(scores={"f1": 0.5 - gap}, collapsed=False) for gap in row]
+        rounds = [
+            ReplayedRound(number, ROUND, ROUND.train_size, overlap if number else 1, (score,))
+            for number, score in enumerate(scores)
+        ]
+        agreement.add(seed, Replayed(tuple(rounds)))
+    return agreement
+
+
+def noise(trial):
+    return np.random.default_rng(trial).normal(0, 0.01, (10, 15))
+
+
+def test_noise_passes_and_a_shift_hidden_in_it_fails():
+    assert not any(any(replayed(noise(trial)).faults()) for trial in range(100))
+    assert all(any(replayed(noise(trial) + 0.02).faults()) for trial in range(20))
+    assert all(any(replayed(noise(trial) + 0.008).faults()) for trial in range(20))
+
+
+def test_other_picks_are_a_fault_only_where_the_model_is_the_same():
+    same, different = replayed(np.zeros((10, 15)), 0.2), replayed(noise(0), 0.2)
+    assert (list(same.faults()), same.doubt) == (["the replay makes only 20% of its picks"], None)
+    assert not any(different.faults())
+    assert "the model trains differently here" in different.doubt

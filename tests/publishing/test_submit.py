@@ -1,0 +1,163 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import alharness
+from alharness import UsageError
+from alharness.publishing.addresses import source_of
+from publishing.board import bench, falsify, files_of, shift, snapshot, submitted, verified
+from support import run, write
+
+pytestmark = pytest.mark.usefixtures("benched")
+
+
+def provenance(sampler):
+    [path] = files_of(sampler, "board", "submission.json")
+    return {plugin.pop("kind"): plugin for plugin in json.loads(path.read_text())["plugins"]}
+
+
+def test_a_submission_holds_the_records_their_origin_and_the_tables():
+    done = run("submit", "results", "--to", "board", "--plugin", "mine.py")
+    assert done.stdout.count(": added\n") == 3
+    assert "The sampler longest has no source address" in done.stderr
+    assert alharness.load("board").records == alharness.load("results").records
+    assert provenance("margin")["sampler"] == {
+        "name": "margin",
+        "distribution": "alharness",
+        "version": alharness.load("board").records[0].packages["alharness"],
+        "source": None,
+    }
+    assert alharness.load("results").render("markdown") in Path("board/README.md").read_text()
+    assert {path.suffix for path in snapshot("board")} == {".json", ".md"}
+
+
+def test_an_address_can_be_given():
+    submitted(longest="https://example.org/longest")
+    assert provenance("longest")["sampler"]["source"] == "https://example.org/longest"
+    with pytest.raises(UsageError, match="Did you mean 'longest'"):
+        submitted(to="other", longst="https://example.org")
+    for address in ("javascript:alert(1)", "https://me:secret@example.org", "/home/me/longest"):
+        with pytest.raises(UsageError, match="plain http or https address"):
+            submitted(to="other", longest=address)
+    assert not Path("other").exists()
+
+
+@pytest.mark.parametrize(
+    ("metadata", "origin", "address"),
+    [
+        (
+            "Project-URL: Homepage, https://example.org\n"
+            "Project-URL: Source Code, https://example.org/code",
+            {},
+            "https://example.org/code",
+        ),
+        ("Home-page: https://example.org/old", {}, "https://example.org/old"),
+        (
+            "",
+            {"url": "https://me:token@example.org/me/it.git?key=1", "vcs_info": {"vcs": "git"}},
+            "https://example.org/me/it.git",
+        ),
+        ("", {"url": "file:///home/me/it", "vcs_info": {"vcs": "git"}}, None),
+        ("", {"url": "file:///home/me/it", "dir_info": {"editable": True}}, None),
+    ],
+)
+def test_an_address_comes_from_the_package_without_secrets(monkeypatch, metadata, origin, address):
+    write("site/it-1.dist-info/METADATA", f"Name: it\nVersion: 1\n{metadata}")
+    write("site/it-1.dist-info/direct_url.json", json.dumps(origin))
+    monkeypatch.syspath_prepend("site")
+    assert source_of("it") == address
+    assert source_of("not-installed") is None
+
+
+@pytest.mark.parametrize(
+    ("choices", "reason"),
+    [
+        ({"set": {"budget": 24}}, "its protocol is a changed small"),
+        ({"protocol": "quick", "set": {"budget": 128, "ranked": True}}, "quick is not ranked"),
+        ({"protocol": "fake/standard.toml"}, "its protocol is a changed standard"),
+        ({"seeds": 4}, "it lacks seed 4"),
+    ],
+)
+def test_other_rules_are_refused(choices, reason):
+    write("fake/standard.toml", "ranked = true\nstart = 12\nbudget = 24\nseeds = 1")
+    bench("trial", **choices)
+    with pytest.raises(UsageError, match=reason):
+        submitted("trial")
+    assert not Path("board").exists()
+
+
+def test_a_missing_seed_stops_everything():
+    files_of("margin")[2].unlink()
+    done = run("submit", "results", "--to", "board", "--plugin", "mine.py", status=2)
+    assert "margin + none, logreg on toy cannot be submitted: it lacks seed 2" in done.stderr
+    assert not Path("board").exists()
+
+
+def test_trial_runs_in_the_same_folder_stay_behind(capsys):
+    bench(set={"budget": 24}, seeds=1)
+    assert len(submitted()) == 3
+    assert "Refused, 1 arm: its protocol is a changed small." in capsys.readouterr().err
+
+
+def test_an_entry_is_replaced_only_on_request():
+    submitted()
+    before = snapshot("board")
+    with pytest.raises(UsageError, match="has all these arms already"):
+        submitted()
+    write("mine.py", Path("mine.py").read_text().replace("-len(text)", "len(text)"))
+    edited = bench(sampler=["longest", "entropy"])
+    with pytest.raises(UsageError, match=r"other runs of longest \+ none.*--replace"):
+        submitted()
+    assert snapshot("board") == before
+    assert "longest + none, logreg on toy: replaced" in submitted(replace=True)
+    assert len(files_of("longest", "board")) == 5
+    assert all(record in alharness.load("board").records for record in edited.records)
+    assert verified("board").all_pass
+
+
+def test_a_replacement_with_fewer_seeds_leaves_none_of_the_old():
+    bench("more", seeds=6)
+    submitted("more")
+    submitted(replace=True)
+    assert len(files_of("random", "board")) == 5
+
+
+def test_a_newcomer_s_copy_of_the_baseline_is_no_conflict():
+    submitted()
+    before = [path.read_bytes() for path in files_of("random", "board")]
+    bench("theirs", sampler="entropy")
+    falsify(files_of("random", "theirs"), shift(1e-4))
+    assert submitted("theirs") == [
+        "entropy + none, logreg on toy: added",
+        "random + none, logreg on toy: there already",
+    ]
+    assert [path.read_bytes() for path in files_of("random", "board")] == before
+
+
+def test_an_interrupted_submission_can_be_made_again():
+    submitted()
+    whole = snapshot("board")
+    for path in (*files_of("margin", "board", "submission.json"), files_of("margin", "board")[4]):
+        path.unlink()
+    assert "margin + none, logreg on toy: added" in submitted()
+    assert snapshot("board") == whole
+
+
+def test_nothing_of_the_user_s_is_overwritten():
+    write("project/README.md", "Mine")
+    shutil.copytree("results", "copy")
+    for folder, reason in {"project": "overwritten", "copy": "results", "toy.csv": "file"}.items():
+        with pytest.raises(UsageError, match=reason):
+            submitted(to=folder)
+    assert Path("project/README.md").read_text() == "Mine"
+
+
+def test_the_tables_can_be_made_again():
+    submitted()
+    whole = snapshot("board")
+    Path("board/README.md").unlink()
+    assert "README.md does not match the records" in verified("board").faults[0]
+    submitted("board")
+    assert snapshot("board") == whole

@@ -1,0 +1,272 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import alharness
+from alharness.records import Record
+from alharness.results.store import Store
+from alharness.verifying.sample import sample
+from alharness_plugins.samplers.ee import ExplorationExploitation
+from publishing.board import (
+    bench,
+    falsify,
+    files_of,
+    outcomes,
+    said,
+    shift,
+    submitted,
+    verified,
+)
+from support import run, sampler_file, toy_frame, write
+
+pytestmark = pytest.mark.usefixtures("benched")
+
+
+def forge(sampler, change, out="forged"):
+    """As one would who knows the format: files and fingerprints stay consistent."""
+    for path in files_of(sampler):
+        falsify([path], change)
+        Store(out).save_record(Record.model_validate_json(path.read_bytes()))
+    return out
+
+
+def test_honest_runs_pass_from_the_command_line():
+    submitted()
+    sampled = run("verify", "board", "--plugin", "mine.py").stdout
+    assert sampled.endswith("3 arms: 3 verified.\n")
+    assert sampled.count(" 7 of 35 ") == 3
+    assert run("verify", "results", "--all", "--plugin", "mine.py").stdout.count("35 of 35") == 3
+
+
+def test_a_missing_plugin_is_not_verified():
+    printed = " ".join(run("verify", "results", status=1).stdout.split())
+    assert "longest is not installed (name its file with --plugin)" in printed
+    assert printed.endswith("3 arms: 2 verified, 1 not verified.")
+
+
+def test_an_edited_plugin_is_not_verified():
+    write("mine.py", Path("mine.py").read_text() + "# edited")
+    findings = verified()
+    assert outcomes(findings)["longest"] == "not verified"
+    assert "longest here is not the code that ran" in said(findings)
+
+
+def test_another_release_of_a_plugin_is_replayed_and_named():
+    def older(record):
+        record["run"]["arm"]["sampler"] |= {"version": "0.0.1", "fingerprint": "older"}
+
+    findings = verified(forge("margin", older))
+    assert findings.all_pass
+    assert "margin ran as of alharness 0.0.1" in said(findings)
+
+
+def test_missing_or_other_data_is_not_verified():
+    Path("data").mkdir()
+    shutil.move("toy.csv", "data/renamed.csv")
+    assert "the data set toy is not here" in said(verified())
+    toy_frame(600, seed=1).to_csv("toy.csv", index=False)
+    findings = verified()
+    assert set(outcomes(findings).values()) == {"not verified"}
+    assert "toy is not the data that it ran on" in said(findings)
+    assert verified(datasets=["data/renamed.csv"]).all_pass
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("runs", "change", "reason"),
+    [
+        (slice(None), shift(0.02), "over the arm, its f1 is on average 0.020 above"),
+        (slice(None), shift(0.004), "over the arm, its f1 is on average 0.004 above"),
+        (slice(None), shift(-0.02), "0.020 below"),
+        (slice(3, 4), shift(0.02), "in seed 3, its f1 is on average 0.020 above"),
+        (slice(None), shift(0.02, slice(-1, None)), "in round 6, its f1 is on average 0.020 above"),
+    ],
+)
+def test_any_sample_finds_shifted_scores(runs, change, reason, seed):
+    falsify(files_of("margin")[runs], change)
+    findings = verified(files_of("margin")[0].parent, seed=seed)
+    assert outcomes(findings) == {"margin": "failed"}
+    assert reason in said(findings)
+
+
+def test_a_full_replay_finds_one_raised_score():
+    falsify(files_of("margin")[1:2], shift(0.02, slice(2, 3)))
+    assert "in round 2 of seed 1, its f1 is 0.020 above" in said(verified(every_round=True))
+
+
+def test_a_flipped_near_tie_does_not_spread():
+    """The recorded run swapped one pick, so a free replay would differ from then on."""
+    body = """
+        order = np.argsort(np.ptp(query.pool.probabilities, axis=1), kind="stable")
+        flips = Path("other-hardware").exists() and query.round == 1
+        return np.delete(order, query.n - 1)[: query.n] if flips else order[: query.n]
+    """
+    plugins = ["mine.py", sampler_file("tied.py", body, head="from pathlib import Path")]
+    Path("other-hardware").touch()
+    there = bench("there", sampler="mine", plugin=plugins, baselines=False)
+    Path("other-hardware").unlink()
+    here = bench("here", sampler="mine", plugin=plugins, baselines=False)
+    assert (there.scores().picked != here.scores().picked).mean() > 0.5
+    [finding] = verified("there", plugins, every_round=True).arms
+    assert finding.outcome == "verified"
+    assert finding.agreement.mean_overlap == pytest.approx(35 / 36)
+
+
+def test_one_sampler_s_runs_do_not_pass_for_another_s():
+    margin = alharness.load(files_of("margin")[0].parent).records[0].run.arm.sampler
+    findings = verified(
+        forge("longest", lambda record: record["run"]["arm"].update(sampler=margin.model_dump()))
+    )
+    assert outcomes(findings) == {"margin": "failed"}
+    assert "of its picks" in said(findings)
+
+
+def test_a_lucky_seed_does_not_pass_for_another():
+    paths = files_of("margin")
+    paths[1].write_text(paths[0].read_text().replace('"seed":0', '"seed":1'))
+    assert "seed 1 does not have that seed's starting set" in said(verified())
+
+
+def pick(text):
+    return lambda record: record["rounds"][3]["picked"].__setitem__(0, text(record))
+
+
+def free_labels(record):
+    for round_ in record["rounds"][:-1]:
+        round_["cost"] -= 6
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (pick(lambda record: record["rounds"][0]["picked"][0]), "takes a text twice"),
+        (pick(lambda record: 10**30), "outside the pool, in round 3"),
+        (free_labels, "misstates its cost"),
+        (lambda record: record["rounds"][2].update(evaluations=[]), "lacks a score"),
+        (lambda record: record.update(ending="pool"), "does not end at the budget"),
+        (lambda record: record["rounds"][0].update(train_size=99), "trained on other rows"),
+        (lambda record: record["run"]["arm"]["protocol"]["settings"].update(batch=3), "settings"),
+        (lambda record: record["run"]["arm"]["protocol"].update(budgets=[48]), "budgets are not"),
+        (lambda record: record["run"]["arm"]["protocol"].update(metrics=["accuracy"]), "metrics"),
+    ],
+)
+def test_cooked_books_fail(change, reason):
+    findings = verified(forge("margin", change))
+    assert outcomes(findings) == {"margin": "failed"}
+    assert reason in said(findings)
+
+
+@pytest.mark.parametrize(
+    ("damage", "reason"),
+    [
+        (lambda path: path.unlink(), "it lacks seed 4"),
+        (lambda path: path.write_text("{"), "is damaged (it is not whole JSON)"),
+        (lambda path: shutil.copy(path, path.with_name("seed-5.json")), "seed of its name"),
+        (lambda path: falsify([path], lambda r: r["run"]["arm"].update(loop=0)), "fingerprints"),
+        (
+            lambda path: falsify([path], lambda r: r["run"]["arm"]["dataset"].update(test=9)),
+            "disag",
+        ),
+        (lambda path: path.with_name("submission.json").unlink(), "has no submission.json"),
+        (lambda path: path.with_name("submission.json").write_text("{}"), "is damaged"),
+        (lambda path: shutil.copytree(path.parents[1], "board/copy/small"), "repeats a run"),
+        (lambda path: shutil.rmtree(path.parent), "README.md does not match"),
+    ],
+)
+def test_a_damaged_leaderboard_fails(damage, reason):
+    submitted()
+    damage(files_of("margin", "board")[4])
+    findings = verified("board")
+    assert not findings.all_pass
+    assert reason in said(findings)
+
+
+def test_an_unranked_arm_put_in_by_hand_fails():
+    submitted()
+    bench("trial", set={"budget": 24})
+    [folder] = Path("trial").glob("*/*/*")
+    shutil.copy(files_of("random", "board", "submission.json")[0], folder)
+    assert "its protocol is a changed small" in said(verified(folder))
+
+
+def test_code_that_a_record_names_runs_only_when_trusted():
+    source = """
+        open("ran", "w").close()
+        def vary(text):
+            return text.upper()
+    """
+    choice = f"function:call={write('theirs.py', source)}:vary"
+    bench("risky", augmenter=choice, baselines=False, seeds=1)
+    Path("ran").unlink()
+    assert f"--trust with the choice: {choice}" in " ".join(
+        run("verify", "risky", status=1).stdout.split()
+    )
+    assert not Path("ran").exists()
+    run("verify", "risky", "--trust", choice)
+    assert Path("ran").exists()
+
+
+@pytest.mark.parametrize("encoder", ["someone/model", "http://127.0.0.1:9/model", "results"])
+def test_a_model_that_a_record_names_is_not_fetched(encoder):
+    def name_it(record):
+        record["run"]["arm"]["model"] |= {"name": "sentence", "parameters": {"encoder": encoder}}
+
+    findings = verified(forge("margin", name_it))
+    assert outcomes(findings) == {"margin": "not verified"}
+    assert "the parameter encoder of the model sentence may name code" in said(findings)
+
+
+def test_a_plugin_that_keeps_state_passes_by_a_full_replay():
+    body = """
+        self.calls = getattr(self, "calls", 0) + 1
+        return np.arange(query.n) + 10 * self.calls
+    """
+    plugins = ["mine.py", sampler_file("counting.py", body)]
+    bench("stateful", sampler="mine", plugin=plugins, baselines=False)
+    [finding] = verified("stateful", plugins).arms
+    assert (finding.outcome, finding.agreement.rounds_scored) == ("verified", 35)
+
+
+def test_a_replay_that_crashes_is_not_verified():
+    body = "Path('needed').read_text(); return np.arange(query.n)"
+    plugins = ["mine.py", sampler_file("needy.py", body, head="from pathlib import Path")]
+    Path("needed").touch()
+    bench("needy", sampler="mine", plugin=plugins, baselines=False, seeds=1)
+    Path("needed").unlink()
+    findings = verified("needy", plugins)
+    assert outcomes(findings) == {"mine": "not verified"}
+    assert "its replay failed (FileNotFoundError" in said(findings)
+
+
+def test_parameters_objects_restarts_and_unscored_rounds_replay():
+    samplers = {"a": "ee:alpha=0.5,lsa=labelled", "b": ExplorationExploitation(explore=0.25)}
+    rules = {"score_at": [24, 40], "restarts": 2, "metric": "f1_remainder"}
+    bench("varied", sampler=samplers, augmenter="eda:n=2", baselines=False, seeds=2, set=rules)
+    findings = verified("varied")
+    assert findings.all_pass
+    assert "what it calls b is the sampler ee:explore=0.25" in said(findings)
+
+
+def test_written_examples_replay():
+    toy_frame(80, seed=5).query("label == 'food'").to_csv("written.csv", index=False)
+    rules = {"positive": "food", "skew": 3, "test_positives": 10, "budget": 3, "batch": 10}
+    choices = {"policy": ["round-robin", "mb-cb"], "generated": "written.csv", "seeds": 2}
+    bench("rare", protocol="skewed", set=rules | {"score_at": []}, **choices)
+    assert "written examples with --generated" in said(verified("rare"))
+    assert verified("rare", generated="written.csv").all_pass
+
+
+def test_a_sample_has_every_run_and_every_round():
+    records = alharness.load(files_of("margin")[0].parent).records
+    draws = [sample(records, np.random.default_rng(seed)) for seed in range(20)]
+    for scripts in draws:
+        assert all(scripts[seed].retrain for seed in range(5))
+        assert sorted(n for script in scripts.values() for n in script.retrain) == list(range(7))
+    assert len({scripts[0].retrain for scripts in draws}) > 5
+
+
+def test_an_empty_folder_is_no_success():
+    Path("empty").mkdir()
+    assert "holds no records" in run("verify", "empty", status=2).stderr

@@ -1,0 +1,31 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    program = os.environ.get("CHROMIUM", program)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium, or CHROMIUM set")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab, which fails the test if a page complains or asks for anything outside its site."""
+    tab, complaints = browser.new_page(), []
+    tab.on("pageerror", complaints.append)
+    tab.on("console", lambda message: complaints.append(message.text))
+    tab.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+    local = ("file:", "data:", "http://127.0.0.1:")
+    tab.on("request", lambda asked: asked.url.startswith(local) or complaints.append(asked.url))
+    yield tab
+    tab.close()
+    assert not complaints

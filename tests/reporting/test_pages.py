@@ -1,0 +1,152 @@
+"""The pages, in Chromium."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import alharness
+from made_up import arm, curves, store
+from support import run
+
+HOSTILE = '</script><img src=x onerror=alert(1)>"{{7*7}}' + "W" * 80
+TOY = "toy_logreg_quick_f1/index.html"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    arms = {
+        "random": (arm(), curves(5)),
+        "good": (arm("good"), curves(5, 0.05, seed=1)),
+        "same": (arm("same"), curves(5, 0.001, seed=2)),
+        "bad": (arm("good", augmenter="noise"), curves(5, -0.05, seed=3)),
+        "elsewhere": (arm(dataset=HOSTILE), curves(5)),
+        "hostile": (arm(HOSTILE, dataset=HOSTILE, augmenter=HOSTILE), curves(5, 0.05)),
+        "alone": (arm("good", model="one-seed"), curves(1)),
+    }
+    store(folder / "results", arms.values())
+    run("report", folder / "results", "--out", folder / "site")
+    return folder / "site"
+
+
+def rows(page, table):
+    found = page.locator(table).first.locator("tbody tr").all()
+    return [[" ".join(c.split()) for c in row.locator("> *").all_text_contents()] for row in found]
+
+
+def names(page):
+    return [row[0] for row in rows(page, "#standings table")]
+
+
+def test_the_front_page_ranks_and_leads_to_each_data_set(page, site):
+    page.goto((site / "index.html").as_uri())
+    assert ["good + none", "1.0", "1", "0", "0"] in [row[:5] for row in rows(page, "table")]
+    assert ["good + noise", "4.0", "0", "0", "1"] in [row[:5] for row in rows(page, "table")]
+    page.get_by_role("link", name="toy").first.click()
+    assert page.locator("h1").inner_text() == "logreg on toy"
+    page.get_by_role("link", name="Leaderboard").click()
+    assert page.title() == "Leaderboard"
+
+
+def test_the_table_has_the_leaderboard_s_figures(page, site):
+    page.goto((site / TOY).as_uri())
+    frame = alharness.load(site.parent / "results").leaderboard()
+    [good] = frame.query("verdict == 'better' and dataset == 'toy' and cost == 300").itertuples()
+    assert rows(page, "#standings table")[0] == [
+        *("good + none", "▲ better", f"{good.aulc_delta:+.3f}"),
+        *(f"{good.aulc_low:+.3f} to {good.aulc_high:+.3f}", "<0.001"),
+        *(f"{figure:.3f}" for figure in (good.aulc, good.mean, good.max, good.std)),
+        *("<0.001", f"{good.saved:.0f}", "3.00", "5"),
+    ]
+    [same] = frame.query("sampler == 'same' and cost == 300").itertuples()
+    [shown] = rows(page, "#no-evidence table")
+    assert shown[2:] == [f"±{same.detectable:.3f}", f"{same.seeds_needed:,.0f}"]
+
+
+def test_headings_sort_by_value_with_empty_cells_last(page, site):
+    page.goto((site / TOY).as_uri())
+    by_rank = names(page)
+    heading = partial(page.locator("#standings").get_by_role, "button", exact=True)
+    heading(name="arm").click()
+    assert names(page) == sorted(by_rank)
+    heading(name="Δ AULC").press("Enter")
+    assert names(page) == by_rank
+    page.keyboard.press("Enter")
+    assert names(page) == by_rank[::-1]
+    heading(name="p Holm").click()
+    assert names(page)[-2:] == ["same + none", "random + none"]
+    page.keyboard.press("Enter")
+    assert names(page)[::3] == ["same + none", "random + none"]
+
+
+def test_curves_switch_on_and_off(page, site):
+    page.goto((site / TOY).as_uri())
+    drawn = page.locator("#chart .curve")
+    assert (drawn.count(), drawn.locator(".band").count()) == (4, 4)
+    page.get_by_label("good + noise").uncheck()
+    assert drawn.count() == 3
+    assert "good + noise" not in page.locator("#chart").text_content()
+    page.get_by_role("button", name="None", exact=True).click()
+    assert drawn.count() == 0
+    page.get_by_label("good + none").check()
+    final = curves(5, 0.05, seed=1)[:, -1].mean()
+    assert f"good + none: {final:.3f} at 300 labels" in drawn.text_content()
+    page.get_by_label("Difference from the baseline").check()
+    assert f": {final - curves(5)[:, -1].mean():.3f} at 300 labels" in drawn.text_content()
+    page.get_by_role("button", name="All arms").click()
+    assert drawn.count() == 4
+
+
+def test_nothing_rests_on_colour_alone(page, site):
+    page.goto((site / TOY).as_uri())
+    markers = [marker.get_attribute("d") for marker in page.locator(".legend .marker").all()]
+    assert len(set(markers)) == 4
+    for verdict, sign in {"better": "▲", "worse": "▼"}.items():
+        assert {
+            text.strip()[0] for text in page.locator(f".pairs td.{verdict}").all_inner_texts()
+        } == {sign}
+
+
+def test_the_grid_and_the_matrix_place_each_arm(page, site):
+    page.goto((site / TOY).as_uri())
+    assert page.locator(".grid thead th").all_inner_texts() == ["sampler", "none", "noise"]
+    random, good, _ = rows(page, ".grid")
+    assert (random[1].endswith("baseline"), random[2]) == (True, "")
+    assert ("▲ +0.0" in good[1], "▼ −0.0" in good[2]) == (True, True)
+    matrix = [row[1:] for row in rows(page, ".pairs")]
+    assert [matrix[i][i] for i in range(4)] == [""] * 4
+    assert matrix[0][3].replace("▲", "▼") == matrix[3][0] != matrix[0][3]
+
+
+def test_every_page_fits_a_phone_and_keeps_names_as_text(page, site):
+    page.set_viewport_size({"width": 320, "height": 640})
+    hostile = 0
+    for path in site.rglob("index.html"):
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+        assert page.locator("img").count() == 0
+        assert "nan" not in page.locator("main").inner_text().lower().split()
+        hostile += f"{HOSTILE} + {HOSTILE}" in page.locator("tbody th").all_text_contents()
+        for link in page.locator("a").all():
+            assert (path.parent / link.get_attribute("href")).is_file()
+    assert hostile == 2
+
+
+def test_the_site_works_under_a_path_of_a_server(page, site):
+    handler = partial(SimpleHTTPRequestHandler, directory=site.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{server.server_port}/site/")
+        page.get_by_role("link", name="toy").first.click()
+        page.locator("#chart .curve").first.wait_for()
+        assert page.locator("#chart .curve").count() == 4
+        server.shutdown()
+
+
+def test_without_scripts_a_picture_shows_the_curves(browser, site):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto((site / TOY).as_uri())
+    assert page.locator("#curves img").bounding_box()["height"] > 200
+    assert not page.locator("#curves form").is_visible()

@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench bench-smoke
+.PHONY: demo site test verify lint bench bench-smoke
 
 demo: .venv/.base
 	$(BIN)/alharness bench --sampler ee --augmenter plsda --model cnn
 
+site: .venv/.base
+	$(BIN)/alharness report leaderboard --out site
+
 test: .venv/.test
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The embedded data sets, without the models that need a download or many minutes.
+verify: .venv/.test
+	$(BIN)/alharness verify leaderboard --no-replay
+	$(BIN)/alharness verify $(foreach data,imdb rotten-tomatoes, \
+		$(wildcard leaderboard/$(data)/*/logreg_* leaderboard/$(data)/*/cnn_*))
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

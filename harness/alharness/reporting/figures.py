@@ -48,8 +48,8 @@ def differences_figure(contest: Contest, matches: Sequence[Match]) -> Figure | N
     axes.axvline(0, color="#333333", linestyle="--", linewidth=1)
     axes.set_yticks(range(len(names)), names, fontsize=9, parse_math=False)
     axes.set_ylim(len(names) - 0.4, -0.6)
-    against = f"Δ AULC from {contest.baseline.arm.label}, with its 95% interval"
-    axes.set_xlabel(wrapped(against, 56), parse_math=False)
+    against = f"Δ AULC from {contest.baseline.arm.label}, with its uncorrected 95% interval"
+    axes.set_xlabel(wrapped(against, 44), parse_math=False)
     axes.locator_params("x", nbins=6)
     figure.suptitle(wrapped(f"{contest.title}: {contest.metric_name}", 60), parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)

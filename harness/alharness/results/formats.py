@@ -5,6 +5,7 @@ import json
 import re
 import textwrap
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -95,8 +96,9 @@ def _markdown(table: Table) -> str:
 
 
 def _latex(table: Table) -> str:
-    """It needs no package."""
+    """It needs no package. The details get a float of their own, so that each fits a page."""
     caption = " ".join(filter(None, (f"{table.title}.", table.caption)))
+    remarks = _latex_text(" ".join(table.remarks))
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
@@ -106,12 +108,11 @@ def _latex(table: Table) -> str:
         r"}% Shrinks to the line's width, if it must and graphicx is loaded.",
         r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\box0}}\fi\fi",
         r"\makebox[\linewidth]{\box0}",
+        *([rf"\par\medskip\parbox{{\linewidth}}{{{remarks}}}"] if remarks else []),
+        r"\end{table}",
+        *(["", _latex(replace(table.details, title=table.title))] if table.details else []),
     ]
-    if table.details:
-        lines += [_latex_note(table.details.caption), *_tabular(table.details)]
-    if table.remarks:
-        lines.append(_latex_note(" ".join(table.remarks)))
-    return "\n".join([*lines, r"\end{table}"])
+    return "\n".join(lines)
 
 
 def _tabular(table: Table) -> list[str]:
@@ -124,10 +125,6 @@ def _tabular(table: Table) -> list[str]:
         *(r"\hline", line(table.header), r"\hline", *map(line, table.rows), r"\hline"),
         r"\end{tabular}%",
     ]
-
-
-def _latex_note(text: str) -> str:
-    return rf"\par\medskip\parbox{{\linewidth}}{{{_latex_text(text)}}}\par\smallskip"
 
 
 def _latex_text(text: str) -> str:

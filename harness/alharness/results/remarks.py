@@ -14,6 +14,7 @@ LOW_YIELD = 0.25
 """An augmenter that varies a smaller share of the texts than this is remarked on."""
 
 _FEW_ARMS = 3
+_MOST_NAMED = 6
 
 SENSITIVITY = (
     "Where there is no evidence: the Δ AULC that these seeds could have detected, and the seeds "
@@ -109,6 +110,8 @@ def _saving(match: Match) -> str:
 
 
 def _listed(matches: Sequence[Match], conjunction: str) -> str:
+    if len(matches) > _MOST_NAMED:
+        return f"{'any of ' * (conjunction == 'or')}{len(matches)} arms"
     return listed([match.entry.arm.label for match in matches], conjunction)
 
 

@@ -4,7 +4,10 @@
 set -euo pipefail
 checkout=$1
 
+# Without its README, the folder would pass for a part of a leaderboard, or for plain results.
+grep -q 'Written by .alharness submit' "$checkout/leaderboard/README.md"
 alharness verify "$checkout/leaderboard" --no-replay
+git -C "$checkout" diff --name-status --no-renames --diff-filter=D HEAD^ HEAD -- '*/submission.json'
 
 declare -A arms=()
 while IFS= read -r -d '' file; do

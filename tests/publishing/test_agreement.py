@@ -16,7 +16,7 @@ def replayed(gaps, overlap=1):
     for seed, row in enumerate(gaps):
         scores = [Evaluation(scores={"f1": 0.5 - gap}, collapsed=False) for gap in row]
         rounds = [
-            ReplayedRound(number, ROUND, ROUND.train_size, overlap if number else 1, (score,))
+            ReplayedRound(number, ROUND, ROUND.train_size, 0, overlap if number else 1, (score,))
             for number, score in enumerate(scores)
         ]
         agreement.add(seed, Replayed(tuple(rounds)))

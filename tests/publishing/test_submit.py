@@ -8,7 +8,7 @@ import alharness
 from alharness import UsageError
 from alharness.publishing.addresses import source_of
 from publishing.board import bench, falsify, files_of, shift, snapshot, submitted, verified
-from support import run, write
+from support import run, toy_frame, write
 
 pytestmark = pytest.mark.usefixtures("benched")
 
@@ -136,6 +136,31 @@ def test_a_newcomer_s_copy_of_the_baseline_is_no_conflict():
     assert [path.read_bytes() for path in files_of("random", "board")] == before
 
 
+def test_no_plugin_can_pose_as_another():
+    bench("posing", sampler={"random": "longest"}, baselines=False)
+    with pytest.raises(UsageError, match="its sampler longest goes by another name, random"):
+        submitted("posing")
+    bench("tuned", sampler={"ee": "ee:alpha=0.5"}, baselines=False)
+    submitted("tuned")
+    [finding] = verified("board").arms
+    assert finding.faults == ["what it calls ee is the sampler ee:alpha=0.5"]
+
+
+def test_a_table_is_never_split_in_two():
+    submitted()
+    toy_frame(600, seed=1).to_csv("toy.csv", index=False)
+    bench("other-data")
+    with pytest.raises(UsageError, match="logreg on toy, small differ in their data"):
+        submitted("other-data", replace=True)
+
+
+def test_runs_from_before_an_upgrade_keep_their_version():
+    falsify(files_of("margin")[:2], lambda r: r["run"]["arm"]["sampler"].update(version="0.0.1"))
+    submitted()
+    assert '"version": "0.0.1"' in files_of("margin", "board", "submission.json")[0].read_text()
+    assert verified("board").all_pass
+
+
 def test_an_interrupted_submission_can_be_made_again():
     submitted()
     whole = snapshot("board")
@@ -147,8 +172,14 @@ def test_an_interrupted_submission_can_be_made_again():
 
 def test_nothing_of_the_user_s_is_overwritten():
     write("project/README.md", "Mine")
-    shutil.copytree("results", "copy")
-    for folder, reason in {"project": "overwritten", "copy": "results", "toy.csv": "file"}.items():
+    shutil.copytree("results", "deep/copy")
+    reasons = {
+        "project": "overwritten",
+        "deep": "results",
+        "toy.csv": "file",
+        "results/in": "outside",
+    }
+    for folder, reason in reasons.items():
         with pytest.raises(UsageError, match=reason):
             submitted(to=folder)
     assert Path("project/README.md").read_text() == "Mine"
@@ -157,7 +188,7 @@ def test_nothing_of_the_user_s_is_overwritten():
 def test_the_tables_can_be_made_again():
     submitted()
     whole = snapshot("board")
-    Path("board/README.md").unlink()
+    write("board/README.md", Path("board/README.md").read_text().replace("no evidence", "better"))
     assert "README.md does not match the records" in verified("board").faults[0]
     submitted("board")
     assert snapshot("board") == whole

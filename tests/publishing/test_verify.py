@@ -133,6 +133,10 @@ def pick(text):
     return lambda record: record["rounds"][3]["picked"].__setitem__(0, text(record))
 
 
+def fewer_budgets(record):
+    record["run"]["arm"]["protocol"]["budgets"] = [12, 48]
+
+
 def free_labels(record):
     for round_ in record["rounds"][:-1]:
         round_["cost"] -= 6
@@ -143,12 +147,14 @@ def free_labels(record):
     [
         (pick(lambda record: record["rounds"][0]["picked"][0]), "takes a text twice"),
         (pick(lambda record: 10**30), "outside the pool, in round 3"),
+        (lambda record: record["rounds"][0].update(augmented=3), "trained on other rows"),
+        (lambda record: record["rounds"][1]["evaluations"][0].update(collapsed=True), "collapsed"),
         (free_labels, "misstates its cost"),
         (lambda record: record["rounds"][2].update(evaluations=[]), "lacks a score"),
         (lambda record: record.update(ending="pool"), "does not end at the budget"),
         (lambda record: record["rounds"][0].update(train_size=99), "trained on other rows"),
         (lambda record: record["run"]["arm"]["protocol"]["settings"].update(batch=3), "settings"),
-        (lambda record: record["run"]["arm"]["protocol"].update(budgets=[48]), "budgets are not"),
+        (fewer_budgets, "budgets are not"),
         (lambda record: record["run"]["arm"]["protocol"].update(metrics=["accuracy"]), "metrics"),
     ],
 )
@@ -172,6 +178,10 @@ def test_cooked_books_fail(change, reason):
         (lambda path: path.with_name("submission.json").unlink(), "has no submission.json"),
         (lambda path: path.with_name("submission.json").write_text("{}"), "is damaged"),
         (lambda path: shutil.copytree(path.parents[1], "board/copy/small"), "repeats a run"),
+        (lambda path: path.write_text("[" * 5000), "is damaged"),
+        (lambda path: shutil.move(path.parent, "board"), "belongs in board/toy/small"),
+        (lambda path: falsify(path.parent.glob("seed*"), fewer_budgets), "state different rules"),
+        (lambda path: [each.unlink() for each in Path().rglob("submission.json")], "has no submi"),
         (lambda path: shutil.rmtree(path.parent), "README.md does not match"),
     ],
 )
@@ -208,7 +218,9 @@ def test_code_that_a_record_names_runs_only_when_trusted():
     assert Path("ran").exists()
 
 
-@pytest.mark.parametrize("encoder", ["someone/model", "http://127.0.0.1:9/model", "results"])
+@pytest.mark.parametrize(
+    "encoder", ["bert-base-uncased", "someone/model", "http://127.0.0.1:9/model", "results"]
+)
 def test_a_model_that_a_record_names_is_not_fetched(encoder):
     def name_it(record):
         record["run"]["arm"]["model"] |= {"name": "sentence", "parameters": {"encoder": encoder}}

@@ -1,6 +1,8 @@
 """The file that lies beside an arm's records in a leaderboard, and the rules for being there."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +11,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from alharness.publishing.addresses import is_web_address
 from alharness.records import FORMAT, Arm
 from alharness.registry.discovery import Registry
+from alharness.registry.parameters import spell
+from alharness.results.contests import by_setting
 from alharness.results.store import ArmRecords, read_stored
 from alharness.running.protocol import Protocol, load_protocol
 
@@ -58,6 +62,34 @@ def why_unranked(arm: Arm, ranked: dict[str, Protocol]) -> str | None:
     if (arm.protocol.name, arm.protocol.fingerprint) != (name, ranked[name].fingerprint):
         return f"its protocol is a changed {name}"
     return None
+
+
+def misnamed_plugins(arm: Arm) -> Iterator[str]:
+    """In Python any plugin can be given any name, even the baseline's."""
+    for role, plugin in arm.components.items():
+        shown = {
+            k: v
+            for k, v in plugin.parameters.items()
+            if re.search(f"[:,]{re.escape(k)}=", plugin.label)
+        }
+        if plugin.label != spell(plugin.name, shown):
+            yield f"its {role} {plugin.name} goes by another name, {plugin.label}"
+
+
+def plugins_in(runs: ArmRecords) -> list[tuple[str, str, str | None, str | None]]:
+    """Kind, name, distribution and version. Seeds may have been added under a later release."""
+    used = (pair for record in runs.records for pair in record.run.arm.components.items())
+    return list(dict.fromkeys((role, p.name, p.distribution, p.version) for role, p in used))
+
+
+def split_tables(arms: Sequence[ArmRecords]) -> Iterator[str]:
+    """A leaderboard has one table for a data set and model, so that all face one baseline."""
+    names = Counter(
+        f"{group[0].arm.model.label} on {group[0].arm.dataset.name}, {group[0].arm.protocol.name}"
+        for group in by_setting(arms).values()
+    )
+    for name in (name for name, tables in names.items() if tables > 1):
+        yield f"the runs of {name} differ in their data, their model's code or their loop"
 
 
 def lacking_seeds(runs: ArmRecords, at_least: int = 0) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ from alharness.notices import counted, notice
 from alharness.publishing import readme, submission
 from alharness.publishing.addresses import is_web_address, source_of
 from alharness.publishing.submission import Provenance, Submission
-from alharness.records import Arm
 from alharness.registry.discovery import Origin, Registry
 from alharness.results.store import ArmRecords, Store, slot_of, write_atomically
 
@@ -24,6 +24,8 @@ def submit(
         _write_readme(board)
         yield f"{board.folder / readme.FILE} is made again from the records."
         return
+    if board.folder.resolve().is_relative_to(results.folder.resolve()):
+        raise UsageError(f"--to must lie outside {results.folder}, or its runs would count twice.")
     for address in sources.values():
         if not is_web_address(address):
             raise UsageError(f"--source needs a plain http or https address, not {address!r}.")
@@ -31,6 +33,7 @@ def submit(
     entries = [(runs, _submission(registry, runs, sources)) for runs in offered]
     _check_sources(entries, sources)
     present = {slot_of(runs.arm): runs for runs in _submitted(board)}
+    _check_tables_stay_whole(offered, present)
     if not replace:
         _check_nothing_is_replaced(offered, present)
     for runs, described in entries:
@@ -51,8 +54,8 @@ def _check_destination(folder: Path) -> None:
             f"{folder / readme.FILE} is no leaderboard's, and would be overwritten. "
             "Name a leaderboard or a new folder with --to."
         )
-    if next(folder.glob("*/*/*/asked"), None):
-        raise UsageError(f"{folder} is a results folder. Name a leaderboard or a new folder.")
+    if any(folder.rglob("asked")):
+        raise UsageError(f"{folder} holds results of bench. Name a leaderboard or a new folder.")
 
 
 def _complete_arms(registry: Registry, results: Store) -> list[ArmRecords]:
@@ -69,6 +72,8 @@ def _complete_arms(registry: Registry, results: Store) -> list[ArmRecords]:
                 f"{runs.arm} cannot be submitted: {fault}. Finish it with bench. "
                 "Nothing was copied."
             )
+        for fault in submission.misnamed_plugins(runs.arm):
+            raise UsageError(f"{runs.arm} cannot be submitted: {fault}. Nothing was copied.")
     for reason in distinct:
         notice(f"Refused, {counted(reasons.count(reason), 'arm')}: {reason}.")
     return eligible
@@ -79,6 +84,17 @@ def _submitted(board: Store) -> list[ArmRecords]:
     if not next(board.folder.rglob("seed-*.json"), None):
         return []
     return [r for r in board.latest() if (board.arm_folder(r.arm) / submission.FILE).is_file()]
+
+
+def _check_tables_stay_whole(
+    offered: Sequence[ArmRecords], present: Mapping[tuple[str, ...], ArmRecords]
+) -> None:
+    afterwards = {**present, **{slot_of(runs.arm): runs for runs in offered}}
+    for fault in submission.split_tables(list(afterwards.values())):
+        raise UsageError(
+            f"With the leaderboard's, {fault}, and could not be compared. Nothing was copied: "
+            "run with the leaderboard's version, or submit all that table's arms anew."
+        )
 
 
 def _check_nothing_is_replaced(
@@ -103,28 +119,17 @@ def _outcome(runs: ArmRecords) -> object:
 
 
 def _submission(registry: Registry, runs: ArmRecords, sources: Mapping[str, str]) -> Submission:
-    def provenance(kind: Any, name: str, origin: Origin) -> Provenance:
-        published = origin.distribution and source_of(origin.distribution)
+    def provenance(kind: Any, name: str, package: str | None, version: str | None) -> Provenance:
+        source = sources.get(name, package and source_of(package))
         return Provenance(
-            kind=kind,
-            name=name,
-            distribution=origin.distribution,
-            version=origin.version,
-            source=sources.get(name, published),
+            kind=kind, name=name, distribution=package, version=version, source=source
         )
 
-    return Submission(
-        seeds=len(runs.records),
-        plugins=tuple(provenance(*origin) for origin in _origins(registry, runs.arm)),
-    )
-
-
-def _origins(registry: Registry, arm: Arm) -> Iterator[tuple[str, str, Origin]]:
-    name = arm.dataset.name.partition(":")[0]
+    name = runs.arm.dataset.name.partition(":")[0]
     offers = registry.offers("dataset").get(name)
-    yield "dataset", name, offers[0].origin if offers else Origin(name)
-    for kind, plugin in arm.components.items():
-        yield kind, plugin.name, Origin(plugin.name, plugin.distribution, plugin.version)
+    origin = offers[0].origin if offers else Origin(name)
+    used = [("dataset", name, origin.distribution, origin.version), *submission.plugins_in(runs)]
+    return Submission(seeds=len(runs.records), plugins=tuple(starmap(provenance, used)))
 
 
 def _check_sources(

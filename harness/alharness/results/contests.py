@@ -1,6 +1,7 @@
 """Groups arms into contests: those that may be compared, on one metric."""
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from alharness.api import Floats
+from alharness.errors import AlharnessError
 from alharness.records import Arm, ProtocolSummary, Round, digest
 from alharness.results.statistics import area_under, mean_reach
 from alharness.results.store import ArmRecords
@@ -130,12 +132,22 @@ def by_setting(arms: Sequence[ArmRecords]) -> dict[Setting, list[ArmRecords]]:
 def contests(arms: Sequence[ArmRecords]) -> list[Contest]:
     found = []
     for setting, group in by_setting(arms).items():
+        _check_rules_agree(group)
         has_restarts = group[0].arm.protocol.restarts > 1
         over_restarts = has_restarts and all(len(runs.records) <= 1 for runs in group)
         for metric in group[0].arm.protocol.metrics:
             entries = _ranked(_entry(runs, metric, over_restarts) for runs in group)
             found.append(Contest(setting, metric, entries, over_restarts))
     return found
+
+
+def _check_rules_agree(group: Sequence[ArmRecords]) -> None:
+    """Under one fingerprint they differ only if a record was edited."""
+    arms = [arm for runs in group for arm in (runs.arm, *(r.run.arm for r in runs.records))]
+    for arm in arms:
+        rules = ((p.budgets, p.metrics, p.settings) for p in (arm.protocol, arms[0].protocol))
+        if operator.ne(*rules):
+            raise AlharnessError(f"The records of {arm} and of {arms[0]} state different rules.")
 
 
 def _named_parts(arm: Arm) -> list[tuple[str, str]]:

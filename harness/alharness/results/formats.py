@@ -15,8 +15,8 @@ from alharness.results.tables import Table
 WIDTH = 100
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?![\d.,]*\d(?:e[+-]?\d+)?\Z))")
-# A remark may begin with a name, which must not become a heading or a list either.
-_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~]|^(?:#|[+-](?= ))|:(?=//)")
+# Nor may a name become a link or, at the start of a remark, a heading or a list.
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~]|^(?:#|[+-](?= ))|:(?=//)|(?<=www)\.")
 _MINUS = re.compile(r"^-(?=\d)")
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

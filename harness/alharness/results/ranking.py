@@ -63,7 +63,7 @@ def _ranking(contests: dict[str, Contest], test: Test) -> Ranking:
         for match in against_baseline(contest, test):
             if match.entry.samples:
                 matches[match.entry.arm.label][dataset] = match
-    datasets, labels = _largest_block(matches)
+    datasets, labels = _common_ground(matches)
     areas = np.array([[matches[a][d].entry.areas.mean() for d in datasets] for a in labels])
     ranks = {label: _mean_rank(row, areas) for label, row in zip(labels, areas, strict=True)}
     places = [Place(matches[label], ranks.get(label, np.nan)) for label in matches]
@@ -71,16 +71,15 @@ def _ranking(contests: dict[str, Contest], test: Test) -> Ranking:
     return Ranking(contests, datasets, places)
 
 
-def _largest_block(matches: Mapping[str, Mapping[str, Match]]) -> tuple[list[str], list[str]]:
-    """Data sets, and the arms that ran on all of them: ranks in different fields cannot be mixed.
+def _common_ground(matches: Mapping[str, Mapping[str, Match]]) -> tuple[list[str], list[str]]:
+    """The data sets that most arms ran on, and the arms that ran on all of those.
 
-    Of the lists of data sets that some arm ran on, it takes the one that gives most comparisons.
+    Ranks in different fields cannot be averaged.
     """
-    blocks = [
-        (list(datasets), [label for label in matches if set(datasets) <= matches[label].keys()])
-        for datasets in sorted({tuple(by_dataset) for by_dataset in matches.values()})
-    ]
-    return max(blocks, key=lambda b: (len(b[0]) * (len(b[1]) - 1), len(b[0])), default=([], []))
+    arms_on = Counter(dataset for by_dataset in matches.values() for dataset in by_dataset)
+    datasets = sorted(dataset for dataset, arms in arms_on.items() if 2 * arms > len(matches))
+    labels = [label for label in matches if set(datasets) <= matches[label].keys()]
+    return (datasets, labels) if datasets and labels[1:] else ([], [])
 
 
 def _mean_rank(own: Floats, field: Floats) -> float:

@@ -23,12 +23,12 @@ SENSITIVITY = (
 
 
 def ranking_rule(ranking: Ranking) -> str:
+    tally = "Wins, ties (no evidence) and losses are against the baseline."
+    if not ranking.ranked_on:
+        return f"{tally} Too few arms share their data sets to be ranked."
     is_partial = any(math.isnan(place.mean_rank) for place in ranking.places)
-    return (
-        "Wins, ties (no evidence) and losses are against the baseline. "
-        f"Ranks are by AULC on {listed(ranking.ranked_on, 'and')}"
-        f"{', among the arms that ran on each of them' * is_partial}."
-    )
+    among = ", among the arms that ran on each of them" * is_partial
+    return f"{tally} Ranks are by AULC on {listed(ranking.ranked_on, 'and')}{among}."
 
 
 def caveats(contest: Contest) -> Iterator[str]:

@@ -177,7 +177,7 @@ def read_stored(path: Path, kind: type[Stored]) -> Stored | None:
         return None
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from error
-    except ValueError:
+    except (ValueError, RecursionError):
         raise DamagedError("it is not whole JSON") from None
     found = content.get("format") if isinstance(content, dict) else None
     if isinstance(found, int) and found > FORMAT:

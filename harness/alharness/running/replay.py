@@ -25,6 +25,7 @@ class ReplayedRound:
     number: int
     recorded: Round
     train_size: int
+    augmented: int
     overlap: float | None
     """The share of the batch that it chose too, or None where it did not choose."""
     evaluations: tuple[Evaluation, ...]
@@ -45,11 +46,11 @@ class Replay(Simulation):
             batch = Batch.of(recorded)
             chooses = number == 0 or number - 1 in script.retrain
             overlap = _overlap(self._next_batch(), batch) if chooses else None
-            self._take_in(batch)
+            augmented = sum(bool(example.variants) for example in self._take_in(batch))
             self.rounds.append(recorded)
             scores = number in script.retrain and recorded.evaluations
             evaluations = self._examiner.evaluate() if scores else ()
-            yield ReplayedRound(number, recorded, self._train_size, overlap, evaluations)
+            yield ReplayedRound(number, recorded, self._train_size, augmented, overlap, evaluations)
 
 
 def _overlap(mine: Batch | str, recorded: Batch) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from alharness.records import Arm
-from alharness.running.replay import Replayed
+from alharness.running.replay import Replayed, ReplayedRound
 
 GAP = 0.015
 """The most that a single score may be off, or any mean of scores."""
@@ -55,11 +55,13 @@ class Agreement:
         self._overlaps[seed] = [round_.overlap for round_ in later if round_.overlap is not None]
         if first.overlap != 1:
             self._mismatches.append(f"seed {seed} does not have that seed's starting set")
-        if odd := [r.number for r in replayed.rounds if r.train_size != r.recorded.train_size]:
+        if odd := [round_.number for round_ in replayed.rounds if not _has_same_rows(round_)]:
             self._mismatches.append(f"seed {seed} trained on other rows in round {odd[0]}")
         for round_ in (round_ for round_ in replayed.rounds if round_.evaluations):
             self.rounds_scored += 1
             for ours, theirs in zip(round_.evaluations, round_.recorded.evaluations, strict=True):
+                if ours.scores == theirs.scores and ours.collapsed != theirs.collapsed:
+                    self._mismatches.append(f"seed {seed} misstates whether its model collapsed")
                 self._gaps += [
                     _Gap(seed, round_.number, metric, theirs.scores.get(metric, 0) - score)
                     for metric, score in ours.scores.items()
@@ -125,6 +127,11 @@ class Agreement:
             if abs(gap.size) > self.largest_allowed:
                 where = f"in round {gap.round} of seed {gap.seed}"
                 yield f"{where}, its {gap.metric} is {_off(gap.size)}"
+
+
+def _has_same_rows(round_: ReplayedRound) -> bool:
+    recorded = round_.recorded
+    return (round_.train_size, round_.augmented) == (recorded.train_size, recorded.augmented)
 
 
 def _is_biased(gaps: Sequence[float]) -> bool:

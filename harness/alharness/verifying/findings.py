@@ -19,6 +19,8 @@ class Finding:
     """Of one arm."""
 
     runs: ArmRecords
+    is_entry: bool
+    """Whether it lies in a leaderboard."""
     faults: list[str] = field(default_factory=list)
     """Found without a replay."""
     obstacle: str | None = None

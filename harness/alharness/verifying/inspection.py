@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from alharness.errors import UsageError
+from alharness.errors import AlharnessError, UsageError
 from alharness.notices import counted, notice
 from alharness.publishing import readme, submission
 from alharness.records import Arm, Record, digest
@@ -31,9 +31,12 @@ def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
     findings, ranked = Findings(), submission.ranked_protocols(registry)
     for store in map(Store, paths):
         contents = _read_contents(store)
-        found = [Finding(runs, list(_arm_faults(runs))) for runs in contents.arms]
+        found = [
+            Finding(runs, contents.is_leaderboard, list(_arm_faults(runs)))
+            for runs in contents.arms
+        ]
         for finding in found:
-            if contents.is_leaderboard and not finding.faults:
+            if finding.is_entry and not finding.faults:
                 folder = contents.folders[finding.runs.arm.identity]
                 finding.faults += _entry_faults(finding.runs, folder, ranked)
         findings.arms += found
@@ -46,7 +49,8 @@ def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
 def _read_contents(store: Store) -> _Contents:
     """Where tables leave a bad file out, this makes it a fault."""
     store.require()
-    contents = _Contents(is_leaderboard=any(store.folder.rglob(submission.FILE)))
+    has_readme = readme.MARK in (readme.readme_in(store.folder) or "")
+    contents = _Contents(is_leaderboard=has_readme or any(store.folder.rglob(submission.FILE)))
     records = []
     for path in sorted(store.folder.rglob("seed-*.json")):
         try:
@@ -109,9 +113,9 @@ def _entry_faults(runs: ArmRecords, folder: Path, ranked: dict[str, Protocol]) -
     else:
         seeds = max(described.seeds, ranked[runs.arm.protocol.name].seeds)
         yield from submission.lacking_seeds(runs, seeds)
+        yield from submission.misnamed_plugins(runs.arm)
         stated = {(p.kind, p.name, p.distribution, p.version) for p in described.plugins}
-        used = runs.arm.components.items()
-        if not all((role, p.name, p.distribution, p.version) in stated for role, p in used):
+        if not stated.issuperset(submission.plugins_in(runs)):
             yield f"its {submission.FILE} names other plugins than its records"
 
 
@@ -123,12 +127,20 @@ def _folder_faults(store: Store, contents: _Contents) -> Iterator[str]:
             notice(f"Passed over: {counted(len(hidden), 'older version')}, which no table shows.")
         return
     yield from (f"{folder} is a second version of an arm" for folder in hidden)
-    is_whole = any(store.folder.glob(f"*/*/*/{submission.FILE}"))
-    if is_whole and readme.readme_in(store.folder) != readme.readme_for(contents.arms):
-        yield (
-            f"{store.folder / readme.FILE} does not match the records: "
-            f"alharness submit {store.folder} --to {store.folder} makes it again"
-        )
+    yield from submission.split_tables(contents.arms)
+    if (written := readme.readme_in(store.folder)) is None:  # A part of a leaderboard.
+        return
+    for runs in contents.arms:
+        if (folder := contents.folders[runs.arm.identity]) != store.arm_folder(runs.arm):
+            yield f"{folder} belongs in {store.arm_folder(runs.arm).parent}"
+    try:
+        if written != readme.readme_for(contents.arms):
+            yield (
+                f"{store.folder / readme.FILE} does not match the records: "
+                f"alharness submit {store.folder} --to {store.folder} makes it again"
+            )
+    except AlharnessError as error:
+        yield str(error).removesuffix(".")
 
 
 def _rules(arm: Arm) -> object:

@@ -56,12 +56,16 @@ class Rebuilt:
         return hasattr(self.choices["model"].build(), "device")
 
     @property
-    def differences(self) -> Iterator[str]:
-        """How the plugins here differ from what the records call them."""
+    def other_names(self) -> Iterator[str]:
         for role, choice in self.choices.items():
             here, recorded = choice.component, self.arm.components[role]
-            if here.label != recorded.label:
+            if here.fingerprint == recorded.fingerprint and here.label != recorded.label:
                 yield f"what it calls {recorded.label} is the {choice}"
+
+    @property
+    def other_releases(self) -> Iterator[str]:
+        for role, choice in self.choices.items():
+            here, recorded = choice.component, self.arm.components[role]
             if here.fingerprint != recorded.fingerprint:
                 yield (
                     f"the {choice} ran as of {recorded.distribution} {recorded.version}, "
@@ -186,19 +190,23 @@ class Rebuilder:
 
 def _first_unsafe(offer: Offer, values: Mapping[str, object]) -> str | None:
     declared = parameters.parameters_of(offer.target)
-    for key, value in values.items():
-        if key in declared and (declared[key].is_importable or not _is_plain(value)):
+    downloads = hasattr(offer.target, "fetch")  # To such a plugin, any word may name a model.
+    for key in (key for key in values if key in declared):
+        texts = list(_texts_in(values[key]))
+        if declared[key].is_importable or (texts and downloads) or not all(map(_is_plain, texts)):
             return key
     return None
 
 
-def _is_plain(value: object) -> bool:
-    """Whether it cannot be a path, an address or a dotted name."""
-    if isinstance(value, list):
-        return all(map(_is_plain, value))
-    if isinstance(value, dict):
-        return _is_plain([*value, *value.values()])
+def _texts_in(value: object) -> Iterator[str]:
     if isinstance(value, str):
-        is_words = re.fullmatch(r"([\w+= -]|(?<=\d)\.(?=\d))*", value)
-        return bool(is_words) and not os.path.exists(value)  # noqa: PTH110  It takes any text.
-    return True
+        yield value
+    elif isinstance(value, list | dict):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts_in(item)
+
+
+def _is_plain(text: str) -> bool:
+    """Whether it cannot be a path, an address or a dotted name."""
+    is_words = re.fullmatch(r"([\w+= -]|(?<=\d)\.(?=\d))*", text)
+    return bool(is_words) and not os.path.exists(text)  # noqa: PTH110  It takes any text.

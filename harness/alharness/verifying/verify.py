@@ -50,7 +50,9 @@ class Verifier:
         except MissingError as error:
             finding.obstacle = str(error)
             return None
-        finding.remarks += rebuilt.differences if rebuilt else ()
+        if rebuilt:
+            (finding.faults if finding.is_entry else finding.remarks).extend(rebuilt.other_names)
+            finding.remarks += rebuilt.other_releases
         return rebuilt
 
     def _replay(

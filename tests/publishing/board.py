@@ -63,7 +63,7 @@ def bench(out="results", **choices):
 
 def submitted(results="results", to="board", replace=False, **sources):
     registry = Registry(["mine.py"])
-    return list(submit(registry, Store(results), Store(to), replace=replace, sources=sources))
+    return submit(registry, Store(results), Store(to), replace=replace, sources=sources)
 
 
 def verified(path="results", plugins=("mine.py",), every_round=False, seed=0, **supplies):

@@ -5,14 +5,15 @@ import numpy as np
 from alharness.records import Evaluation
 from alharness.running.replay import Replayed, ReplayedRound
 from alharness.verifying.agreement import Agreement
+from alharness.verifying.tolerances import Tolerance
 from made_up import arm, record
 
 ROUND = record(arm()).rounds[0]
 
 
-def replayed(gaps, overlap=1):
+def replayed(gaps, overlap=1, is_network=True):
     """`gaps` has a row per seed and a column per round."""
-    agreement = Agreement.expected_of(arm(), is_network=True)
+    agreement = Agreement("f1", Tolerance.of(is_network=is_network, test_texts=5000))
     for seed, row in enumerate(gaps):
         scores = [Evaluation(scores={"f1": 0.5 - gap}, collapsed=False) for gap in row]
         rounds = [
@@ -37,4 +38,9 @@ def test_other_picks_are_a_fault_only_where_the_model_is_the_same():
     same, different = replayed(np.zeros((10, 15)), 0.2), replayed(noise(0), 0.2)
     assert (list(same.faults()), same.doubt) == (["the replay makes only 20% of its picks"], None)
     assert not any(different.faults())
-    assert "the model trains differently here" in different.doubt
+    assert "only 20% of its picks, too few to tell" in different.doubt
+
+
+def test_only_a_network_may_lose_a_quarter_of_its_picks():
+    assert replayed(noise(0) / 10, 0.75).is_close
+    assert "only 75% of its picks" in replayed(np.zeros((10, 15)), 0.75, is_network=False).doubt

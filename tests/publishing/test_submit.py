@@ -34,7 +34,10 @@ def test_a_submission_holds_the_records_their_origin_and_the_tables():
 
 
 def test_an_address_can_be_given():
-    submitted(longest="https://example.org/longest")
+    submitted()
+    lines = submitted(longest="https://example.org/longest")
+    assert "longest + none, logreg on toy: there already, and given its address" in lines
+    submitted(longest="https://example.org/usurper")
     assert provenance("longest")["sampler"]["source"] == "https://example.org/longest"
     with pytest.raises(UsageError, match="Did you mean 'longest'"):
         submitted(to="other", longst="https://example.org")
@@ -104,11 +107,11 @@ def test_trial_runs_in_the_same_folder_stay_behind(capsys):
 def test_an_entry_is_replaced_only_on_request():
     submitted()
     before = snapshot("board")
-    with pytest.raises(UsageError, match="has all these arms already"):
+    with pytest.raises(UsageError, match="has all these runs already"):
         submitted()
     write("mine.py", Path("mine.py").read_text().replace("-len(text)", "len(text)"))
     edited = bench(sampler=["longest", "entropy"])
-    with pytest.raises(UsageError, match=r"other runs of longest \+ none.*--replace"):
+    with pytest.raises(UsageError, match=r"entry for longest \+ none.*differs.*--replace"):
         submitted()
     assert snapshot("board") == before
     assert "longest + none, logreg on toy: replaced" in submitted(replace=True)
@@ -117,11 +120,13 @@ def test_an_entry_is_replaced_only_on_request():
     assert verified("board").all_pass
 
 
-def test_a_replacement_with_fewer_seeds_leaves_none_of_the_old():
-    bench("more", seeds=6)
+def test_a_replacement_leaves_no_old_seed_but_takes_none_from_the_same_runs():
+    bench("more", sampler=["margin", "longest"], seeds=6)
     submitted("more")
+    falsify(files_of("margin") + files_of("random"), shift(1e-4))
     submitted(replace=True)
-    assert len(files_of("random", "board")) == 5
+    seeds = {name: len(files_of(name, "board")) for name in ("margin", "longest", "random")}
+    assert seeds == {"margin": 5, "longest": 6, "random": 6}
 
 
 def test_a_newcomer_s_copy_of_the_baseline_is_no_conflict():
@@ -173,11 +178,13 @@ def test_an_interrupted_submission_can_be_made_again():
 def test_nothing_of_the_user_s_is_overwritten():
     write("project/README.md", "Mine")
     shutil.copytree("results", "deep/copy")
+    submitted()
     reasons = {
         "project": "overwritten",
         "deep": "results",
         "toy.csv": "file",
         "results/in": "outside",
+        "board/toy": "inside a leaderboard",
     }
     for folder, reason in reasons.items():
         with pytest.raises(UsageError, match=reason):

@@ -78,7 +78,7 @@ def test_missing_or_other_data_is_not_verified():
     ("runs", "change", "reason"),
     [
         (slice(None), shift(0.02), "over the arm, its f1 is on average 0.020 above"),
-        (slice(None), shift(0.004), "over the arm, its f1 is on average 0.004 above"),
+        (slice(None), shift(0.001), "over the arm, its f1 is on average 0.001 above"),
         (slice(None), shift(-0.02), "0.020 below"),
         (slice(3, 4), shift(0.02), "in seed 3, its f1 is on average 0.020 above"),
         (slice(None), shift(0.02, slice(-1, None)), "in round 6, its f1 is on average 0.020 above"),
@@ -177,7 +177,7 @@ def test_cooked_books_fail(change, reason):
         ),
         (lambda path: path.with_name("submission.json").unlink(), "has no submission.json"),
         (lambda path: path.with_name("submission.json").write_text("{}"), "is damaged"),
-        (lambda path: shutil.copytree(path.parents[1], "board/copy/small"), "repeats a run"),
+        (lambda path: shutil.copytree(path.parents[1], "board/copy/small"), " repeats board/"),
         (lambda path: path.write_text("[" * 5000), "is damaged"),
         (lambda path: shutil.move(path.parent, "board"), "belongs in board/toy/small"),
         (lambda path: falsify(path.parent.glob("seed*"), fewer_budgets), "state different rules"),
@@ -266,7 +266,7 @@ def test_written_examples_replay():
     rules = {"positive": "food", "skew": 3, "test_positives": 10, "budget": 3, "batch": 10}
     choices = {"policy": ["round-robin", "mb-cb"], "generated": "written.csv", "seeds": 2}
     bench("rare", protocol="skewed", set=rules | {"score_at": []}, **choices)
-    assert "written examples with --generated" in said(verified("rare"))
+    assert "name the written examples with --generated" in said(verified("rare"))
     assert verified("rare", generated="written.csv").all_pass
 
 

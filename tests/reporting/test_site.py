@@ -49,6 +49,13 @@ def test_the_same_records_give_the_same_files(tmp_path):
         assert b"rival + none" in made[f"toy_logreg_quick_f1/{figure}.svg"]
 
 
+@pytest.mark.filterwarnings("error")
+def test_long_names_leave_room_for_the_figures(tmp_path):
+    name = "a long name " * 30
+    store(tmp_path, [(arm(s, dataset=name, model=name), curves(3)) for s in ("random", name)])
+    assert sum(file.endswith(".pdf") for file in files(tmp_path)) == 2
+
+
 def test_names_neither_escape_the_site_nor_share_a_page(tmp_path):
     store(tmp_path, [(arm(dataset=name), curves(2)) for name in ("../Toy", "toy", "新闻", "评论")])
     pages = [name for name in files(tmp_path) if name.endswith("/index.html")]

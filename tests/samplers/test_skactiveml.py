@@ -102,7 +102,7 @@ def test_a_missing_library_gives_the_install_command(monkeypatch):
     with pytest.raises(UsageError, match=r"\[skactiveml\]"):
         Skactiveml("ProbCover")
     with pytest.raises(UsageError, match=r"\[skactiveml\]"):
-        Skactiveml().fetch()
+        Skactiveml()
 
 
 def test_a_configured_object_keeps_its_settings_and_is_left_alone():

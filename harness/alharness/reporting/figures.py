@@ -38,7 +38,11 @@ def differences_figure(contest: Contest, matches: Sequence[Match]) -> Figure | N
         return None
     names = [wrapped(match.entry.arm.label, 36) for match in compared]
     lines = len(names) * max(name.count("\n") + 1 for name in names)
-    figure = Figure(figsize=(_INCHES_WIDE, 1.5 + 0.18 * lines), layout="constrained")
+    title = wrapped(f"{contest.title}: {contest.metric_name}", 56)
+    against = f"Δ AULC from {contest.baseline.arm.label}, with its uncorrected 95% interval"
+    against = wrapped(against, 40)
+    height = 1.6 + 0.18 * lines + 0.22 * (title + against).count("\n")
+    figure = Figure(figsize=(_INCHES_WIDE, height), layout="constrained")
     axes = figure.add_subplot()
     legend = {}
     for row, match in enumerate(compared):
@@ -48,10 +52,9 @@ def differences_figure(contest: Contest, matches: Sequence[Match]) -> Figure | N
     axes.axvline(0, color="#333333", linestyle="--", linewidth=1)
     axes.set_yticks(range(len(names)), names, fontsize=9, parse_math=False)
     axes.set_ylim(len(names) - 0.4, -0.6)
-    against = f"Δ AULC from {contest.baseline.arm.label}, with its uncorrected 95% interval"
-    axes.set_xlabel(wrapped(against, 44), parse_math=False)
+    axes.set_xlabel(against, parse_math=False)
     axes.locator_params("x", nbins=6)
-    figure.suptitle(wrapped(f"{contest.title}: {contest.metric_name}", 60), parse_math=False)
+    figure.suptitle(title, parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=3, frameon=False)

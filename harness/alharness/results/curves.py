@@ -45,7 +45,7 @@ def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Entry, Style]) -> 
         form, every = style.marker + style.dash, 1 + len(mean) // 20
         lines += axes.plot(contest.budgets, mean, form, color=style.colour, ms=4, markevery=every)
         axes.fill_between(contest.budgets, low, high, color=style.colour, alpha=0.12, linewidth=0)
-    axes.set_title(wrapped(contest.title, 70), loc="left", parse_math=False)
+    axes.set_title(wrapped(contest.title, 54), loc="left", parse_math=False)
     axes.set_xlabel(
         f"{contest.protocol.unit} (bands: 95% interval of the mean over {contest.samples_are})"
     )
@@ -59,7 +59,7 @@ def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Entry, Style]) -> 
 
 
 def wrapped(name: str, width: int) -> str:
-    return textwrap.fill(printable(name), width)
+    return textwrap.fill(printable(name), width, max_lines=4, placeholder="…")
 
 
 def as_file(figure: Figure, format: str) -> bytes:

@@ -128,7 +128,7 @@ def _tabular(table: Table) -> list[str]:
 
 
 def _latex_text(text: str) -> str:
-    return printable(text).translate(str.maketrans(_LATEX))
+    return re.sub("-(?=-)", "-{}", printable(text).translate(str.maketrans(_LATEX)))
 
 
 TABLE_FORMATS: dict[str, Callable[[Table], str]] = {

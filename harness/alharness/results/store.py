@@ -101,6 +101,8 @@ class Store:
         return shown
 
     def require(self) -> None:
+        if self.folder.is_file():
+            raise UsageError(f"{self.folder} is a file: name a folder of records.")
         if not self.folder.is_dir():
             raise UsageError(
                 f"There is no results folder {self.folder}. Run alharness bench first."

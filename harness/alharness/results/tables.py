@@ -61,12 +61,11 @@ def _models(contests: Sequence[Contest]) -> Table:
 def contest_table(contest: Contest, test: Test) -> Table:
     matches = against_baseline(contest, test)
     first, last = (contest.protocol.spell(contest.budgets[end]) for end in (0, -1))
+    area = f"the curve's mean height from {first.removesuffix(' labels')} to {last}"
+    area = area if first != last else "the same, since there is only one score"
     return Table(
         title=f"{contest.title}: {contest.metric_name}",
-        caption=(
-            f"Mean, max, std and p at {last}. "
-            f"AULC is the curve's mean height from {first.removesuffix(' labels')} to {last}."
-        ),
+        caption=f"Mean, max, std and p at {last}. AULC is {area}.",
         header=[
             *("arm", contest.samples_are, "mean", "max", "std", f"p {test.capitalize()}"),
             *("AULC", "Δ AULC ± 95%", "p Holm", "verdict"),

@@ -1,29 +1,14 @@
-"""Whether a replay agrees with its records. docs/verifying.md has the measurements behind it."""
+"""Whether a replay agrees with its records."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
-import numpy as np
-from scipy.special import stdtrit
-
-from alharness.records import Arm
 from alharness.running.replay import Replayed, ReplayedRound
-
-GAP = 0.015
-"""The most that a single score may be off, or any mean of scores."""
-NETWORK_GAP = 0.06
-"""For a single score of a network, whose training can blow a rounding error up."""
-BIAS = 0.002
-"""A larger mean gap must be within the noise of the gaps, at the level `CHANCE`."""
-CHANCE = 1e-6
-OVERLAP = 0.5
-"""The least share of the picks that a replay must repeat, on average."""
-
-_SMALLEST_GROUP = 5
+from alharness.verifying.tolerances import GAP, OTHER_PICKS, SMALLEST_GROUP, Tolerance, is_biased
 
 
 class _Gap(NamedTuple):
@@ -39,16 +24,11 @@ class Agreement:
     """Of all the replayed runs of one arm."""
 
     metric: str = "f1"
-    largest_allowed: float = GAP
+    tolerance: Tolerance = field(default_factory=Tolerance)
     rounds_scored: int = 0
     _gaps: list[_Gap] = field(default_factory=list)
     _overlaps: dict[int, list[float]] = field(default_factory=dict)
     _mismatches: list[str] = field(default_factory=list)
-
-    @classmethod
-    def expected_of(cls, arm: Arm, *, is_network: bool) -> Self:
-        two_texts = 2 / arm.dataset.test
-        return cls(arm.protocol.metrics[0], max(NETWORK_GAP if is_network else GAP, two_texts))
 
     def add(self, seed: int, replayed: Replayed) -> None:
         first, *later = replayed.rounds
@@ -82,35 +62,29 @@ class Agreement:
     @property
     def is_close(self) -> bool:
         """Whether a sample leaves no reason to replay more."""
-        shares = (share for shares in self._overlaps.values() for share in shares)
-        stands_out = self.largest_gap > GAP or any(share < OVERLAP for share in shares)
-        return not (stands_out or any(self.faults()))
+        least = min((share for shares in self._overlaps.values() for share in shares), default=1)
+        has_other_batch = least < OTHER_PICKS < self.tolerance.overlap
+        return not (self.largest_gap > GAP or has_other_batch or self.doubt or any(self.faults()))
 
     def faults(self) -> Iterator[str]:
         yield from sorted(self._mismatches)[:1]
         yield from islice(self._score_faults(), 1)
-        if self._scores_repeat:
-            yield from islice(self._other_picks(), 1)
+        if _mean([gap.size == 0 for gap in self._gaps]) > 0.95:  # The model is the same here.
+            yield from islice(self._picks_below(OTHER_PICKS), 1)
 
     @property
     def doubt(self) -> str | None:
-        """Where the model comes out differently, other picks are no evidence either way."""
-        picks = None if self._scores_repeat else next(self._other_picks(), None)
+        """Picks that differ this much may come from other hardware, or from a person."""
+        picks = next(self._picks_below(self.tolerance.overlap), None)
         if picks is None or any(self.faults()):
             return None
-        return (
-            f"{picks}, and the model trains differently here: verify it on a machine like its own"
-        )
+        return f"{picks}, too few to tell: verify it on a machine like the one that ran it"
 
-    @property
-    def _scores_repeat(self) -> bool:
-        return _mean([gap.size == 0 for gap in self._gaps]) > 0.9
-
-    def _other_picks(self) -> Iterator[str]:
-        if self.mean_overlap < OVERLAP:
+    def _picks_below(self, overlap: float) -> Iterator[str]:
+        if self.mean_overlap < overlap:
             yield f"the replay makes only {self.mean_overlap:.0%} of its picks"
         for seed, shares in sorted(self._overlaps.items()):
-            if len(shares) >= _SMALLEST_GROUP and _mean(shares) < OVERLAP:
+            if len(shares) >= SMALLEST_GROUP and _mean(shares) < overlap / 2:
                 yield f"the replay makes only {_mean(shares):.0%} of the picks of seed {seed}"
 
     def _score_faults(self) -> Iterator[str]:
@@ -121,10 +95,10 @@ class Agreement:
             for gap in gaps:
                 groups[gap.metric, place.format(gap)].append(gap.size)
             for (metric, where), sizes in groups.items():
-                if _is_biased(sizes):
+                if is_biased(sizes):
                     yield f"{where}, its {metric} is on average {_off(_mean(sizes))}"
         for gap in gaps:
-            if abs(gap.size) > self.largest_allowed:
+            if abs(gap.size) > self.tolerance.gap:
                 where = f"in round {gap.round} of seed {gap.seed}"
                 yield f"{where}, its {gap.metric} is {_off(gap.size)}"
 
@@ -132,15 +106,6 @@ class Agreement:
 def _has_same_rows(round_: ReplayedRound) -> bool:
     recorded = round_.recorded
     return (round_.train_size, round_.augmented) == (recorded.train_size, recorded.augmented)
-
-
-def _is_biased(gaps: Sequence[float]) -> bool:
-    """Rounding errs in both directions, and whoever mends a record in one."""
-    if len(gaps) < _SMALLEST_GROUP:
-        return False
-    error = float(np.std(gaps, ddof=1)) / math.sqrt(len(gaps))
-    noise = float(stdtrit(len(gaps) - 1, 1 - CHANCE / 2)) * error
-    return abs(_mean(gaps)) > min(max(BIAS, noise), GAP)
 
 
 def _off(gap: float) -> str:

@@ -29,7 +29,9 @@ class _Contents:
 
 def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
     findings, ranked = Findings(), submission.ranked_protocols(registry)
-    for store in map(Store, paths):
+    # The shell's leaderboard/* also names the README.
+    folders = [path for path in map(Path, paths) if not path.is_file() or path.suffix == ".json"]
+    for store in map(Store, folders or paths):
         contents = _read_contents(store)
         found = [
             Finding(runs, contents.is_leaderboard, list(_arm_faults(runs)))
@@ -40,7 +42,7 @@ def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
                 folder = contents.folders[finding.runs.arm.identity]
                 finding.faults += _entry_faults(finding.runs, folder, ranked)
         findings.arms += found
-        findings.faults += contents.faults
+        findings.faults += dict.fromkeys(contents.faults)
         if not any(finding.faults for finding in found):  # Or its tables may make no sense.
             findings.faults += _folder_faults(store, contents)
     return findings
@@ -64,7 +66,7 @@ def _read_contents(store: Store) -> _Contents:
         if path.resolve().parts[-2:] != store.path(record.run).parts[-2:]:
             contents.faults.append(f"{path} does not have the fingerprints or seed of its name")
         elif contents.folders.setdefault(identity, path.parent) != path.parent:
-            contents.faults.append(f"{path} repeats a run of {contents.folders[identity]}")
+            contents.faults.append(f"{path.parent} repeats {contents.folders[identity]}")
         else:
             records.append(record)
     for path in sorted(store.folder.rglob(submission.FILE)):

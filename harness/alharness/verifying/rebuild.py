@@ -150,9 +150,10 @@ class Rebuilder:
                     stage = stage_for(protocol, corpus, generated)
                     if stage.data.fingerprint == arm.dataset.fingerprint:
                         return stage
-        state = "is not the data that it ran on" if self._called(name) else "is not here"
-        also = ", and any written examples with --generated" if protocol.prices.generate else ""
-        raise MissingError(f"the data set {name} {state} (name its file with --dataset{also})")
+        if protocol.prices.generate and not self.supplies.generated and any(self._candidates(name)):
+            raise MissingError("its data differs: name the written examples with --generated")
+        state = "is not the data that it ran on" if any(self._candidates(name)) else "is not here"
+        raise MissingError(f"the data set {name} {state} (name its file with --dataset)")
 
     def _candidates(self, name: str) -> Iterator[Corpus]:
         yield from self._given

@@ -18,6 +18,7 @@ from alharness.verifying.books import book_faults
 from alharness.verifying.findings import Finding, Findings
 from alharness.verifying.rebuild import MissingError, Rebuilder, Rebuilt
 from alharness.verifying.sample import everything, sample
+from alharness.verifying.tolerances import Tolerance
 
 
 @dataclass
@@ -60,7 +61,9 @@ class Verifier:
     ) -> None:
         assignments, owners = [], {}
         for finding, rebuilt in ready.items():
-            finding.agreement = Agreement.expected_of(rebuilt.arm, is_network=rebuilt.is_network)
+            arm = rebuilt.arm
+            tolerance = Tolerance.of(is_network=rebuilt.is_network, test_texts=arm.dataset.test)
+            finding.agreement = Agreement(arm.protocol.metrics[0], tolerance)
             finding.obstacle = None
             for seed, script in choose(finding.runs.records).items():
                 job = rebuilt.job(seed)

@@ -23,6 +23,7 @@ class Skactiveml:
         members: int = 5,
         space: Literal["embeddings", "vectors"] = "embeddings",
     ) -> None:
+        alharness.require("skactiveml", extra="skactiveml")
         if members < 2:
             raise ValueError("members must be at least 2")
         if space not in ("embeddings", "vectors"):
@@ -31,18 +32,14 @@ class Skactiveml:
         self.options = options
         self.members = members
         self.space = space
-        # The defaults need no check, so listing the plugins does not import the library.
+        # The defaults need no check, so planning a run does not wait for the library.
         if strategy != _DEFAULT or options:
             self._configured()
-
-    def fetch(self) -> None:
-        alharness.require("skactiveml", extra="skactiveml")
 
     def select(self, query: Query) -> Integers:
         return self._configured().select(query)
 
     def _configured(self) -> Configured:
-        self.fetch()
         from alharness_plugins.samplers.skactiveml_strategies import build
 
         return Configured(build(self.strategy, self.options), self.members, self.space)

@@ -28,11 +28,15 @@ def showing_progress(runs: int, work: float) -> Iterator[Update]:
     )
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_interactive)
     task = bar.add_task(f"0 of {counted(runs, 'run')}", total=work)
-    started = logged = monotonic()
+    logged = monotonic()
+    marks = [(logged, 0.0)]
 
     def update(ended: int, done: float) -> None:
         nonlocal logged
-        seconds_left = (monotonic() - started) * max(work - done, 0) / max(done, 0.01)
+        # The pace of the later marks, since the first rounds also pay for imports and encoding.
+        since, done_then = marks[len(marks) // 4]
+        marks.append((monotonic(), done))
+        seconds_left = (monotonic() - since) * max(work - done, 0) / max(done - done_then, 0.01)
         left = timedelta(seconds=round(seconds_left))
         status = f"{ended:,} of {counted(runs, 'run')}, about {left} left"
         bar.update(task, completed=done, description=status)

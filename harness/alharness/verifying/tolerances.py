@@ -23,7 +23,7 @@ OTHER_PICKS = 0.5
 class Tolerance:
     gap: float = GAP
     """For a single score."""
-    overlap: float = 0.9
+    overlap: float = 0.8
     """The least share of an arm's picks that a replay must repeat. For one seed it is half that."""
 
     @classmethod

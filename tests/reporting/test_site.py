@@ -9,6 +9,7 @@ import pytest
 
 import alharness
 from alharness.registry.discovery import Registry
+from alharness.reporting.figures import curves_figure
 from alharness.reporting.folder import write_site
 from alharness.reporting.selection import featured, styles
 from alharness.reporting.site import site_files
@@ -99,3 +100,15 @@ def test_a_new_report_replaces_the_last_and_nothing_else(tmp_path):
     with pytest.raises(alharness.UsageError, match="CNAME is not from a report"):
         write_site(site, {"index.html": b"newer", "CNAME": b""})
     assert (site / "index.html").read_text() == "new"
+
+
+@pytest.mark.parametrize("name", ["a", "power-margin", "a name of many words " * 9])
+def test_a_papers_legend_is_whole_and_hides_no_curve(name):
+    arms = [runs(arm(f"{i}{name}"), curves(3, -0.05 * i, seed=i)) for i in range(1, 9)]
+    [contest] = contests([runs(arm(), curves(3)), *arms])
+    figure = curves_figure(contest)
+    figure.draw_without_rendering()
+    [axes] = figure.axes
+    legend = figure.legends[0].get_window_extent()
+    assert legend.y1 < axes.xaxis.label.get_window_extent().y0
+    assert all(figure.bbox.contains(*corner) for corner in legend.corners())

@@ -44,6 +44,15 @@ def test_a_row_holds_the_statistics_that_scipy_gives():
     assert f"final score {row.saved:.0f} labels sooner" in prose(found.render())
 
 
+def test_a_verdict_on_many_arms_gives_the_savings_of_the_best_three():
+    better = {f"good{i}": curves(5, 0.1 - 0.01 * i, seed=i) for i in range(5)}
+    level = {f"level{i}": curves(5) for i in range(7)}
+    verdict = prose(results({"random": curves(5), **better, **level}).render()).split("Verdict")[1]
+    assert re.findall(r"(\w+) \+ none is better", verdict) == ["good0", "good1", "good2"]
+    assert "good3 + none and good4 + none are also better." in verdict
+    assert "no evidence that any of 7 other arms differs" in verdict
+
+
 def test_labels_that_the_baseline_did_not_need_are_not_saved():
     plateau = np.array([[0.5, 0.8, 0.8], [0.51, 0.81, 0.81], [0.49, 0.79, 0.79]])
     found = results({"random": plateau, "rival": plateau + 0.15})

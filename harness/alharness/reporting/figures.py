@@ -7,11 +7,13 @@ from matplotlib.figure import Figure
 
 from alharness.reporting.selection import featured, styles
 from alharness.results.contests import Contest
-from alharness.results.curves import draw_curves, wrapped
+from alharness.results.curves import add_legend, draw_curves, legend_names, wrapped
 from alharness.results.standings import Match
 from alharness.results.styles import COLOURS
 
 _INCHES_WIDE = 6
+_CHARACTERS_WIDE = 80
+_CHARACTERS_PER_MARK = 8
 _MARKS = {
     "better": ("^", COLOURS[0]),
     "no evidence": ("o", "#666666"),
@@ -21,13 +23,19 @@ _MARKS = {
 
 
 def curves_figure(contest: Contest) -> Figure:
-    figure = Figure(figsize=(_INCHES_WIDE, 3.8), layout="constrained")
+    """The legend stands below the curves, where it can hide none."""
     every, shown = styles(contest), featured(contest)
-    axes = figure.add_subplot()
-    draw_curves(axes, contest, {entry: every[entry] for entry in shown})
-    if (legend := axes.get_legend()) and len(shown) < len(every):
-        legend.set_title(f"Best, last and baseline of {len(every)} arms")
-        legend.get_title().set_fontsize(9)
+    names = legend_names(shown)
+    widest = max((len(line) for name in names for line in name.splitlines()), default=0)
+    columns = max(1, _CHARACTERS_WIDE // (widest + _CHARACTERS_PER_MARK))
+    tallest = max((name.count("\n") + 1 for name in names), default=0)
+    height = 3.6 + 0.2 * tallest * math.ceil(len(names) / columns)
+    figure = Figure(figsize=(_INCHES_WIDE, height), layout="constrained")
+    lines = draw_curves(figure.add_subplot(), contest, {entry: every[entry] for entry in shown})
+    title = f"Best, last and baseline of {len(every)} arms" if len(shown) < len(every) else None
+    add_legend(
+        figure, lines, names, loc="outside lower center", ncols=columns, frameon=False, title=title
+    )
     return figure
 
 

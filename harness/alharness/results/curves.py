@@ -4,12 +4,13 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from alharness.notices import printable
 from alharness.results.contests import Contest, Entry
@@ -34,11 +35,13 @@ def draw(contests: Sequence[Contest]) -> Figure:
             for entry in contest.entries
             if entry.samples
         }
-        draw_curves(figure.add_subplot(rows, columns, index + 1), contest, styles)
+        axes = figure.add_subplot(rows, columns, index + 1)
+        lines = draw_curves(axes, contest, styles)
+        add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
     return figure
 
 
-def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Entry, Style]) -> None:
+def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Entry, Style]) -> list[Line2D]:
     lines = []
     for entry, style in styles.items():
         mean, low, high = entry.band
@@ -52,9 +55,15 @@ def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Entry, Style]) -> 
     axes.set_ylabel(printable(contest.metric_name), parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    names = [wrapped(entry.arm.label, 50) for entry in styles]
-    legend = axes.legend(lines, names, loc="lower right", fontsize=9, ncols=1 + len(names) // 9)
-    for name in legend.get_texts():
+    return lines
+
+
+def legend_names(entries: Iterable[Entry]) -> list[str]:
+    return [wrapped(entry.arm.label, 50) for entry in entries]
+
+
+def add_legend(to: Axes | Figure, lines: list[Line2D], names: list[str], **options: Any) -> None:
+    for name in to.legend(lines, names, fontsize=9, title_fontsize=9, **options).get_texts():
         name.set_parse_math(False)
 
 

@@ -74,13 +74,15 @@ def verdict(contest: Contest, matches: Sequence[Match]) -> str:
         [match for match in tested if match.verdict == word]
         for word in ("better", "worse", "no evidence")
     )
-    sentences = [f"{m.entry.arm.label} is better than {name}{_saving(m)}." for m in better]
+    best, also_better = better[:_FEW_ARMS], better[_FEW_ARMS:]
+    sentences = [f"{m.entry.arm.label} is better than {name}{_saving(m)}." for m in best]
+    if also_better:
+        sentences.append(f"{_subject(also_better, other=True)} also better.")
     if worse:
-        sentences.append(
-            f"{_listed(worse, 'and')} {'are' if worse[1:] else 'is'} worse than {name}."
-        )
+        sentences.append(f"{_subject(worse)} worse than {name}.")
     if unclear:
-        sentences.append(f"There is no evidence that {_listed(unclear, 'or')} differs from {name}.")
+        which = _listed(unclear, "or", other=bool(sentences))
+        sentences.append(f"There is no evidence that {which} differs from {name}.")
     if untested := [match for match in rivals if math.isnan(match.area.p_holm)]:
         sentences.append(f"Too few differing seeds to test {_listed(untested, 'or')}.")
     return f"Verdict: {' '.join(sentences)}"
@@ -109,9 +111,13 @@ def _saving(match: Match) -> str:
     return f": it reaches that arm's final score {protocol.spell(saved)} sooner ({share:.0%} saved)"
 
 
-def _listed(matches: Sequence[Match], conjunction: str) -> str:
+def _subject(matches: Sequence[Match], *, other: bool = False) -> str:
+    return f"{_listed(matches, 'and', other=other)} {'are' if matches[1:] else 'is'}"
+
+
+def _listed(matches: Sequence[Match], conjunction: str, *, other: bool = False) -> str:
     if len(matches) > _MOST_NAMED:
-        return f"{'any of ' * (conjunction == 'or')}{len(matches)} arms"
+        return f"{'any of ' * (conjunction == 'or')}{len(matches)} {'other ' * other}arms"
     return listed([match.entry.arm.label for match in matches], conjunction)
 
 

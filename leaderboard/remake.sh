@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Makes the project's own runs, and submits them in place of those that are here.
-# It needs the extras albert and skactiveml. After an interruption, run it again to go on.
+# It needs the extras albert and skactiveml. It takes about 90 minutes on 2 cores.
+# After an interruption, run it again to go on.
 #
 #   leaderboard/remake.sh [RESULTS_FOLDER] [more options for bench, such as --jobs 4]
 set -euo pipefail

@@ -19,8 +19,9 @@ import alharness
 from alharness.registry.discovery import Registry
 from alharness.results.store import Store
 from alharness.running.devices import worker_environment
-from alharness.running.replay import Replay, Script
+from alharness.running.replay import Replay
 from alharness.verifying.rebuild import Rebuilder
+from alharness.verifying.sample import everything
 
 ONE_THREAD = worker_environment("cpu")
 CHANGES = {
@@ -43,15 +44,14 @@ def replay(options):
         if runs.arm.model.label != options.model:
             continue
         rebuilt = rebuilder.rebuild(runs.arm)
-        for record in runs.records[: options.seeds]:
-            script = Script(record.rounds, frozenset(range(len(record.rounds))))
-            run = Replay(rebuilt.job(record.run.seed), rebuilt.stage.split)
+        for seed, script in everything(runs.records[: options.seeds]).items():
+            run = Replay(rebuilt.job(seed), rebuilt.stage.split)
             for round_ in run.follow(script).rounds:
                 [theirs], [ours] = round_.recorded.evaluations, round_.evaluations
                 row = {
                     "dataset": runs.arm.dataset.name,
                     "arm": runs.arm.label,
-                    "seed": record.run.seed,
+                    "seed": seed,
                     "round": round_.number,
                     "gap": theirs.scores["f1"] - ours.scores["f1"],
                     "overlap": round_.overlap if round_.number else None,

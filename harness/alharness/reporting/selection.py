@@ -1,7 +1,8 @@
 """Which curves to show where there are too many to tell apart."""
 
 from alharness.results.contests import Contest, Entry
-from alharness.results.styles import BASELINE, COLOURS, Style, style_of
+from alharness.results.curves import styles_in_turn
+from alharness.results.styles import COLOURS, Style
 
 
 def featured(contest: Contest) -> list[Entry]:
@@ -18,5 +19,5 @@ def featured(contest: Contest) -> list[Entry]:
 def styles(contest: Contest) -> dict[Entry, Style]:
     """For every arm with a run, in the order of rank. Featured arms share no colour."""
     entries = [entry for entry in contest.entries if entry.samples]
-    turns = [e for e in dict.fromkeys([*featured(contest), *entries]) if e is not contest.baseline]
-    return {e: BASELINE if e is contest.baseline else style_of(turns.index(e)) for e in entries}
+    turns = dict.fromkeys([*featured(contest), *entries])
+    return styles_in_turn(contest, [e.arm.label for e in turns if e is not contest.baseline])

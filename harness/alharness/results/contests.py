@@ -1,7 +1,6 @@
 """Groups arms into contests: those that may be compared, on one metric."""
 
 import math
-import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -144,9 +143,9 @@ def contests(arms: Sequence[ArmRecords]) -> list[Contest]:
 def _check_rules_agree(group: Sequence[ArmRecords]) -> None:
     """Under one fingerprint they differ only if a record was edited."""
     arms = [arm for runs in group for arm in (runs.arm, *(r.run.arm for r in runs.records))]
-    for arm in arms:
-        rules = ((p.budgets, p.metrics, p.settings) for p in (arm.protocol, arms[0].protocol))
-        if operator.ne(*rules):
+    rules = [(arm.protocol.budgets, arm.protocol.metrics, arm.protocol.settings) for arm in arms]
+    for arm, own in zip(arms, rules, strict=True):
+        if own != rules[0]:
             raise AlharnessError(f"The records of {arm} and of {arms[0]} state different rules.")
 
 

@@ -28,17 +28,20 @@ def draw(contests: Sequence[Contest]) -> Figure:
     figure = Figure(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
     rivals = sorted({e.arm.label for c in contests for e in c.entries if e is not c.baseline})
     for index, contest in enumerate(contests):
-        styles = {
-            entry: BASELINE
-            if entry is contest.baseline
-            else style_of(rivals.index(entry.arm.label))
-            for entry in contest.entries
-            if entry.samples
-        }
+        styles = styles_in_turn(contest, rivals)
         axes = figure.add_subplot(rows, columns, index + 1)
         lines = draw_curves(axes, contest, styles)
         add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
     return figure
+
+
+def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Entry, Style]:
+    """For every arm with a run. `rivals` has the labels of all but the baseline, in their turns."""
+    return {
+        entry: BASELINE if entry is contest.baseline else style_of(rivals.index(entry.arm.label))
+        for entry in contest.entries
+        if entry.samples
+    }
 
 
 def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Entry, Style]) -> list[Line2D]:

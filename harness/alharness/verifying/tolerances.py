@@ -1,12 +1,13 @@
 """How far an honest replay may part from its record. docs/verifying.md has the measurements."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.special import stdtrit
+
+from alharness.results.statistics import Noise
 
 GAP = 0.015
 """The most that any mean of scores may be off."""
@@ -37,6 +38,6 @@ def is_biased(gaps: Sequence[float]) -> bool:
     """Rounding errs in both directions, and whoever improves a record in one."""
     if len(gaps) < SMALLEST_GROUP:
         return False
-    error = float(np.std(gaps, ddof=1)) / math.sqrt(len(gaps))
-    noise = float(stdtrit(len(gaps) - 1, 1 - CHANCE / 2)) * error
-    return abs(float(np.mean(gaps))) > min(max(BIAS, noise), GAP)
+    noise = Noise.of(np.array(gaps))
+    reach = float(stdtrit(noise.freedom, 1 - CHANCE / 2)) * noise.error
+    return abs(float(np.mean(gaps))) > min(max(BIAS, reach), GAP)

@@ -4,16 +4,16 @@
 set -euo pipefail
 checkout=$1
 
-# Without its README, the folder would pass for a part of a leaderboard, or for plain results.
+# Without these lines, the folder would pass for plain results, or its README go unchecked.
 grep -q 'Written by .alharness submit' "$checkout/leaderboard/README.md"
+grep -q '^<!-- Covers: .* -->$' "$checkout/leaderboard/README.md"
 alharness verify "$checkout/leaderboard" --no-replay
-git -C "$checkout" diff --name-status --no-renames --diff-filter=D HEAD^ HEAD -- '*/submission.json'
+git -C "$checkout" diff --name-status --no-renames --diff-filter=D HEAD^ HEAD -- leaderboard
 
 declare -A arms=()
 while IFS= read -r -d '' file; do
-    folder=$checkout/${file%/*}
-    if [[ -f $folder/submission.json ]]; then arms[$folder]=changed; fi
-done < <(git -C "$checkout" diff --name-only --no-renames -z HEAD^ HEAD -- leaderboard)
+    if [[ $file == *.json || $file == *.json.gz ]]; then arms[$checkout/${file%/*}]=changed; fi
+done < <(git -C "$checkout" diff --name-only --no-renames --diff-filter=d -z HEAD^ HEAD -- leaderboard)
 wait $!
 
 if ((${#arms[@]})); then alharness verify --all -- "${!arms[@]}"; fi

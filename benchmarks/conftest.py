@@ -6,7 +6,7 @@ from collections import defaultdict
 import pytest
 from threadpoolctl import threadpool_limits
 
-from alharness.running.devices import worker_environment
+from alharness.workers.devices import worker_environment
 
 USERS_ENVIRONMENT = dict(os.environ)
 os.environ.update(worker_environment("cpu"))

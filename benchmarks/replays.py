@@ -16,12 +16,12 @@ from pathlib import Path
 import pandas as pd
 
 import alharness
+from alharness.loop.replay import Replay
 from alharness.registry.discovery import Registry
 from alharness.results.store import Store
-from alharness.running.devices import worker_environment
-from alharness.running.replay import Replay
 from alharness.verifying.rebuild import Rebuilder
 from alharness.verifying.sample import everything
+from alharness.workers.devices import worker_environment
 
 ONE_THREAD = worker_environment("cpu")
 CHANGES = {

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from alharness.running.devices import worker_environment
+from alharness.workers.devices import worker_environment
 from support import toy_frame
 
 # Tests that train in this process get a worker's single thread and silence.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from alharness.planning.protocol import load_protocol
 from alharness.records import (
     Arm,
     Component,
@@ -13,9 +14,9 @@ from alharness.records import (
     Run,
 )
 from alharness.registry.discovery import Registry
-from alharness.results.store import ArmRecords, Store
+from alharness.results.store import Store
+from alharness.results.stored import ArmRecords
 from alharness.results.view import Results
-from alharness.running.protocol import load_protocol
 
 BUDGETS = (100, 200, 300)
 QUICK = load_protocol(Registry(), "quick")[1].settings

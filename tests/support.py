@@ -13,9 +13,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
+from alharness.loop.simulation import Simulation
+from alharness.planning.plan import make_plan
+from alharness.planning.request import Request
 from alharness.registry.discovery import Registry
-from alharness.running.plan import Request, make_plan
-from alharness.running.simulation import Simulation
 
 TOPICS = {
     "film": "film story actor scene music ending director wonderful",
@@ -41,7 +42,7 @@ def toy_frame(size=300, seed=0, shares=None):
 
 def plan(overrides=SMALL, plugins=(), **choices):
     choices.setdefault("dataset", toy_frame())
-    return make_plan(Registry(plugins), Request(overrides=overrides, baselines=False, **choices))
+    return make_plan(Registry(plugins), Request(overrides=[overrides], baselines=False, **choices))
 
 
 def finish(simulation):
@@ -50,9 +51,15 @@ def finish(simulation):
     return simulation
 
 
+def first_run(overrides=SMALL, seed=0, **choices):
+    """The setup, the split and the seed that a `Simulation` takes."""
+    planned = plan(overrides, **choices).arms[0]
+    return planned.setup, planned.splitter.split(seed), seed
+
+
 def simulate(overrides=SMALL, **choices):
     """Play the first run of a plan in this process."""
-    return finish(Simulation(*plan(overrides, **choices).jobs[0]))
+    return finish(Simulation(*first_run(overrides, **choices)))
 
 
 def outcome(rounds):

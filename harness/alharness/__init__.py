@@ -8,12 +8,15 @@ from alharness.api import (
     Augmenter,
     Dataset,
     Examples,
+    Expander,
+    Extra,
     Floats,
     Generate,
     History,
     Importable,
     Integers,
     Label,
+    Metric,
     Model,
     Policy,
     Purchase,
@@ -27,6 +30,7 @@ from alharness.hookspecs import hookimpl
 if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
     from alharness.records import Record, Run
+    from alharness.registry.choice import make
     from alharness.results.view import Results, load
 
 # Imported on first use, so that plugins, workers and `--help` do not wait for pandas.
@@ -35,6 +39,7 @@ _LAZY = {
     "RunsFailedError": "benchmark",
     "Record": "records",
     "Run": "records",
+    "make": "registry.choice",
     "Results": "results.view",
     "load": "results.view",
 }
@@ -45,12 +50,15 @@ __all__ = [
     "ContractError",
     "Dataset",
     "Examples",
+    "Expander",
+    "Extra",
     "Floats",
     "Generate",
     "History",
     "Importable",
     "Integers",
     "Label",
+    "Metric",
     "Model",
     "Policy",
     "Purchase",
@@ -65,6 +73,7 @@ __all__ = [
     "cache",
     "hookimpl",
     "load",
+    "make",
     "require",
     "suggest",
     "text",

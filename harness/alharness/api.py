@@ -3,7 +3,9 @@
 No base class is needed. A constructor's typed keyword arguments are the plugin's parameters, and
 the first line of its docstring is its help. A constructor only checks and stores its arguments
 (raising `ValueError` for a bad one), because it also runs when a command is checked. Any plugin
-may have a `fetch()` method, which is called once before the runs, for downloads.
+may have a `fetch()` method, which is called once before the runs, for downloads; a class attribute
+`version`, which stands for its behaviour in place of its source text; and a `weights_digest()`
+method, which names its pretrained weights.
 """
 
 from __future__ import annotations
@@ -21,6 +23,9 @@ if TYPE_CHECKING:
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
+
+Metric: TypeAlias = Callable[[Integers, Floats], float]
+"""From the true labels and the predicted probabilities to a score, in which higher is better."""
 
 Importable: TypeAlias = Annotated[Any, "importable"]
 """A parameter that is written `module:name` or `file.py:name` and arrives as the object itself.
@@ -40,15 +45,31 @@ class Examples:
         probabilities: Callable[[], Floats],
         vectors: Callable[[], Floats],
         embeddings: Callable[[], Floats],
+        part: Callable[[Integers], Examples] | None = None,
     ) -> None:
         self.ids = ids
         self.texts = texts
         self._probabilities = probabilities
         self._vectors = vectors
         self._embeddings = embeddings
+        self._part = part or self._rows
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def take(self, positions: ArrayLike) -> Examples:
+        """These texts alone. Their arrays are computed for them alone too."""
+        chosen = np.asarray(positions)
+        return self._part(np.arange(len(self))[chosen if chosen.size else slice(0)])
+
+    def _rows(self, positions: Integers) -> Examples:
+        return Examples(
+            self.ids[positions],
+            [self.texts[position] for position in positions.tolist()],
+            probabilities=lambda: self.probabilities[positions],
+            vectors=lambda: self.vectors[positions],
+            embeddings=lambda: self.embeddings[positions],
+        )
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -68,10 +89,10 @@ class Examples:
 
 @dataclass(frozen=True)
 class Query:
-    """All that a sampler may know. The pool's labels and the test set are not part of it."""
+    """All that a sampler or `expand` may know. It has neither pool labels nor test texts."""
 
     n: int
-    """How many texts to pick: at least 1, and never more than the pool holds."""
+    """How many texts to pick: at least 1, and never more than the pool holds. 0 in `expand`."""
     pool: Examples
     """The texts that have no label yet."""
     labelled: Examples
@@ -79,11 +100,31 @@ class Query:
     """The class of each labelled text, from 0 to `n_classes - 1`."""
     n_classes: int
     round: int
-    """The round whose batch is being chosen. Round 0 is the random starting set."""
+    """The round whose batch is being chosen. Round 0 is the starting set."""
     rng: np.random.Generator
     """The only source of randomness that keeps a run repeatable."""
     train: Callable[[ArrayLike], Model]
     """Fit a fresh model on these positions in `labelled`, which may repeat."""
+    classes: tuple[str, ...]
+    """The classes' names."""
+    _model: Callable[[], Model]
+
+    @property
+    def model(self) -> Model:
+        """The current model. In `expand`, it is fitted on the bought labels alone."""
+        return self._model()
+
+
+@dataclass(frozen=True)
+class Extra:
+    """Examples for one round's fit, which cost nothing and add no weight to the total."""
+
+    texts: Sequence[str]
+    labels: ArrayLike
+    share: float
+    """Of the total weight, which they take from the bought examples: 0 or more, and below 1."""
+    weights: ArrayLike | None = None
+    """How they divide that share. Without weights, they divide it equally."""
 
 
 class Sampler(Protocol):
@@ -94,12 +135,22 @@ class Sampler(Protocol):
 
 
 class Augmenter(Protocol):
-    """Makes free training examples from labelled ones."""
+    """Makes free training examples from labelled ones.
+
+    It may also be an `Expander`, and may set `is_placebo` to say that it adds nothing new.
+    """
 
     def augment(
         self, texts: Sequence[str], labels: Integers, rng: np.random.Generator
     ) -> list[list[str]]:
         """Return a list of variants, perhaps empty, for each text. They inherit its label."""
+
+
+class Expander(Protocol):
+    """An augmenter that sees the pool, the model and the classes' names."""
+
+    def expand(self, query: Query) -> Extra:
+        """Return examples for this round's fit alone."""
 
 
 class Model(Protocol):
@@ -108,9 +159,12 @@ class Model(Protocol):
     It may also offer:
 
     - `prepare(pool_texts)`, called before the first fit, for work that needs no labels;
-    - `embed(texts)`, a vector per text, for samplers;
-    - a `weights` argument of `fit`, in which a text and its variants sum to 1;
-    - a `device` attribute that says where it trained, `"cpu"` or `"gpu"`.
+    - `embed(texts)`, a vector per text, and `embeds_before_fit` if that needs no training;
+    - a `weights` argument of `fit`, which sums to the labels bought, and `ignores_weights` if it
+      takes them but cannot use them;
+    - `fit_together(models, texts, labels, *, n_classes, rngs, weights)`, for a round's restarts;
+    - `device` (`"cpu"` or `"gpu"`), `precision` and `hardware`, which say where it trained;
+    - `missing_gpu()`, which returns advice where it would find no GPU.
     """
 
     def fit(
@@ -124,7 +178,7 @@ class Model(Protocol):
 
 @dataclass(frozen=True)
 class Label:
-    """An order to have `n` pool texts labelled. A run's first labelled batch is random."""
+    """An order to have `n` pool texts labelled. A run's first such batch is its starting set."""
 
     n: int
     sampler: Sampler | None = None

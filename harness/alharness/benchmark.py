@@ -1,24 +1,29 @@
 """`alharness.bench`: plan, run what has no record yet, and store it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
+from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError, summarise
 from alharness.notices import counted, notice
-from alharness.progress import showing_progress
+from alharness.planning.editions import in_current_edition
+from alharness.planning.plan import PlannedArm, make_plan
+from alharness.planning.protocol import DEFAULT
+from alharness.planning.request import Request
 from alharness.records import Checkpoint, Record, Run
 from alharness.registry.discovery import Registry
-from alharness.results.store import ArmRecords, Store
+from alharness.results.store import Store
+from alharness.results.stored import ArmRecords
 from alharness.results.view import Results
-from alharness.running.devices import Device
-from alharness.running.dispatch import Assignment, dispatch
-from alharness.running.machines import Machines
-from alharness.running.plan import Plan, Request, make_plan
-from alharness.running.protocol import DEFAULT
-from alharness.running.simulation import Job
-from alharness.running.task import Failure, Outcome, Task
-from alharness.running.workers import Workers
+from alharness.workers.devices import Device
+from alharness.workers.dispatch import Event
+from alharness.workers.local import Workers
+from alharness.workers.machines import Machines
+from alharness.workers.playing import ask_for_gpu, play
+from alharness.workers.progress import carry_out
+from alharness.workers.task import Failure, Task
 
 
 class RunsFailedError(AlharnessError):
@@ -31,13 +36,14 @@ class RunsFailedError(AlharnessError):
 
 def bench(
     *,
+    first: object = None,
     sampler: object = None,
     augmenter: object = None,
     model: object = None,
     policy: object = None,
     dataset: object = None,
     protocol: str | Path = DEFAULT,
-    set: Mapping[str, object] | None = None,
+    set: Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
     seeds: int | None = None,
     out: str | Path = "results",
     jobs: int | None = None,
@@ -51,18 +57,20 @@ def bench(
 ) -> Results:
     """Run every combination of the choices, as `alharness bench` does.
 
-    Each of the first five takes a name such as `"ee:alpha=0.5"`, a class, an object, a list of
+    Each of the first six takes a name such as `"ee:alpha=0.5"`, a class, an object, a list of
     those, or a dictionary that names them. A data set may also be a path or a DataFrame.
+    `set` changes the protocol's keys, and a list of such dictionaries gives a protocol for each.
     Raises `UsageError` before any run, and `RunsFailedError` after all have ended.
     """
     request = Request(
+        first=first,
         sampler=sampler,
         augmenter=augmenter,
         model=model,
         policy=policy,
         dataset=dataset,
         protocol=protocol,
-        overrides=set or {},
+        overrides=[set] if isinstance(set, Mapping) else set or [{}],
         seeds=seeds,
         baselines=baselines,
         generated=generated,
@@ -81,90 +89,103 @@ class Benchmark:
     def __init__(self, registry: Registry, request: Request, store: Store, device: Device) -> None:
         if store.folder.is_file():
             raise UsageError(f"--out must name a folder, and {store.folder} is a file.")
-        self.plan: Plan = make_plan(registry, request)
+        self._plan = make_plan(registry, request)
+        self._arms = [in_current_edition(arm, registry, store.inputs) for arm in self._plan.arms]
         self._registry = registry
         self._store = store
         self._device = device
-        found = (store.record(job.run) for job, _ in self.plan.jobs)
-        self._records = {store.path(record.run): record for record in found if record}
+        self._records = {
+            each.arm.key: {run.seed: record for run in each.runs if (record := store.record(run))}
+            for each in self._arms
+        }
         self._failures: dict[str, list[Run]] = {}
 
-    def _is_stored(self, run: Run) -> bool:
-        return self._store.path(run) in self._records
-
     def run(self, workers: Workers) -> Results:
-        assignments = [
-            Assignment(job.run, self._task(job), split)
-            for job, split in self.plan.jobs
-            if not self._is_stored(job.run)
-        ]
-        if assignments:
-            self._fetch()
-        self._store.mark_asked(self.plan.arms, self.plan.seeds)
+        tasks = [self._task(each, run) for each in self._arms for run in self._to_make(each)]
+        if tasks and self._device == "gpu":
+            self._require_gpu(workers)
+        for line in self._plan.notices:
+            notice(line)
+        for choice in self._plan.choices if tasks else ():
+            choice.fetched()
+        self._store.mark_asked((each.arm, each.seeds) for each in self._arms)
         notice(self._summary())
-        if assignments:
-            self._carry_out(assignments, workers)
-        results = self._results()
+        for event in carry_out(tasks, workers):
+            self._take_in(event)
+        results = Results(list(map(self._arm_records, self._arms)))
         if self._failures:
             raise RunsFailedError(self._failure_summary(), results)
         return results
 
     def describe(self) -> Iterator[str]:
         """What `run` would do, a line per arm."""
-        to_make = Counter(
-            j.run.arm.identity for j, _ in self.plan.jobs if not self._is_stored(j.run)
-        )
-        for arm in self.plan.arms:
-            budgets = arm.protocol.budgets
+        for line in self._plan.notices:
+            notice(line)
+        for each in self._arms:
+            protocol, runs = each.arm.protocol, len(self._to_make(each))
             yield (
-                f"{arm}: {counted(to_make[arm.identity], 'run')} to make, with "
-                f"{counted(len(budgets), 'score')} up to {arm.protocol.spell(budgets[-1])}"
+                f"{each.arm}: {counted(runs, 'run')} to make, with "
+                f"{counted(len(protocol.budgets), 'score')} up to "
+                f"{protocol.spell(protocol.budgets[-1])}"
             )
         yield self._summary()
 
+    def _to_make(self, planned: PlannedArm) -> list[Run]:
+        return [run for run in planned.runs if run.seed not in self._records[planned.arm.key]]
+
     def _summary(self) -> str:
-        plan = self.plan
-        sizes = (counted(len(plan.arms), "arm"), counted(plan.seeds, "seed"))
-        stored = f", of which {len(self._records):,} stored already" if self._records else ""
-        return f"{' × '.join(sizes)}: {counted(len(plan.jobs), 'run')}{stored}."
+        seeds, stored = [each.seeds for each in self._arms], sum(map(len, self._records.values()))
+        each = f" × {counted(seeds[0], 'seed')}" if len(set(seeds)) == 1 else ""
+        already = f", of which {stored:,} stored already" if stored else ""
+        return f"{counted(len(seeds), 'arm')}{each}: {counted(sum(seeds), 'run')}{already}."
 
-    def _task(self, job: Job) -> Task:
-        checkpoint = self._store.checkpoint(job.run)
-        return Task.of(job, self._registry, self._device, checkpoint=checkpoint)
+    def _task(self, planned: PlannedArm, run: Run) -> tuple[Task, Splitter]:
+        work = partial(play, planned.setup, self._device)
+        return Task.of(run, work, self._registry, self._store.checkpoint(run)), planned.splitter
 
-    def _fetch(self) -> None:
-        for choice in self.plan.choices:
-            knows_devices = hasattr(choice.fetched(), "device")
-            if self._device == "gpu" and choice.kind == "model" and not knows_devices:
-                notice(f"The {choice} does not use a GPU: it runs on the CPU.")
+    def _require_gpu(self, workers: Workers) -> None:
+        questions = []
+        for each in {each.arm.model.label: each for each in self._arms}.values():
+            model = each.setup.strategy.model
+            if hasattr(model.build(), "missing_gpu"):
+                task = Task.of(each.runs[0], partial(ask_for_gpu, model), self._registry)
+                questions.append((task, each.splitter))
+            elif not hasattr(model.build(), "device"):
+                self._plan.notices.append(f"The {model} does not use a GPU: it runs on the CPU.")
+        for event in carry_out(questions, workers):
+            if advice := getattr(event.outcome, "cause", event.outcome):
+                model_name = event.task.run.arm.model.label
+                raise UsageError(f"--device gpu was given, but {model_name} finds no GPU. {advice}")
 
-    def _carry_out(self, assignments: list[Assignment], workers: Workers) -> None:
-        ended, played = 0, 0.0
-        total = sum(1 - _share_done(each.run, each.task.checkpoint) for each in assignments)
-        with showing_progress(len(assignments), total) as show:
-            for event in dispatch(assignments, workers):
-                run, outcome = event.run, event.outcome
-                if isinstance(outcome, Failure):
-                    self._store.save_log(run, f"{run}\n{outcome.cause}\n\n{outcome.traceback}")
-                    self._failures.setdefault(outcome.cause, []).append(run)
-                elif isinstance(outcome, Checkpoint | Record):
-                    self._keep(run, outcome, len(event.before.rounds))
-                ended += not isinstance(outcome, Checkpoint)
-                played += _share_done(run, outcome) - _share_done(run, event.before)
-                show(ended, played)
-
-    def _keep(self, run: Run, outcome: Checkpoint | Record, rounds_before: int) -> None:
+    def _take_in(self, event: Event) -> None:
+        run, outcome = event.task.run, event.outcome
+        if isinstance(outcome, Record) and (changed := self._changed_input(outcome)):
+            outcome = Failure(f"{changed} changed during the benchmark: run the command again.")
+        if isinstance(outcome, Failure):
+            self._store.save_log(run, f"{run}\n{outcome.cause}\n\n{outcome.traceback}")
+            self._failures.setdefault(outcome.cause, []).append(run)
+            return
         if isinstance(outcome, Checkpoint):
             self._store.save_checkpoint(run, outcome)
         else:
             self._store.save_record(outcome)
-            self._records[self._store.path(run)] = outcome
-        for round_ in outcome.rounds[rounds_before:]:
+            self._records[run.arm.key][run.seed] = outcome
+        for round_ in outcome.rounds[len(event.task.checkpoint.rounds) :]:
             for evaluation in round_.evaluations:
                 scores = {"labels": round_.labels, "cost": round_.cost, **evaluation.scores}
                 self._tell("alharness_round_finished", run=run, scores=scores)
-        if isinstance(outcome, Record):
+        if (
+            isinstance(outcome, Record)
+            and self._registry.hooks.alharness_run_finished.get_hookimpls()
+        ):
             self._tell("alharness_run_finished", record=outcome.model_copy(deep=True))
+
+    def _changed_input(self, record: Record) -> str | None:
+        """Seeds from before and after an edit must not form one arm."""
+        others = self._records[record.run.arm.key].values() if record.inputs else ()
+        inputs = {used for each in (record, *others) for used in each.inputs}
+        versions = Counter((used.owner, used.name) for used in inputs)
+        return next((name for (_, name), count in versions.items() if count > 1), None)
 
     def _tell(self, hook: str, **arguments: object) -> None:
         try:
@@ -172,21 +193,13 @@ class Benchmark:
         except Exception as error:  # An observer's fault is no reason to lose a night's runs.
             notice(f"Warning: an observer failed in {hook}: {summarise(error)}")
 
-    def _results(self) -> Results:
-        by_arm: dict[str, list[Record]] = {arm.identity: [] for arm in self.plan.arms}
-        for record in sorted(self._records.values(), key=lambda record: record.run.seed):
-            by_arm[record.run.arm.identity].append(record)
-        return Results([ArmRecords(a, by_arm[a.identity], self.plan.seeds) for a in self.plan.arms])
+    def _arm_records(self, planned: PlannedArm) -> ArmRecords:
+        records = [record for _, record in sorted(self._records[planned.arm.key].items())]
+        return ArmRecords(planned.arm, records, planned.seeds)
 
     def _failure_summary(self) -> str:
-        failed = sum(map(len, self._failures.values()))
-        lines = [f"{counted(failed, 'run')} of {len(self.plan.jobs):,} failed."]
-        for cause, runs in self._failures.items():
-            lines += [cause, *(f"  {run}: see {self._store.path(run, '.log')}" for run in runs)]
+        failed, runs = sum(map(len, self._failures.values())), sum(a.seeds for a in self._arms)
+        lines = [f"{counted(failed, 'run')} of {runs:,} failed."]
+        for cause, which in self._failures.items():
+            lines += [cause, *(f"  {run}: see {self._store.path(run, '.log')}" for run in which)]
         return "\n".join(lines)
-
-
-def _share_done(run: Run, outcome: Outcome) -> float:
-    if not isinstance(outcome, Checkpoint):
-        return 1
-    return outcome.rounds[-1].cost / run.arm.protocol.budgets[-1] if outcome.rounds else 0

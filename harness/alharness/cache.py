@@ -7,6 +7,7 @@ import json
 import mmap
 import os
 import pickle
+import shutil
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from itertools import count
@@ -14,6 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import platformdirs
+
+from alharness.errors import blaming_the_temporary_folder
 
 if TYPE_CHECKING:
     import diskcache
@@ -34,9 +37,18 @@ def directory() -> Path:
 
 def store(name: str, *, size_limit: int) -> diskcache.Cache:
     """A lasting key-value store that processes may share. Past its limit, the oldest entries go."""
+    import sqlite3
+
     import diskcache
 
-    return diskcache.Cache(str(directory() / name), size_limit=size_limit)
+    folder = directory() / name
+    try:
+        return diskcache.Cache(str(folder), size_limit=size_limit)
+    except sqlite3.OperationalError:  # A lock or a full disk, which says nothing of the file.
+        raise
+    except sqlite3.DatabaseError:
+        shutil.rmtree(folder, ignore_errors=True)
+        return diskcache.Cache(str(folder), size_limit=size_limit)
 
 
 def shared(key: Hashable, compute: Callable[[], T]) -> T:
@@ -70,9 +82,10 @@ def _through_files(scratch: Path, key: Hashable, compute: Callable[[], T]) -> T:
         if not stem.exists():
             arrays: list[pickle.PickleBuffer] = []
             pickled = pickle.dumps(compute(), protocol=5, buffer_callback=arrays.append)
-            for number, array in enumerate(arrays):
-                stem.with_suffix(f".{number}").write_bytes(array.raw())
-            stem.with_suffix(".part").write_bytes(pickled)
+            with blaming_the_temporary_folder():
+                for number, array in enumerate(arrays):
+                    stem.with_suffix(f".{number}").write_bytes(array.raw())
+                stem.with_suffix(".part").write_bytes(pickled)
             stem.with_suffix(".part").replace(stem)
     mapped = (_mapped(stem.with_suffix(f".{number}")) for number in count())
     return pickle.loads(stem.read_bytes(), buffers=mapped)

@@ -1,6 +1,9 @@
 """The errors that alharness raises on purpose."""
 
-from collections.abc import Collection, Iterable
+import os
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -29,6 +32,18 @@ def check_name(what: str, name: str, valid: Collection[str]) -> None:
     """Refuse a name that is none of the valid ones."""
     if name not in valid:
         raise UsageError(f"There is no {what} {name!r}. {suggest(name, valid)}")
+
+
+@contextmanager
+def blaming_the_temporary_folder() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        folder = tempfile.tempdir or os.environ.get("TMPDIR", "")
+        raise AlharnessError(
+            f"The temporary folder {folder} cannot be written: {error.strerror}. "
+            "Make room there, or name another with the variable TMPDIR."
+        ) from error
 
 
 def summarise(error: BaseException) -> str:

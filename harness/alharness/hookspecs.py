@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from alharness.api import Augmenter, Dataset, Model, Policy, Sampler
+    from alharness.api import Augmenter, Dataset, Expander, Metric, Model, Policy, Sampler
     from alharness.records import Record, Run
 
 hookspec = pluggy.HookspecMarker("alharness")
@@ -23,7 +23,7 @@ def alharness_samplers() -> Mapping[str, type[Sampler]]:
 
 
 @hookspec
-def alharness_augmenters() -> Mapping[str, type[Augmenter]]:
+def alharness_augmenters() -> Mapping[str, type[Augmenter | Expander]]:
     """Offer augmenters by name."""
 
 
@@ -45,6 +45,11 @@ def alharness_policies() -> Mapping[str, type[Policy]]:
 @hookspec
 def alharness_protocols() -> Mapping[str, Path]:
     """Offer protocols by name, each a TOML file."""
+
+
+@hookspec
+def alharness_metrics() -> Mapping[str, Metric]:
+    """Offer metrics by name. A run stores those that its protocol names."""
 
 
 @hookspec(firstresult=True)

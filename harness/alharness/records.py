@@ -3,14 +3,17 @@
 import hashlib
 import json
 from bisect import bisect_right
-from typing import Annotated, Literal, Self, cast, get_args
+from typing import Literal, Self, cast, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, model_validator
 
-FORMAT = 1
+FORMAT = 2
+STANDARD_METRICS = ("f1", "accuracy", "mcc")
+"""Those that every run stores."""
+RANDOM_START = "random"
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Role = Literal["model", "sampler", "augmenter", "policy"]
+Role = Literal["model", "first", "sampler", "augmenter", "policy"]
+"""What a plugin is in an arm. The first is a sampler too: the one that picks the starting set."""
 Ending = Literal["budget", "pool", "generated"]
 """What ran out."""
 
@@ -32,9 +35,17 @@ class Component(_Frozen):
     """The name and the parameters that differ from the defaults."""
     parameters: dict[str, JsonValue] = {}
     fingerprint: str = ""
-    """Of the code and the resolved parameters."""
+    """Of its declared version or else its code, its parameters, its weights and what it wraps."""
     distribution: str | None = None
     version: str | None = None
+    """The distribution's."""
+    declared_version: str | None = None
+    weights_digest: str | None = None
+    """Of its pretrained weights."""
+    ignores_weights: bool = False
+    """Whether this model counts every row in full, so that copies alone can help it."""
+    is_placebo: bool = False
+    """Whether this augmenter adds nothing new."""
 
 
 class DataSummary(_Frozen):
@@ -49,13 +60,15 @@ class ProtocolSummary(_Frozen):
     name: str
     fingerprint: str
     settings: dict[str, JsonValue]
-    metrics: tuple[str, ...] = Field(min_length=1)
-    """The scores that tables show, the protocol's own metric first."""
-    baseline: dict[str, str]
-    """The labels of the sampler, augmenter and policy that other arms are compared with."""
+    """All that decides a result."""
     budgets: tuple[float, ...] = Field(min_length=1)
     """The costs at which arms are compared."""
     unit: Literal["labels", "dollars"]
+    # The rest only says how tables view the results, unless the user asks for another view.
+    metrics: tuple[str, ...] = Field(min_length=1)
+    baseline: dict[str, str]
+    """The labels of the sampler, augmenter and policy that other arms are compared with."""
+    negligible: float = Field(default=0.005, ge=0)
 
     @model_validator(mode="after")
     def _names_a_whole_baseline(self) -> Self:
@@ -67,6 +80,14 @@ class ProtocolSummary(_Frozen):
     def restarts(self) -> int:
         return cast(int, self.settings.get("restarts", 1))
 
+    @property
+    def has_fixed_split(self) -> bool:
+        return self.settings.get("split") == "fixed"
+
+    @property
+    def baseline_plugins(self) -> dict[str, str]:
+        return {"first": RANDOM_START, **self.baseline}
+
     def spell(self, cost: float) -> str:
         return (
             f"${cost:,.2f}".removesuffix(".00") if self.unit == "dollars" else f"{cost:,.0f} labels"
@@ -75,8 +96,12 @@ class ProtocolSummary(_Frozen):
     def label_of(self, plugins: dict[str, str]) -> str:
         """What the protocol is about, and whatever else differs from the baseline."""
         subject = ("policy",) if self.unit == "dollars" else ("sampler", "augmenter")
-        others = [kind for kind in plugins if plugins[kind] != self.baseline[kind]]
-        return " + ".join(plugins[kind] for kind in dict.fromkeys([*subject, *others]))
+        others = [role for role in self.baseline if plugins[role] != self.baseline[role]]
+        label = " + ".join(
+            plugins[role] for role in dict.fromkeys([*subject, *sorted(others)[::-1]])
+        )
+        first = plugins.get("first", RANDOM_START)
+        return label if first == RANDOM_START else f"{first} then {label}"
 
 
 class Arm(_Frozen):
@@ -85,26 +110,39 @@ class Arm(_Frozen):
     dataset: DataSummary
     protocol: ProtocolSummary
     model: Component
+    first: Component | None = None
+    """The sampler of the starting set, unless that is random."""
     sampler: Component
     augmenter: Component
     policy: Component
+    copies: bool = False
+    """Whether each of the augmenter's variants was replaced by an exact copy of its text."""
+    metrics: dict[str, str] = {}
+    """The fingerprints of the metrics that plugins offer."""
     loop: int
+    edition: str = ""
+    """Tells apart runs of one identity that were made before and after an edit."""
 
     def __str__(self) -> str:
         return f"{self.label}, {self.model.label} on {self.dataset.name}"
 
     @property
     def components(self) -> dict[Role, Component]:
-        return {role: getattr(self, role) for role in get_args(Role)}
+        return {role: plugin for role in get_args(Role) if (plugin := getattr(self, role))}
 
     @property
     def is_baseline(self) -> bool:
-        return self.plugins == self.protocol.baseline
+        return self.plugins == self.protocol.baseline_plugins
 
     @property
     def plugins(self) -> dict[str, str]:
         """The labels of what sets it apart from the other arms of a table."""
-        return {kind: getattr(self, kind).label for kind in ("sampler", "augmenter", "policy")}
+        return {
+            "first": self.first.label if self.first else RANDOM_START,
+            "sampler": self.sampler.label,
+            "augmenter": "copies for " * self.copies + self.augmenter.label,
+            "policy": self.policy.label,
+        }
 
     @property
     def label(self) -> str:
@@ -112,14 +150,21 @@ class Arm(_Frozen):
 
     @property
     def identity(self) -> str:
+        """The same for runs that may share a row of a table."""
         return digest(
             [
                 *((part.name, part.fingerprint) for part in (self.dataset, self.protocol)),
-                *((plugin.label, plugin.fingerprint) for plugin in self.components.values()),
-                self.protocol.baseline,
+                {role: (p.label, p.fingerprint) for role, p in self.components.items()},
+                self.copies,
+                self.metrics,
                 self.loop,
             ]
         )
+
+    @property
+    def key(self) -> str:
+        """What its records are filed under."""
+        return self.edition or self.identity
 
 
 class Run(_Frozen):
@@ -133,26 +178,43 @@ class Run(_Frozen):
 class Evaluation(_Frozen):
     """How one trained model did."""
 
-    scores: dict[str, Share]
+    scores: dict[str, FiniteFloat]
     collapsed: bool
     """Whether it predicted one class for the whole test set."""
 
 
-class Round(_Frozen):
-    picked: tuple[int, ...]
-    """The ids of the examples labelled in this round, in the order of choice."""
-    generated: tuple[int, ...]
-    """The ids of the written examples bought in this round."""
-    assumed: tuple[int, ...]
-    """The ids of the pool texts that came with those, as unchecked negatives."""
+class Receipt(_Frozen):
+    """The ids of what one round bought."""
+
+    picked: tuple[int, ...] = ()
+    """The pool texts that were labelled, in the order of choice."""
+    generated: tuple[int, ...] = ()
+    """The written examples."""
+    assumed: tuple[int, ...] = ()
+    """The pool texts that came with those, as unchecked negatives."""
+
+
+class Round(Receipt):
     labels: int
     cost: float
     train_size: int
     augmented: int
     """How many of this round's texts got at least one variant."""
+    extra: int = 0
+    """How many examples the augmenter's `expand` gave to the model that was scored."""
     evaluations: tuple[Evaluation, ...]
     """One per restart, or none in a round that the protocol does not score."""
     seconds: dict[str, float]
+
+
+class Input(_Frozen):
+    """Something that a run turned out to depend on."""
+
+    type: Literal["file", "plugin"]
+    owner: str
+    """The role of the plugin that read the file, or the kind of the plugin that was made."""
+    name: str
+    digest: str
 
 
 class Checkpoint(_Frozen):
@@ -160,15 +222,19 @@ class Checkpoint(_Frozen):
 
     format: int = FORMAT
     rounds: tuple[Round, ...] = ()
+    inputs: tuple[Input, ...] = ()
     keeps_state: bool = False
-    """Whether the sampler or the policy has changed since it was made."""
+    """Whether a plugin other than the model has changed since it was made."""
 
 
 class Record(_Frozen):
     format: int = FORMAT
     run: Run
     device: str
+    precision: str | None = None
+    hardware: str | None = None
     packages: dict[str, str]
+    inputs: tuple[Input, ...] = ()
     rounds: tuple[Round, ...] = Field(min_length=1)
     ending: Ending
 
@@ -190,7 +256,10 @@ class Record(_Frozen):
             raise ValueError("it lacks a round")
         if any(len(round_.evaluations) not in (0, protocol.restarts) for round_ in self.rounds):
             raise ValueError("it lacks a restart")
-        evaluations = (e for round_ in self.rounds for e in round_.evaluations)
-        if any(set(protocol.metrics) - set(evaluation.scores) for evaluation in evaluations):
-            raise ValueError("it lacks a score")
+        stored = last.evaluations[0].scores.keys()
+        for scores in (e.scores for round_ in self.rounds for e in round_.evaluations):
+            if scores.keys() != stored or not stored >= {"f1", "accuracy", *protocol.metrics}:
+                raise ValueError("it lacks a score")
+            if not 0 <= scores["f1"] <= 1 or not 0 <= scores["accuracy"] <= 1:
+                raise ValueError("it has a score outside 0 to 1")
         return self

@@ -11,7 +11,7 @@ import pytest
 
 import alharness
 from alharness.records import Checkpoint
-from alharness.running.task import Task, advance
+from alharness.workers.task import Task, advance
 from support import SMALL_ARGUMENTS, plan, run, sampler_file, timeless, toy_frame, write
 
 EXPORT = """dataset protocol model sampler augmenter policy seed round restart labels cost

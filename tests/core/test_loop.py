@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, matthews_corrcoef
 
 from alharness import ContractError
 from alharness.data.split import Part, Split
-from alharness.running import stopwatch
-from alharness.running.scoring import macro_f1, positive_f1
-from alharness.running.simulation import Simulation
+from alharness.loop import stopwatch
+from alharness.loop.metrics import positive_f1, standard_scores
+from alharness.loop.simulation import Simulation
 from alharness_plugins.models.logreg import LogReg
-from support import SMALL, finish, outcome, plan, simulate, toy_frame
+from support import SMALL, finish, first_run, outcome, plan, simulate, toy_frame
 
 SEEN = []
 
@@ -49,8 +49,8 @@ def test_a_pool_of_seven_gives_five_picks_then_the_last_two():
 
 
 def test_each_recorded_id_is_the_text_that_the_sampler_chose():
-    [(job, split), *_] = plan(SMALL | {"budget": 72}, sampler=Last).jobs
-    rounds = finish(Simulation(job, split)).rounds
+    setup, split, seed = first_run(SMALL | {"budget": 72}, sampler=Last)
+    rounds = finish(Simulation(setup, split, seed)).rounds
     text_of = dict(zip(split.pool.ids.tolist(), split.pool.texts, strict=True))
     assert len(SEEN) == 10
     for query, round_ in zip(SEEN, rounds[1:], strict=True):
@@ -75,8 +75,8 @@ def test_a_run_goes_on_from_one_class_and_columns_keep_their_meaning():
 
 
 def test_neither_pool_labels_nor_test_texts_can_be_reached_from_a_query():
-    [(job, split), *_] = plan(sampler=Last).jobs
-    finish(Simulation(job, split))
+    setup, split, seed = first_run(sampler=Last)
+    finish(Simulation(setup, split, seed))
     reached, waiting = {}, [SEEN[-1]]
     while waiting:
         thing = waiting.pop()
@@ -93,8 +93,8 @@ def test_neither_pool_labels_nor_test_texts_can_be_reached_from_a_query():
 
 
 def test_nothing_is_prepared_or_fitted_on_test_texts():
-    [(job, split), *_] = plan(model=Spy, augmenter="repeat").jobs
-    finish(Simulation(job, split))
+    setup, split, seed = first_run(model=Spy, augmenter="repeat")
+    finish(Simulation(setup, split, seed))
     assert SEEN[0] == ("prepare", list(split.pool.texts))
     assert not {text for _, texts, *_ in SEEN for text in texts} & set(split.test.texts)
 
@@ -125,7 +125,7 @@ def test_arms_share_their_start_and_each_stage_has_its_own_stream():
     assert [r.picked for r in augmented] == [r.picked for r in plain]
     assert [draw for *_, draw in fits()] == draws
     assert simulate(sampler="power-margin").rounds[0].picked == plain[0].picked
-    assert finish(Simulation(*plan().jobs[1])).rounds[0].picked != plain[0].picked
+    assert simulate(seed=1).rounds[0].picked != plain[0].picked
 
 
 def test_shuffled_rows_give_the_same_picks_and_scores():
@@ -257,11 +257,11 @@ class WarmStarting(LogReg):
     ],
 )
 def test_a_resumed_run_ends_like_an_unbroken_one(choices, rounds_kept):
-    job, split = plan(**choices).jobs[0]
-    unbroken = Simulation(job, split)
+    setup, split, seed = first_run(**choices)
+    unbroken = Simulation(setup, split, seed)
     for _ in range(3):
         unbroken.step()
-    resumed = Simulation(job, split, unbroken.checkpoint())
+    resumed = Simulation(setup, split, seed, unbroken.checkpoint())
     assert len(resumed.rounds) == rounds_kept
     assert outcome(finish(resumed).rounds) == outcome(finish(unbroken).rounds)
 
@@ -282,8 +282,8 @@ def test_the_best_restart_on_the_remainder_picks_and_both_scores_are_kept():
             return range(query.n)
 
     overrides = SMALL | {"budget": 18, "restarts": 4, "metric": "f1_remainder"}
-    [(job, split), *_] = plan(overrides, model=Lucky, sampler=Asking).jobs
-    simulation = Simulation(job, split)
+    setup, split, seed = first_run(overrides, model=Lucky, sampler=Asking)
+    simulation = Simulation(setup, split, seed)
     simulation.step()
     stamps, rest = [m.stamp for m in SEEN], ~np.isin(split.pool.ids, simulation.rounds[0].picked)
     predictions = [m.predict_proba(split.pool.texts).argmax(axis=1)[rest] for m in SEEN]
@@ -297,7 +297,9 @@ def test_the_best_restart_on_the_remainder_picks_and_both_scores_are_kept():
 
 def test_scores_equal_scikit_learn_s():
     truth, predicted = np.random.default_rng(0).integers(0, 4, (2, 200))
-    assert macro_f1(truth, predicted) == pytest.approx(f1_score(truth, predicted, average="macro"))
+    scores = standard_scores(truth, predicted)
+    assert scores["f1"] == pytest.approx(f1_score(truth, predicted, average="macro"))
+    assert scores["mcc"] == pytest.approx(matthews_corrcoef(truth, predicted))
     assert positive_f1(truth % 2, predicted % 2) == pytest.approx(
         f1_score(truth % 2, predicted % 2)
     )
@@ -315,12 +317,12 @@ def test_a_stage_within_another_is_counted_once(monkeypatch):
 
 
 def test_memory_stays_flat_over_a_hundred_fits():
-    jobs = plan(SMALL | {"seeds": 30}, sampler="margin").jobs
+    [planned] = plan(SMALL | {"seeds": 30, "split": "fixed"}, sampler="margin").arms
     held = []
     tracemalloc.start()
-    for job, split in jobs:
-        finish(Simulation(job, split))
-        if job.run.seed in (4, 29):
+    for seed in range(30):
+        finish(Simulation(planned.setup, planned.splitter.split(seed), seed))
+        if seed in (4, 29):
             gc.collect()
             held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()

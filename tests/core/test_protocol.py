@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 from alharness import UsageError
+from alharness.loop.spending import spending_for
+from alharness.planning.protocol import load_protocol
 from alharness.registry.discovery import Registry
-from alharness.running.protocol import load_protocol
-from alharness.running.schedule import schedule_for
 from support import SMALL, plan, simulate, toy_frame, write
 
 REGISTRY = Registry()
 
 
 def budgets(name, pool, **overrides):
-    return schedule_for(load_protocol(REGISTRY, name, overrides)[1], pool).budgets
+    return spending_for(load_protocol(REGISTRY, name, overrides)[1], pool).budgets
 
 
 def test_the_standard_protocols_have_their_published_rounds():

@@ -13,9 +13,9 @@ from alharness.labelling.estimate import Estimate
 from alharness.labelling.opening import opened
 from alharness.labelling.sheets import write_batch
 from alharness.labelling.source import Source
+from alharness.loop.learner import Strategy
 from alharness.registry.choice import choose
 from alharness.registry.discovery import Registry
-from alharness.running.learner import Strategy
 from alharness_plugins.models.logreg import LogReg
 from support import TOPICS, run, toy_frame
 

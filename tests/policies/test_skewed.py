@@ -6,7 +6,7 @@ import pytest
 
 import alharness
 from alharness import ContractError, Generate, Label, UsageError
-from alharness.running.simulation import Simulation
+from alharness.loop.simulation import Simulation
 from alharness_plugins.models.logreg import LogReg
 from support import finish, outcome, plan, toy_frame
 

@@ -10,10 +10,10 @@ import alharness
 from alharness.publishing.submit import submit
 from alharness.registry.discovery import Registry
 from alharness.results.store import Store
-from alharness.running.task import advance
 from alharness.verifying.inspection import inspect_files
 from alharness.verifying.rebuild import Rebuilder, Supplies
 from alharness.verifying.verify import Verifier
+from alharness.workers.task import advance
 
 PLUGIN = """
 from pathlib import Path
@@ -47,13 +47,16 @@ class ThisProcess:
     def slots(self):
         return [0]
 
-    def submit(self, slot, task, split):
+    def submit(self, slot, task, splitter):
         future = Future()
-        future.set_result(advance(task, split))
+        future.set_result(advance(task, splitter))
         return future
 
     def result(self, future):
         return future.result()
+
+    def stage(self, slot):
+        return "fit"
 
 
 def bench(out="results", **choices):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from alharness.loop.replay import Replayed, ReplayedRound
 from alharness.records import Evaluation
-from alharness.running.replay import Replayed, ReplayedRound
 from alharness.verifying.agreement import Agreement
 from alharness.verifying.tolerances import Tolerance
 from made_up import arm, record

@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 
 from alharness.publishing.submission import submission_in
+
 from alharness.registry.discovery import Registry
 from alharness.verifying.inspection import inspect_files
 

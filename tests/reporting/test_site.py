@@ -14,13 +14,14 @@ from alharness.reporting.folder import write_site
 from alharness.reporting.selection import featured, styles
 from alharness.reporting.site import site_files
 from alharness.results.contests import contests
+from alharness.results.contests import View
 from alharness.results.store import Store
 from made_up import arm, curves, runs, store
 from support import SMALL_ARGUMENTS, run, write
 
 
 def files(folder):
-    return dict(site_files(Registry(), Store(folder), "welch"))
+    return dict(site_files(Registry(), Store(folder), View()))
 
 
 def test_the_commands_on_a_page_make_the_same_runs(here):

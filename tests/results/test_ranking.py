@@ -16,7 +16,7 @@ def ranked(lifts):
         for dataset, by_sampler in lifts.items()
         for sampler, lift in by_sampler.items()
     ]
-    [ranking] = rankings(contests(arms), "welch")
+    [ranking] = rankings(contests(arms))
     return ranking, {place.arm.sampler.label: place for place in ranking.places}
 
 

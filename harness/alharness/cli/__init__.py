@@ -1,5 +1,6 @@
 """The `alharness` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import sys
 
 import click
@@ -46,6 +47,9 @@ def alharness() -> None:
 
 def main() -> None:
     """Run a command, and turn each expected error into its message and exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         sys.exit(alharness.main(prog_name="alharness", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -4,6 +4,8 @@ import click
 import numpy as np
 
 from alharness.cli import options
+from alharness.cli.output import echo_data
+from alharness.errors import UsageError
 from alharness.notices import notice
 
 
@@ -14,14 +16,18 @@ from alharness.notices import notice
 @click.argument("text")
 def augment(augmenter: str, seed: int, plugins: tuple[str, ...], text: str) -> None:
     """Print an augmenter's variants of a text, one per line."""
+    from alharness.loop.contract import checked_variants
+    from alharness.loop.randomness import seeded_like
     from alharness.registry.choice import choose
     from alharness.registry.discovery import Registry
-    from alharness.running.contract import checked_variants
 
     choice = choose(Registry(plugins), "augmenter", augmenter)
-    returned = choice.fetched().augment([text], np.zeros(1, int), np.random.default_rng(seed))
+    if not hasattr(choice.build(), "augment"):
+        raise UsageError(f"The {choice} varies no single text: it needs a whole run, in bench.")
+    with seeded_like(rng := np.random.default_rng(seed)):
+        returned = choice.fetched().augment([text], np.zeros(1, int), rng)
     [variants] = checked_variants(choice, returned, texts=1)
     for variant in variants:
-        click.echo(variant.replace("\r", r"\r").replace("\n", r"\n"))
+        echo_data(variant.replace("\r", r"\r").replace("\n", r"\n") + "\n")
     if not variants:
         notice(f"The {choice} has no variant of this text.")

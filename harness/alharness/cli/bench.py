@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
+@click.option("--first", multiple=True, metavar="NAME", help="How to choose the start. [random]")
 @click.option("--sampler", multiple=True, metavar="NAME", help="How to choose texts. [random]")
 @click.option("--augmenter", multiple=True, metavar="NAME", help="How to vary them. [none]")
 @click.option("--model", multiple=True, metavar="NAME", help="The classifier. [logreg]")
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
 @options.text_column
 @options.label_column
 @click.option(
-    "--no-baselines", is_flag=True, help="Do not add the baseline's sampler and augmenter."
+    "--no-baselines", is_flag=True, help="Do not add the baseline's start, sampler and augmenter."
 )
 @click.option(
     "--dry-run", is_flag=True, help="Check everything and list the arms, but run nothing."
@@ -54,21 +56,20 @@ def bench(
 ) -> None:
     """Run every combination of the choices, and rank them.
 
-    --sampler, --augmenter, --model, --policy, --dataset and --set repeat. A name may carry
-    parameters, as in ee:alpha=0.5,explore=0.25; `alharness list` shows them all.
+    --first, --sampler, --augmenter, --model, --policy, --dataset and --set repeat. A name may
+    carry parameters, as in ee:alpha=0.5,explore=0.25; `alharness list` shows them all.
     Finished runs are not made again.
     """
-    from alharness.running.machines import Machines
+    from alharness.workers.machines import Machines
 
-    usage = "--set takes KEY=VALUE, such as budget=256"
-    overrides = dict(options.key_and_value(setting, usage) for setting in settings)
+    overrides = _crossed(settings)
     folder = Path(out).expanduser()
     # Workers start first, so that their imports overlap with this process's.
     with Machines(jobs, device, scheduler).workers() as workers:
         from alharness.benchmark import Benchmark, RunsFailedError
+        from alharness.planning.request import Request
         from alharness.registry.discovery import Registry
         from alharness.results.store import Store
-        from alharness.running.plan import Request
 
         request = Request(**choices, overrides=overrides, baselines=not no_baselines)
         benchmark = Benchmark(Registry(plugins), request, Store(folder), device)
@@ -82,6 +83,15 @@ def bench(
         except RunsFailedError as error:
             _show(error.results, folder)
             raise
+
+
+def _crossed(settings: tuple[str, ...]) -> list[dict[str, str]]:
+    """A key that is given twice makes two protocols."""
+    values: dict[str, list[str]] = {}
+    for setting in dict.fromkeys(settings):
+        key, value = options.key_and_value(setting, "--set takes KEY=VALUE, such as budget=256")
+        values.setdefault(key, []).append(value)
+    return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
 
 
 def _show(results: Results, folder: Path) -> None:

@@ -4,6 +4,7 @@ import click
 
 import alharness
 from alharness.cli import options
+from alharness.cli.output import echo_data
 
 
 @click.command()
@@ -12,4 +13,4 @@ def export(folder: str) -> None:
     """Write every score in a results folder as CSV."""
     from alharness.results.formats import as_csv
 
-    click.echo(as_csv(alharness.load(folder).scores()).encode(), nl=False)
+    echo_data(as_csv(alharness.load(folder).scores()))

@@ -6,6 +6,7 @@ import click
 
 import alharness
 from alharness.cli import options
+from alharness.cli.output import echo_data
 
 
 @click.command()
@@ -14,7 +15,9 @@ from alharness.cli import options
     "--format", type=click.Choice(["table", "csv", "json", "markdown", "latex"]), default="table"
 )
 @options.test
+@options.baseline
+@options.metric
 @click.option("--pairs", is_flag=True, help="Compare every pair of arms, at every budget.")
-def leaderboard(folder: str, format: str, test: Any, pairs: bool) -> None:
+def leaderboard(folder: str, format: str, pairs: bool, **view: Any) -> None:
     """Rank and test the arms in a results folder."""
-    click.echo(alharness.load(folder).render(format, test=test, pairs=pairs), nl=False)
+    echo_data(alharness.load(folder).render(format, pairs=pairs, **view))

@@ -21,9 +21,14 @@ device = click.option(
 test = click.option(
     "--test",
     type=click.Choice(["welch", "paired"]),
-    default="welch",
-    help="Pairing runs by seed is the sharper test. [welch]",
+    help="What the verdict comes from. [paired; welch for a fixed split]",
 )
+baseline = click.option(
+    "--baseline",
+    metavar="ARM",
+    help="Compare with this arm, as a table prints it. [the protocol's]",
+)
+metric = click.option("--metric", metavar="NAME", help="Such as accuracy or mcc. [the protocol's]")
 folder = click.argument("folder", metavar="[DIR]", default="results")
 text_column = click.option(
     "--text-column", metavar="NAME", help="A file's text column, where it cannot be told."

@@ -43,10 +43,10 @@ def verify(
     The exit status is 0 only if every arm is verified.
     """
     from alharness.registry.discovery import Registry
-    from alharness.running.machines import Machines
     from alharness.verifying.inspection import inspect_files
     from alharness.verifying.rebuild import Rebuilder, Supplies
     from alharness.verifying.verify import Verifier
+    from alharness.workers.machines import Machines
 
     if every_round and no_replay:
         raise UsageError("Give --all or --no-replay, not both.")
@@ -54,7 +54,7 @@ def verify(
     findings = inspect_files(registry, paths)
     if not no_replay:
         with Machines(jobs, device).workers() as workers:
-            verifier = Verifier(Rebuilder(registry, Supplies(**supplies)), workers, device)
+            verifier = Verifier(Rebuilder(registry, Supplies(**supplies)), workers)
             verifier.verify(findings, every_round=every_round)
     click.echo(findings.render())
     return 0 if findings.all_pass else 1

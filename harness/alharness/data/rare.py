@@ -1,4 +1,4 @@
-"""One class against the rest, at a chosen skew, and written examples to add to it."""
+"""One class against the rest, and written examples to add to it."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alharness.api import Integers
 from alharness.data.columns import find_text_and_named_label
 from alharness.data.read import read_table
 from alharness.data.spelling import label_key, normalise_text
-from alharness.data.split import POSITIVE, Part, Split, shuffled
+from alharness.data.split import POSITIVE
 from alharness.data.table import naming
 from alharness.errors import UsageError, suggest
 
@@ -36,37 +35,8 @@ def one_against_rest(corpus: Corpus, positive: str | None) -> Corpus:
     )
 
 
-def skewed_split(
-    corpus: Corpus, usable: Integers, *, skew: int, test_positives: int, pool: int
-) -> Split:
-    """A test set and the largest pool that have `skew` negatives per positive, with no repeats."""
-    per_positive = np.array([skew, 1])
-
-    def first(ids: Integers, positives: int, needed: int) -> Integers:
-        ids = shuffled(corpus, ids)
-        by_class = [ids[corpus.labels[ids] == label] for label in (0, POSITIVE)]
-        available = int(min(np.array([len(of_class) for of_class in by_class]) // per_positive))
-        if min(available, positives) < needed:
-            total = (test_positives + 1) * per_positive
-            have = np.bincount(corpus.labels[usable], minlength=2)
-            raise UsageError(
-                f"{corpus.name} cannot give a skew of {skew}: {test_positives} positives to test "
-                f"on and one in the pool take {total.sum():,} rows ({total[0]:,} negative, "
-                f"{total[1]:,} positive), and it has {have[0]:,} negative and {have[1]:,} positive"
-                f"{'' if corpus.in_test is None else ', in a split of its own'}."
-            )
-        sizes = min(available, positives) * per_positive
-        return np.sort(np.concatenate([c[:n] for c, n in zip(by_class, sizes, strict=True)]))
-
-    candidates = usable if corpus.in_test is None else usable[corpus.in_test[usable]]
-    test_ids = first(candidates, test_positives, needed=test_positives)
-    rest = np.setdiff1d(usable, test_ids if corpus.in_test is None else candidates)
-    pool_ids = first(rest, max(pool // (skew + 1), 1), needed=1)
-    return Split(Part.of(corpus, pool_ids), Part.of(corpus, test_ids), n_classes=2)
-
-
-def read_generated(source: str, corpus: Corpus, test: Part) -> tuple[Part, str]:
-    """The file's texts of the positive class, without repeats or test texts, and a notice."""
+def read_generated(source: str, corpus: Corpus) -> tuple[tuple[str, ...], str]:
+    """The file's texts of the positive class, without repeats, and a notice."""
     table = read_table(source)
     with naming(source):
         text_at, label_at = find_text_and_named_label(table)
@@ -76,11 +46,9 @@ def read_generated(source: str, corpus: Corpus, test: Part) -> tuple[Part, str]:
             for row in table.rows
             if label_at is None or label_key(row[label_at]) == label_key(positive)
         } - {""}
-        texts = sorted(written - set(test.texts), key=lambda t: hashlib.sha256(t.encode()).digest())
-        if not texts:
-            raise UsageError(f"it has no text of the class {positive!r} outside the test set")
-    part = Part(np.arange(len(texts)), tuple(texts), np.full(len(texts), POSITIVE))
-    left_out = f"; left out as test texts: {len(written) - len(texts):,}" * (
-        len(written) > len(texts)
-    )
-    return part, f"Generated examples of {positive!r}: {len(texts):,} distinct texts{left_out}."
+        if not written:
+            raise UsageError(f"it has no text of the class {positive!r}")
+    texts = tuple(sorted(written, key=lambda text: hashlib.sha256(text.encode()).digest()))
+    shared = len(written.intersection(corpus.texts))
+    left_out = f"; left out where they are test texts: {shared:,}" * bool(shared)
+    return texts, f"Generated examples of {positive!r}: {len(texts):,} distinct texts{left_out}."

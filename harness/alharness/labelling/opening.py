@@ -12,11 +12,11 @@ from alharness.labelling.journal import Journal
 from alharness.labelling.session import Session
 from alharness.labelling.sheets import take_back
 from alharness.labelling.source import SOURCE_COLUMN, Source
+from alharness.loop.learner import Strategy
 from alharness.notices import counted, notice
 from alharness.registry.choice import choose
 from alharness.registry.discovery import Kind, Registry
-from alharness.running.devices import worker_environment
-from alharness.running.learner import Strategy
+from alharness.workers.devices import worker_environment
 
 
 def strategy_for(registry: Registry, names: Mapping[Kind, str]) -> Strategy:

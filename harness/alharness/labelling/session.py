@@ -13,7 +13,9 @@ from alharness.errors import UsageError
 from alharness.labelling.estimate import Estimate
 from alharness.labelling.journal import Answered, Asked, Classes, Journal, Role, Undone
 from alharness.labelling.source import Source, class_of
-from alharness.running.learner import Learner, Strategy
+from alharness.loop.learner import Learner, Strategy
+from alharness.loop.ledger import Ledger, Pool
+from alharness.records import Receipt
 
 CHECK_SHARE = 0.25
 RANDOM_START_PER_CLASS = 10
@@ -67,7 +69,7 @@ class Session:
     @property
     def unseen_classes(self) -> list[str]:
         """Those that the model has no example of."""
-        seen = {example.label for example in self._synchronised().labelled.values()}
+        seen = {example.label for example in self._synchronised().ledger.labelled.values()}
         return [name for label, name in enumerate(self.classes) if label not in seen]
 
     def answer(self, key: str, label: str | None) -> None:
@@ -85,7 +87,7 @@ class Session:
         """Add `n` questions, or as many as there are texts left."""
         learner, roles, keys = self._synchronised(), self.journal.roles, self.source.keys
         checks_due = round((len(roles) + n) * CHECK_SHARE) - self.journal.checks_drawn
-        wanted = min(n - max(checks_due, 0), len(learner.unlabelled))
+        wanted = min(n - max(checks_due, 0), len(learner.ledger.unlabelled))
         picks = []
         if wanted > 0:
             propose = learner.draw if self._is_starting(learner) else learner.propose
@@ -126,25 +128,33 @@ class Session:
         )
 
     def _is_starting(self, learner: Learner) -> bool:
-        enough = len(learner.labelled) >= RANDOM_START_PER_CLASS * len(self.classes)
+        enough = len(learner.ledger.labelled) >= RANDOM_START_PER_CLASS * len(self.classes)
         return not enough and bool(self.unseen_classes)
 
     def _new_learner(self) -> Learner:
         texts = self.source.texts
-        ids = np.arange(len(texts))
-        return Learner(self._strategy, ids, texts, len(self.classes), self.journal.seed)
+        ledger = Ledger(Pool(np.arange(len(texts)), tuple(texts), self.classes))
+        return Learner(self._strategy, ledger, self.journal.seed)
 
     def _synchronised(self) -> Learner:
         """The learner, with the new answers. After an undo or a correction it starts afresh."""
         at = self._position_of
         training = {at[key]: label for key, label in self.known.items() if not self._is_check(key)}
-        if any(training.get(p) != example.label for p, example in self._learner.labelled.items()):
+        if any(
+            training.get(p) != example.label for p, example in self._learner.ledger.labelled.items()
+        ):
             self._learner = self._new_learner()
-        if new := [position for position in training if position not in self._learner.labelled]:
-            self._learner.accept(np.array(new), np.array([training[p] for p in new]))
+        if new := [
+            position for position in training if position not in self._learner.ledger.labelled
+        ]:
+            texts, labels = (
+                [self.source.texts[p] for p in new],
+                np.array([training[p] for p in new]),
+            )
+            self._learner.accept(Receipt(picked=tuple(new)), texts, labels)
         spoken_for = [
             at[k] for k, role in self.journal.roles.items() if role == "train" and k in at
         ]
-        self._learner.withdraw(np.array(spoken_for, int))
-        self._learner.rounds = self.journal.batches  # However many it has taken in at once.
+        self._learner.ledger.withhold(np.array(spoken_for, int))
+        self._learner.ledger.rounds = self.journal.batches  # However many it has taken in at once.
         return self._learner

@@ -5,13 +5,10 @@ import re
 from importlib.metadata import PackageNotFoundError, distribution
 from urllib.parse import urlsplit
 
+from alharness.results.stored import is_web_address
+
 _LABELS = ("source", "sourcecode", "repository", "github", "homepage")
 """Those of `[project.urls]` that may lead to the code, the likeliest first."""
-
-
-def is_web_address(text: str) -> bool:
-    """Whether it is safe to publish as a link. A user name or a query might hold a password."""
-    return bool(re.fullmatch(r"https?://[\w.:-]+(/[\w.~%+@/-]*)?(#[\w=./-]+)?", text, re.ASCII))
 
 
 def source_of(name: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Copies complete sets of runs from a results folder into a leaderboard."""
+"""Packs complete sets of runs from a results folder into a leaderboard."""
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,12 +9,14 @@ from typing import Any
 
 from alharness.errors import UsageError, check_name
 from alharness.notices import notice
-from alharness.publishing import readme, submission
-from alharness.publishing.addresses import is_web_address, source_of
+from alharness.publishing import readme, rules
+from alharness.publishing.addresses import source_of
 from alharness.publishing.admission import Admission, admit
-from alharness.publishing.submission import Provenance, Submission
+from alharness.records import FORMAT, Record
 from alharness.registry.discovery import Origin, Registry
-from alharness.results.store import ArmRecords, Store, write_atomically
+from alharness.results.migration import files_of
+from alharness.results.store import Store, write_atomically
+from alharness.results.stored import ArmRecords, Provenance, Submission, is_web_address
 
 
 def submit(
@@ -29,19 +31,26 @@ def submit(
         raise UsageError(f"--to must lie outside {results.folder}, or its runs would count twice.")
     admitted = admit(registry, results, board, replace=replace)
     _check_sources(admitted, sources)
-    entries = [(each, _submission(registry, each.runs, sources)) for each in admitted]
-    if not (replace or sources) and all(each.action == "there already" for each in admitted):
+    submissions = [_submission(registry, each, sources) for each in admitted]
+    if not (replace or sources or any(submissions)):
         raise UsageError("The leaderboard has all these runs already. Nothing was copied.")
-    if readme.readme_in(board.folder) is None:
+    if (written := readme.readme_in(board.folder)) is None:
         notice(f"Starting a new leaderboard in {board.folder}.")
-    _point_out_missing_sources(d for each, d in entries if each.action != "there already")
-    lines = []
-    for each, described in entries:
-        if each.action != "there already":
-            _copy(each.runs, described, each.old, board)
-        is_amended = _add_sources(board.arm_folder(each.runs.arm), sources)
+    _point_out_missing_sources(filter(None, submissions))
+    lines, gone = [], []
+    for each, submission in zip(admitted, submissions, strict=True):
+        if submission:  # The old runs go only once the new ones are in place.
+            path = board.save_submission(submission)
+            gone += [_removed(old) for old in each.old if old.file != path]
+        is_amended = bool(submission) and each.action == "there already"
         lines.append(f"{each.runs.arm}: {each.action}{', and given its address' * is_amended}")
-    _write_readme(board)
+    if written is None or readme.tags_of(gone).keys() & (readme.covered_by(written) or ()):
+        _write_readme(board)
+    elif any(submissions):
+        folder = shlex.quote(str(board.folder))
+        notice(
+            f"For the README's tables to show them, run: alharness submit {folder} --to {folder}"
+        )
     return lines
 
 
@@ -61,7 +70,37 @@ def _check_destination(folder: Path) -> None:
         raise UsageError(f"{folder} holds results of bench. Name a leaderboard or a new folder.")
 
 
-def _submission(registry: Registry, runs: ArmRecords, sources: Mapping[str, str]) -> Submission:
+def _submission(
+    registry: Registry, admission: Admission, sources: Mapping[str, str]
+) -> Submission | None:
+    """None where the leaderboard has the runs, and lacks none of the addresses."""
+    if admission.action != "there already":
+        runs, plugins = admission.runs, _provenances(registry, admission.runs, sources)
+    else:
+        runs = admission.old[-1]
+        plugins = tuple(
+            plugin.model_copy(update={"source": plugin.source or sources.get(plugin.name)})
+            for plugin in runs.plugins
+        )
+        if plugins == runs.plugins:
+            return None
+    view = rules.ranked_view(runs.arm, rules.ranked_protocols(registry))
+    records = tuple(_for_the_public(record, view) for record in runs.records)
+    return Submission(format=FORMAT, seeds=len(records), plugins=plugins, records=records)
+
+
+def _for_the_public(record: Record, view: Mapping[str, object]) -> Record:
+    """Without what concerns one machine's files, or one user's way to look at the results."""
+    arm = record.run.arm
+    arm = arm.model_copy(update={"edition": "", "protocol": arm.protocol.model_copy(update=view)})
+    return record.model_copy(
+        update={"run": record.run.model_copy(update={"arm": arm}), "inputs": ()}
+    )
+
+
+def _provenances(
+    registry: Registry, runs: ArmRecords, sources: Mapping[str, str]
+) -> tuple[Provenance, ...]:
     def provenance(kind: Any, name: str, package: str | None, version: str | None) -> Provenance:
         source = sources.get(name, package and source_of(package))
         return Provenance(
@@ -71,8 +110,8 @@ def _submission(registry: Registry, runs: ArmRecords, sources: Mapping[str, str]
     name = runs.arm.dataset.name.partition(":")[0]
     offers = registry.offers("dataset").get(name)
     origin = offers[0].origin if offers else Origin(name)
-    used = [("dataset", name, origin.distribution, origin.version), *submission.plugins_in(runs)]
-    return Submission(seeds=len(runs.records), plugins=tuple(starmap(provenance, used)))
+    used = [("dataset", name, origin.distribution, origin.version), *rules.plugins_in(runs)]
+    return tuple(starmap(provenance, used))
 
 
 def _check_sources(admitted: Sequence[Admission], sources: Mapping[str, str]) -> None:
@@ -94,39 +133,17 @@ def _point_out_missing_sources(submissions: Iterable[Submission]) -> None:
             )
 
 
-def _add_sources(folder: Path, sources: Mapping[str, str]) -> bool:
-    """Fill in the addresses that an entry lacks, and say whether it lacked any."""
-    described = submission.submission_in(folder) if sources else None
-    if described is None:
-        return False
-    plugins = tuple(
-        plugin.model_copy(update={"source": plugin.source or sources.get(plugin.name)})
-        for plugin in described.plugins
-    )
-    _describe(folder, described.model_copy(update={"plugins": plugins}))
-    return plugins != described.plugins
-
-
-def _describe(folder: Path, described: Submission) -> None:
-    write_atomically(folder / submission.FILE, f"{described.model_dump_json(indent=1)}\n".encode())
-
-
-def _copy(runs: ArmRecords, described: Submission, old: ArmRecords | None, board: Store) -> None:
-    """The old runs go only once the new ones are in place."""
-    for record in runs.records:
-        board.save_record(record)
-    folder = board.arm_folder(runs.arm)
-    _describe(folder, described)
-    if old is None:
-        return
-    kept = {board.path(record.run) for record in runs.records}
-    for path in {board.path(record.run) for record in old.records} - kept:
+def _removed(runs: ArmRecords) -> ArmRecords:
+    assert runs.file is not None
+    for path in files_of(runs.file):
         path.unlink(missing_ok=True)
-    if (old_folder := board.arm_folder(old.arm)) != folder:
-        (old_folder / submission.FILE).unlink(missing_ok=True)
-        with suppress(OSError):  # Someone keeps another file there.
-            old_folder.rmdir()
+    with suppress(OSError):  # Another file lies there.
+        runs.file.parent.rmdir()
+    return runs
 
 
 def _write_readme(board: Store) -> None:
-    write_atomically(board.folder / readme.FILE, readme.readme_for(board.latest()).encode())
+    board.require()
+    if not (submitted := [runs for runs in board.versions() if runs.file]):
+        raise UsageError(f"{board.folder} holds no submissions.")
+    write_atomically(board.folder / readme.FILE, readme.readme_for(submitted).encode())

@@ -28,7 +28,7 @@ def catalogue(registry: Registry) -> str:
 
 def _lines(offer: Offer) -> Iterator[str]:
     yield f"  {offer.name:{_NAME_WIDTH - 3}} {_help(offer)}".rstrip()
-    if offer.kind != "protocol":
+    if offer.kind not in ("protocol", "metric"):
         defaults = (
             f"{name}={'...' if parameter.default is REQUIRED else spell_value(parameter.default)}"
             for name, parameter in parameters_of(offer.target).items()

@@ -2,19 +2,19 @@
 
 import copy
 import inspect
-import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from alharness.errors import UsageError, suggest, summarise
-from alharness.records import Component, digest
+from alharness.errors import UsageError, check_name, suggest, summarise
+from alharness.records import Component
 from alharness.registry import parameters
 from alharness.registry.discovery import Kind, Offer, Origin, Registry
-from alharness.registry.fingerprint import file_fingerprint, fingerprint
+from alharness.registry.identity import Identity, identify
 
 METHODS: dict[Kind, tuple[str, ...]] = {
     "sampler": ("select",),
@@ -32,7 +32,11 @@ Defaults = Mapping[str, Mapping[str, object]]
 class Choice:
     kind: Kind
     build: Callable[[], Any]
-    component: Component
+    identity: Identity
+
+    @property
+    def component(self) -> Component:
+        return self.identity.component
 
     def fetched(self) -> Any:
         """A new plugin object, with whatever it must download in place."""
@@ -65,7 +69,41 @@ def choose(
         choice = _from_object(registry, kind, chosen)
     if name is None:
         return choice
-    return Choice(kind, choice.build, choice.component.model_copy(update={"label": name}))
+    renamed = choice.component.model_copy(update={"label": name})
+    return replace(choice, identity=replace(choice.identity, component=renamed))
+
+
+_watchers: dict[int, dict[tuple[Kind, str], Choice]] = {}
+
+
+def make(kind: Kind, name: str) -> Any:
+    """A new object of a registered plugin, such as `make("sampler", "ee:alpha=0.5")`.
+
+    What a plugin makes in this way counts toward its own identity.
+    """
+    check_name("kind", kind, METHODS)
+    choice = _fetched_choice(Registry.latest(), kind, name)
+    for made in _watchers.values():
+        made[kind, name] = choice
+    return choice.build()
+
+
+@contextmanager
+def watching_make() -> Iterator[dict[tuple[Kind, str], Choice]]:
+    """Collects what `make` is asked for."""
+    made: dict[tuple[Kind, str], Choice] = {}
+    _watchers[id(made)] = made
+    try:
+        yield made
+    finally:
+        del _watchers[id(made)]
+
+
+@lru_cache(maxsize=64)
+def _fetched_choice(registry: Registry, kind: Kind, name: str) -> Choice:
+    choice = choose(registry, kind, name)
+    choice.fetched()
+    return choice
 
 
 def from_offer(registry: Registry, offer: Offer, values: Mapping[str, object]) -> Choice:
@@ -91,15 +129,15 @@ def from_offer(registry: Registry, offer: Offer, values: Mapping[str, object]) -
                 raise UsageError(f"{title}: {key} {error}, not {values[key]!r}.") from None
     build = partial(offer.target, **{key: arguments[key] for key in values})
     try:
-        plugin = build()
+        with watching_make() as made:
+            plugin = build()
     except Exception as error:
         reason = str(error) if isinstance(error, ValueError) else summarise(error)
         raise UsageError(f"{title}: {reason}") from error
     if missing := _missing_methods(offer.kind, plugin):
         raise UsageError(f"{title} has no method {missing[0]}.")
-    files = _files_among({key: arguments[key] for key in values})
-    code = fingerprint(offer.target, *(arguments[key] for key in arguments if key not in files))
-    return Choice(offer.kind, build, _component(offer, declared, shown, code, files))
+    wrapped = [choice.identity for choice in made.values()]
+    return Choice(offer.kind, build, identify(offer, plugin, arguments, shown, wrapped=wrapped))
 
 
 def _from_object(registry: Registry, kind: Kind, chosen: object) -> Choice:
@@ -115,17 +153,15 @@ def _from_object(registry: Registry, kind: Kind, chosen: object) -> Choice:
     else:
         name = getattr(chosen, "__name__", type(chosen).__name__)
         offer, declared = Offer(kind, name, type(plugin), Origin("")), {}
-    shown = {
-        key: value
-        for key in declared
-        if isinstance(value := getattr(plugin, key, None), bool | int | float | str | Path)
-    }
-    files = _files_among(shown)
-    component = _component(offer, declared, shown, fingerprint(type(plugin), plugin, chosen), files)
-    return Choice(kind, partial(copy.deepcopy, plugin), component)
+    arguments = {key: getattr(plugin, key) for key in declared if hasattr(plugin, key)}
+    shown = {k: v for k, v in arguments.items() if isinstance(v, bool | int | float | str | Path)}
+    identity = identify(offer, plugin, arguments, shown, objects=(plugin, chosen))
+    return Choice(kind, partial(copy.deepcopy, plugin), identity)
 
 
 def _missing_methods(kind: Kind, plugin: object) -> list[str]:
+    if kind == "augmenter" and callable(getattr(plugin, "expand", None)):
+        return []
     return [name for name in METHODS[kind] if not callable(getattr(plugin, name, None))]
 
 
@@ -156,59 +192,3 @@ def _import(registry: Registry, reference: str, title: str) -> object:
     except AttributeError:
         hint = suggest(attribute, (name for name in vars(loaded) if name[0] != "_"))
         raise UsageError(f"{title}: {module} has no {attribute!r}. {hint}") from None
-
-
-def _files_among(values: Mapping[str, object]) -> dict[str, Path]:
-    return {key: path for key, value in values.items() if (path := _as_path(value))}
-
-
-def _as_path(value: object) -> Path | None:
-    """The file or folder that a value names."""
-    if not isinstance(value, str | Path) or not str(value).strip("./\\ "):
-        return None
-    # Unlike pathlib's, these functions take any text, however long or odd.
-    path = os.path.expanduser(value)  # noqa: PTH111
-    looks_like_path = isinstance(value, Path) or any(mark in str(value) for mark in "./\\")
-    return Path(path) if looks_like_path and os.path.exists(path) else None  # noqa: PTH110
-
-
-def _component(
-    offer: Offer,
-    declared: Mapping[str, parameters.Parameter],
-    shown: dict[str, Any],
-    code: str,
-    files: dict[str, Path],
-) -> Component:
-    """A file that a parameter names counts by its content, and is shown by its name alone."""
-    shown = shown | {key: path.name for key, path in files.items()}
-    recorded = {key: _plain(value) for key, value in shown.items()}
-    return Component(
-        name=offer.name,
-        label=parameters.spell(offer.name, off_default(declared, recorded)),
-        parameters=recorded,
-        fingerprint=digest([code, *map(file_fingerprint, files.values())]),
-        distribution=offer.origin.distribution,
-        version=offer.origin.version,
-    )
-
-
-def off_default(
-    declared: Mapping[str, parameters.Parameter], recorded: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Those of a component's parameters that are not at their defaults."""
-    return {
-        key: value
-        for key, value in recorded.items()
-        if key not in declared or value != _plain(declared[key].default)
-    }
-
-
-def _plain(value: Any) -> Any:
-    """The value as JSON can hold it."""
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return getattr(value, "name", None) or getattr(value, "__name__", type(value).__name__)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 import pluggy
 
@@ -15,7 +15,7 @@ from alharness.errors import UsageError, check_name, suggest, summarise
 from alharness.notices import notice
 from alharness.registry.sources import UserModules
 
-Kind = Literal["sampler", "augmenter", "model", "policy", "dataset", "protocol"]
+Kind = Literal["sampler", "augmenter", "model", "policy", "dataset", "protocol", "metric"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("alharness_"))
 
@@ -37,15 +37,20 @@ class Offer:
     kind: Kind
     name: str
     target: Any
-    """A class, or a protocol's file."""
+    """A class, a protocol's file or a metric's function."""
     origin: Origin
 
 
 class Registry:
     """The plugins of one command."""
 
+    _latest: ClassVar["Registry | tuple[str, ...]"] = ()
+    """The newest one, or the plugins to make it from."""
+
     def __init__(self, plugins: Iterable[str | Path] = ()) -> None:
         self.user_modules = UserModules()
+        self.added: list[str] = []
+        """The modules that the command named, by which a worker finds them again."""
         self._manager = pluggy.PluginManager("alharness")
         self._manager.add_hookspecs(hookspecs)
         self._offers: dict[object, list[Offer]] = {}
@@ -58,6 +63,18 @@ class Registry:
                 notice(f"Warning: plugin {entry.value} ({origin}) is left out: {summarise(error)}")
         for plugin in plugins:
             self.add(str(plugin))
+        Registry._latest = self
+
+    @classmethod
+    def latest(cls) -> "Registry":
+        """The one in which `alharness.make` looks."""
+        return cls._latest if isinstance(cls._latest, Registry) else cls(cls._latest)
+
+    @classmethod
+    def expect(cls, plugins: tuple[str, ...]) -> None:
+        """For a worker, which loads a command's plugins only if `make` asks for one."""
+        if not isinstance(cls._latest, Registry) or tuple(cls._latest.added) != plugins:
+            cls._latest = plugins
 
     @property
     def hooks(self) -> pluggy.HookRelay:
@@ -66,7 +83,9 @@ class Registry:
     def add(self, name: str) -> list[Offer]:
         """Load a file or a module, and return what it offers."""
         try:
-            return self._register(self.user_modules.load(name), Origin(Path(name).name))
+            module = self.user_modules.load(name)
+            self.added.append(module.__name__)
+            return self._register(module, Origin(Path(name).name))
         except (Exception, SystemExit) as error:
             raise UsageError(f"Plugin {name} cannot be loaded: {summarise(error)}") from error
 
@@ -117,7 +136,7 @@ def hook_for(kind: Kind) -> str:
 def _collect(plugin: object, kind: Kind, origin: Origin) -> list[Offer]:
     hook = hook_for(kind)
     offered: object = getattr(plugin, hook, dict)()
-    wanted = "path" if kind == "protocol" else "class"
+    wanted = {"protocol": "path", "metric": "function"}.get(kind, "class")
     if not isinstance(offered, dict) or not all(
         isinstance(name, str) and (kind == "protocol" or callable(target))
         for name, target in offered.items()

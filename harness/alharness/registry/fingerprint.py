@@ -6,6 +6,7 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from operator import attrgetter
@@ -19,13 +20,26 @@ from alharness.records import digest
 from alharness.registry.sources import is_library, own_sources
 
 
-def fingerprint(*values: object) -> str:
-    """The same for the same code and state, in any process and folder.
+@dataclass(frozen=True)
+class Code:
+    fingerprint: str
+    own_files: frozenset[str]
+    """Those of its files that are the user's work in progress, as tracebacks would name them."""
+
+
+def code_of(*values: object) -> Code:
+    """Its fingerprint is the same for the same code and state, in any process and folder.
 
     Code in a file counts by its source, with what that imports from its own package. Code from a
     script or notebook counts by its bytecode and the global values it uses.
     """
-    return digest([_Describer(value).describe(value) for value in values])
+    files: set[str] = set()
+    described = digest([_Describer(value, files).describe(value) for value in values])
+    return Code(described, frozenset(file for file in files if not is_library(Path(file))))
+
+
+def fingerprint(*values: object) -> str:
+    return code_of(*values).fingerprint
 
 
 def file_fingerprint(path: Path) -> str:
@@ -39,8 +53,9 @@ def file_fingerprint(path: Path) -> str:
 
 
 class _Describer:
-    def __init__(self, root: object) -> None:
+    def __init__(self, root: object, files: set[str]) -> None:
         self._root = root
+        self._files = files
         self._seen: dict[int, object] = {}  # Holds the objects, so that no id is used twice.
 
     def describe(self, value: Any) -> object:
@@ -78,6 +93,7 @@ class _Describer:
                 imported = list(map(_whole_module, _imported(value.__code__)))
                 return [self.describe((value.__code__, defaults, cells, used)), imported]
             case CodeType():
+                self._files.add(value.co_filename)
                 return self.describe((value.co_code, value.co_consts, value.co_names))
             case staticmethod() | classmethod():
                 return self.describe(value.__func__)
@@ -96,7 +112,9 @@ class _Describer:
         # Following the imports of a library that a plugin merely uses would read most of it.
         if is_library(Path(file)) and not is_root:
             return file_fingerprint(Path(file))
-        return sorted(source.text for source in own_sources(module.__name__, Path(file)).values())
+        sources = own_sources(module.__name__, Path(file)).values()
+        self._files.update(str(source.path) for source in sources)
+        return sorted(source.text for source in sources)
 
 
 def _home(value: type | FunctionType) -> ModuleType | None:

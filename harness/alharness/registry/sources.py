@@ -19,7 +19,7 @@ _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     path: Path
     code: bytes
 
@@ -34,7 +34,7 @@ def is_library(path: Path) -> bool:
     return in_standard_library or not _LIBRARY_FOLDERS.isdisjoint(path.parts)
 
 
-def own_sources(module: str, path: Path) -> dict[str, Source]:
+def own_sources(module: str, path: Path) -> dict[str, SourceFile]:
     """A module and all that it imports from its own package or, for a loose file, its folder."""
     depth = module.count(".") + (path.name == "__init__.py")
     root, package = path.parents[depth], module.partition(".")[0]
@@ -46,12 +46,12 @@ def own_sources(module: str, path: Path) -> dict[str, Source]:
             return None
         return _file_of(name, root)
 
-    found: dict[str, Source] = {}
+    found: dict[str, SourceFile] = {}
     waiting = [(module, path)]
     while waiting:
         name, file = waiting.pop()
         if name not in found:
-            found[name] = Source(file, file.read_bytes())
+            found[name] = SourceFile(file, file.read_bytes())
             for candidates in _imports(name, found[name]):
                 waiting += [(c, at) for c in candidates if (at := locate(c))][:1]
     return found
@@ -63,7 +63,7 @@ def _file_of(module: str, root: Path) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def _imports(module: str, source: Source) -> Iterator[Sequence[str]]:
+def _imports(module: str, source: SourceFile) -> Iterator[Sequence[str]]:
     """For each imported name, wherever in the file, the modules it may be: the likeliest first."""
     package = module if source.path.name == "__init__.py" else module.rpartition(".")[0]
     for node in ast.walk(ast.parse(source.code, source.path.name)):
@@ -78,7 +78,7 @@ class _SourceImporter(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     """Imports from the code as it was read: what runs is what was fingerprinted, on any machine."""
 
     def __init__(self) -> None:
-        self.sources: dict[str, Source] = {}
+        self.sources: dict[str, SourceFile] = {}
 
     def find_spec(self, fullname: str, path: object, target: object = None) -> ModuleSpec | None:
         if fullname not in self.sources or self._is_shadowed(fullname.partition(".")[0]):
@@ -100,7 +100,7 @@ class _SourceImporter(MetaPathFinder, SourceLoader):  # type: ignore[misc]
 _importer = _SourceImporter()
 
 
-def provide(sources: Mapping[str, Source]) -> None:
+def provide(sources: Mapping[str, SourceFile]) -> None:
     """Make these modules importable in this process, in place of earlier versions of them."""
     if _importer not in sys.meta_path:
         sys.meta_path.insert(0, _importer)
@@ -114,7 +114,7 @@ class UserModules:
     """The files and modules that one command names."""
 
     def __init__(self) -> None:
-        self.sources: dict[str, Source] = {}
+        self.sources: dict[str, SourceFile] = {}
 
     def load(self, name: str) -> ModuleType:
         path = Path(name).expanduser()
@@ -141,11 +141,11 @@ class UserModules:
         return importlib.import_module(module)
 
 
-def _enclosing_packages(module: str, path: Path) -> dict[str, Source]:
-    found: dict[str, Source] = {}
+def _enclosing_packages(module: str, path: Path) -> dict[str, SourceFile]:
+    found: dict[str, SourceFile] = {}
     folder = path.parent.parent if path.name == "__init__.py" else path.parent
     while module := module.rpartition(".")[0]:
         init = folder / "__init__.py"
-        found |= own_sources(module, init) if init.is_file() else {module: Source(init, b"")}
+        found |= own_sources(module, init) if init.is_file() else {module: SourceFile(init, b"")}
         folder = folder.parent
     return found

@@ -7,23 +7,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from alharness.notices import notice
-from alharness.publishing.submission import FILE, Provenance, submission_in
 from alharness.registry.discovery import Registry
 from alharness.reporting import commands, selection
-from alharness.results.contests import Contest, Entry
-from alharness.results.standings import Match, Test, against_baseline, all_pairs
-from alharness.results.store import DamagedError, Store
+from alharness.results.contests import Contender, Contest
+from alharness.results.standings import Comparison, against_baseline, all_pairs
+from alharness.results.stored import Provenance
 from alharness.results.styles import Style
-
-_MIRRORED = {"better": "worse", "worse": "better"}
 
 
 @dataclass(frozen=True)
 class Grid:
     """The arms of one policy."""
 
-    cells: dict[tuple[str, str], Match]
+    cells: dict[tuple[str, str], Comparison]
 
     @property
     def samplers(self) -> list[str]:
@@ -35,31 +31,20 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Duel:
-    """A row's arm against a column's."""
-
-    delta: float
-    p_holm: float
-    verdict: str
-
-
-@dataclass(frozen=True)
 class ContestPage:
     contest: Contest
-    test: Test
     registry: Registry
-    store: Store
 
     @cached_property
-    def matches(self) -> list[Match]:
-        return against_baseline(self.contest, self.test)
+    def comparisons(self) -> list[Comparison]:
+        return against_baseline(self.contest)
 
     @cached_property
-    def styles(self) -> dict[Entry, Style]:
+    def styles(self) -> dict[Contender, Style]:
         return selection.styles(self.contest)
 
     @cached_property
-    def featured(self) -> list[Entry]:
+    def featured(self) -> list[Contender]:
         return selection.featured(self.contest)
 
     @property
@@ -69,8 +54,8 @@ class ContestPage:
         def rounded(rows: Iterable[Iterable[float]]) -> list[list[float]]:
             return [[round(float(number), 5) for number in row] for row in rows]
 
-        def differences(match: Match) -> Iterable[tuple[float, float, float]]:
-            for each in (comparison.chosen for comparison in match.at_budget):
+        def differences(comparison: Comparison) -> Iterable[tuple[float, float, float]]:
+            for each in (tests.chosen for tests in comparison.at_budget):
                 delta = 0 if math.isnan(each.delta) else each.delta
                 yield (delta,) * 3 if math.isnan(each.low) else (delta, each.low, each.high)
 
@@ -79,17 +64,17 @@ class ContestPage:
             "unit": self.contest.protocol.unit,
             "arms": [
                 {
-                    "score": rounded(zip(*match.entry.band, strict=True)),
-                    "difference": rounded(differences(match)),
+                    "score": rounded(zip(*comparison.contender.band, strict=True)),
+                    "difference": rounded(differences(comparison)),
                 }
-                for match in self.matches
-                if match.entry in self.styles
+                for comparison in self.comparisons
+                if comparison.contender in self.styles
             ],
         }
 
     @cached_property
     def _scale(self) -> tuple[float, float]:
-        areas = [match.area.chosen for match in self.matches]
+        areas = [comparison.area.chosen for comparison in self.comparisons]
         ends = [0, *(x for a in areas for x in (a.low, a.delta, a.high) if not math.isnan(x))]
         return min(ends), max(ends)
 
@@ -101,21 +86,20 @@ class ContestPage:
     @property
     def grids(self) -> dict[str, Grid]:
         """By policy. The baseline's row and column come first, and the others by rank."""
-        cells: defaultdict[str, dict[tuple[str, str], Match]] = defaultdict(dict)
-        for match in sorted(self.matches, key=lambda match: match.verdict != "baseline"):
-            arm = match.entry.arm
-            cells[arm.policy.label][arm.sampler.label, arm.augmenter.label] = match
+        cells: defaultdict[str, dict[tuple[str, str], Comparison]] = defaultdict(dict)
+        for comparison in sorted(
+            self.comparisons, key=lambda comparison: comparison.verdict != "baseline"
+        ):
+            arm = comparison.contender.arm
+            sampler = (f"{arm.first.label} then " if arm.first else "") + arm.sampler.label
+            cells[arm.policy.label][sampler, arm.plugins["augmenter"]] = comparison
         return {policy: Grid(grid) for policy, grid in cells.items()}
 
     @cached_property
-    def duels(self) -> dict[tuple[Entry, Entry], Duel]:
-        found = {}
-        for match in all_pairs(self.contest, self.test):
-            assert match.other is not None
-            delta, p, verdict = match.area.chosen.delta, match.area.p_holm, match.verdict
-            found[match.entry, match.other] = Duel(delta, p, verdict)
-            found[match.other, match.entry] = Duel(0 - delta, p, _MIRRORED.get(verdict, verdict))
-        return found
+    def pairs(self) -> dict[tuple[Contender, Contender | None], Comparison]:
+        """By row and column."""
+        both_ways = (way for each in all_pairs(self.contest) for way in (each, each.mirrored()))
+        return {(each.contender, each.other): each for each in both_ways}
 
     @property
     def commands(self) -> list[str]:
@@ -129,7 +113,7 @@ class ContestPage:
     def environment(self) -> dict[str, list[str]]:
         """The devices, and each library's versions."""
         found: defaultdict[str, set[str]] = defaultdict(set)
-        for record in (r for entry in self.contest.entries for r in entry.runs.records):
+        for record in (r for contender in self.contest.contenders for r in contender.runs.records):
             for name, value in {"device": record.device, **record.packages}.items():
                 found[name].add(value)
         return {name: sorted(values) for name, values in found.items()}
@@ -138,21 +122,15 @@ class ContestPage:
     def origins(self) -> dict[tuple[str | None, ...], list[str]]:
         """The plugins' names, by distribution, version and source."""
         names: defaultdict[tuple[str | None, ...], set[str]] = defaultdict(set)
-        for entry in self.contest.entries:
-            for plugin in self._provenance(entry):
+        for contender in self.contest.contenders:
+            for plugin in self._provenance(contender):
                 names[plugin.distribution, plugin.version, plugin.source].add(plugin.name)
         return {origin: sorted(each) for origin, each in names.items()}
 
-    def _provenance(self, entry: Entry) -> Iterable[Provenance]:
-        folder = self.store.arm_folder(entry.arm)
-        try:
-            if described := submission_in(folder):
-                return described.plugins
-        except DamagedError as error:
-            notice(f"{folder / FILE} is damaged ({error}) and left out.")
-        return [
+    def _provenance(self, contender: Contender) -> Iterable[Provenance]:
+        return contender.runs.plugins or [
             Provenance(
                 kind=role, name=p.name, distribution=p.distribution, version=p.version, source=None
             )
-            for role, p in entry.arm.components.items()
+            for role, p in contender.arm.components.items()
         ]

@@ -43,6 +43,7 @@ def _environment() -> Environment:
         "summarise": summarise,
     }
     environment.filters |= {"number": _number, "p": p_cell, "counted": counted, "listed": listed}
+    environment.filters["name_of_test"] = remarks.TEST_NAMES.get
     environment.tests["nan"] = math.isnan
     return environment
 

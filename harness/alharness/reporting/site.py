@@ -10,28 +10,34 @@ from alharness.registry.discovery import Registry
 from alharness.reporting.contest_page import ContestPage
 from alharness.reporting.figures import curves_figure, differences_figure
 from alharness.reporting.pages import render
-from alharness.results.contests import Contest, contests
+from alharness.results.contests import Contest, View, contests
 from alharness.results.curves import as_file
 from alharness.results.formats import TABLE_FORMATS, as_csv
 from alharness.results.frames import leaderboard_frame
 from alharness.results.ranking import rankings
-from alharness.results.standings import Test
 from alharness.results.store import Store
-from alharness.results.tables import Table, contest_table, ranking_table
+from alharness.results.tables import TextTable, contest_table, ranking_table
 
 Files = Iterator[tuple[str, bytes]]
 
 
-def site_files(registry: Registry, store: Store, test: Test) -> Files:
-    found = [c for c in contests(store.latest()) if any(entry.samples for entry in c.entries)]
+def site_files(registry: Registry, store: Store, view: View) -> Files:
+    found = [
+        c
+        for c in contests(store.latest(), view)
+        if any(contender.samples for contender in c.contenders)
+    ]
     if not found:
         raise UsageError(f"No run in {store.folder} has finished yet.")
-    folders, across = _folders(found), rankings(found, test)
+    folders, across = _folders(found), rankings(found)
     yield ".nojekyll", b""
-    yield "index.html", render("front.html", rankings=across, folders=folders, test=test)
+    yield (
+        "index.html",
+        render("front.html", rankings=across, folders=folders, tests={c.test for c in found}),
+    )
     yield from _for_papers("ranking", [ranking_table(ranking) for ranking in across])
     for contest, folder in folders.items():
-        page = ContestPage(contest, test, registry, store)
+        page = ContestPage(contest, registry)
         files = dict(_downloads(page))
         files["index.html"] = render("contest.html", page=page, files=list(files), folders=folders)
         yield from ((f"{folder}/{name}", content) for name, content in files.items())
@@ -39,18 +45,18 @@ def site_files(registry: Registry, store: Store, test: Test) -> Files:
 
 def _downloads(page: ContestPage) -> Files:
     contest = page.contest
-    yield from _for_papers("table", [contest_table(contest, page.test)])
-    yield "table.csv", as_csv(leaderboard_frame([contest], page.test, pairs=False)).encode()
+    yield from _for_papers("table", [contest_table(contest)])
+    yield "table.csv", as_csv(leaderboard_frame([contest], pairs=False)).encode()
     figures = {
         "curves": curves_figure(contest),
-        "differences": differences_figure(contest, page.matches),
+        "differences": differences_figure(contest, page.comparisons),
     }
     for name, figure in figures.items():
         if figure:
             yield from ((f"{name}.{format}", as_file(figure, format)) for format in ("pdf", "svg"))
 
 
-def _for_papers(name: str, tables: Sequence[Table]) -> Files:
+def _for_papers(name: str, tables: Sequence[TextTable]) -> Files:
     for suffix, format in (("tex", "latex"), ("md", "markdown")):
         yield f"{name}.{suffix}", ("\n\n".join(map(TABLE_FORMATS[format], tables)) + "\n").encode()
 

@@ -3,22 +3,40 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, get_args
 
 import numpy as np
 
 from alharness.api import Floats
-from alharness.errors import AlharnessError
+from alharness.errors import AlharnessError, UsageError, check_name, suggest
+from alharness.notices import notice
 from alharness.records import Arm, ProtocolSummary, Round, digest
 from alharness.results.statistics import area_under, mean_reach
-from alharness.results.store import ArmRecords
+from alharness.results.stored import ArmRecords
+
+Test = Literal["welch", "paired"]
 
 _METRIC_NAMES = {
     "f1": "F1",
+    "mcc": "MCC",
     "f1_remainder": "F1 on the remainder",
     "f1_positive": "F1 of the positive class",
 }
+
+
+@dataclass(frozen=True)
+class View:
+    """How a user wants to look at results. What is None follows the protocol."""
+
+    test: Test | None = None
+    baseline: str | None = None
+    """An arm, as a table prints it."""
+    metric: str | None = None
+
+    def __post_init__(self) -> None:
+        check_name("test", self.test or "paired", get_args(Test))
 
 
 @dataclass(frozen=True)
@@ -31,7 +49,7 @@ class Setting:
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Contender:
     """An arm in a contest."""
 
     runs: ArmRecords
@@ -52,7 +70,15 @@ class Entry:
     def band(self) -> tuple[Floats, Floats, Floats]:
         """The mean curve, and the lower and upper end of its 95% interval."""
         mean, reach = self.curves.mean(axis=0), mean_reach(self.curves)
-        return mean, (mean - reach).clip(0, 1), (mean + reach).clip(0, 1)
+        low, high = mean - reach, mean + reach
+        is_share = ((self.curves >= 0) & (self.curves <= 1)).all()
+        return (mean, low.clip(0, 1), high.clip(0, 1)) if is_share else (mean, low, high)
+
+    @cached_property
+    def gains_from_copies(self) -> bool:
+        """Whether it trained on more rows than it bought, with a model that counts each in full."""
+        rounds = (round_ for record in self.runs.records for round_ in record.rounds)
+        return self.arm.model.ignores_weights and any(round_.augmented for round_ in rounds)
 
     @cached_property
     def labels(self) -> Floats:
@@ -82,21 +108,45 @@ class Entry:
 class Contest:
     setting: Setting
     metric: str
-    entries: list[Entry]
+    contenders: list[Contender]
     """The largest area under the curve first."""
     over_restarts: bool
+    view: View = View()
 
     @property
     def protocol(self) -> ProtocolSummary:
-        return self.entries[0].arm.protocol
+        return self.contenders[0].arm.protocol
 
     @property
     def budgets(self) -> tuple[float, ...]:
         return self.protocol.budgets
 
     @property
-    def baseline(self) -> Entry | None:
-        return next((e for e in self.entries if e.arm.is_baseline), None)
+    def test(self) -> Test:
+        """Over one split, pairing would only sharpen that split's luck."""
+        return self.view.test or ("welch" if self.protocol.has_fixed_split else "paired")
+
+    @property
+    def baseline_label(self) -> str:
+        return self.view.baseline or self.protocol.label_of(self.protocol.baseline)
+
+    @cached_property
+    def baseline(self) -> Contender | None:
+        if self.view.baseline is None:
+            return next((each for each in self.contenders if each.arm.is_baseline), None)
+        return next(
+            (each for each in self.contenders if each.arm.label == self.view.baseline), None
+        )
+
+    def copies_for(self, contender: Contender) -> Contender | None:
+        """The arm that trained on an exact copy in the place of each of this one's variants."""
+        wanted = contender.arm.model_copy(update={"copies": True}).plugins
+        return next((each for each in self.contenders if each.arm.plugins == wanted), None)
+
+    @property
+    def scope(self) -> str:
+        """How far a verdict holds."""
+        return "on this split" if self.protocol.has_fixed_split else "on this data set"
 
     @property
     def metric_name(self) -> str:
@@ -113,53 +163,94 @@ class Contest:
 
 def by_setting(arms: Sequence[ArmRecords]) -> dict[Setting, list[ArmRecords]]:
     """Two data sets, protocols or model versions of one name get `#` and a fingerprint added."""
-    parts = [_named_parts(runs.arm) for runs in arms]
-    fingerprints = defaultdict(set)
-    for named in parts:
-        for column, (name, fingerprint) in enumerate(named):
-            fingerprints[column, name].add(fingerprint)
+    everything = [runs.arm for runs in arms]
+    redrawn = {arm.protocol.name for arm in everything if not arm.protocol.has_fixed_split}
+    datasets = _told_apart([(arm.dataset.name, arm.dataset.fingerprint, "") for arm in everything])
+    protocols = _told_apart(
+        [
+            (_protocol_name(arm.protocol, redrawn), arm.protocol.fingerprint, "")
+            for arm in everything
+        ]
+    )
+    models = _told_apart(
+        [
+            (arm.model.label, digest([arm.model.fingerprint, arm.loop]), protocol)
+            for arm, protocol in zip(everything, protocols, strict=True)
+        ]
+    )
     groups = defaultdict(list)
-    for runs, named in zip(arms, parts, strict=True):
-        names = (
-            name if len(fingerprints[column, name]) == 1 else f"{name}#{fingerprint[:6]}"
-            for column, (name, fingerprint) in enumerate(named)
-        )
+    for runs, *names in zip(arms, datasets, protocols, models, strict=True):
         groups[Setting(*names)].append(runs)
     return dict(groups)
 
 
-def contests(arms: Sequence[ArmRecords]) -> list[Contest]:
+def contests(arms: Sequence[ArmRecords], view: View | None = None) -> list[Contest]:
+    groups = {setting: _viewed_alike(group) for setting, group in by_setting(arms).items()}
+    view = _checked(view or View(), [runs for group in groups.values() for runs in group])
     found = []
-    for setting, group in by_setting(arms).items():
-        _check_rules_agree(group)
-        has_restarts = group[0].arm.protocol.restarts > 1
-        over_restarts = has_restarts and all(len(runs.records) <= 1 for runs in group)
-        for metric in group[0].arm.protocol.metrics:
-            entries = _ranked(_entry(runs, metric, over_restarts) for runs in group)
-            found.append(Contest(setting, metric, entries, over_restarts))
+    for setting, group in groups.items():
+        protocol = group[0].arm.protocol
+        over_restarts = protocol.restarts > 1 and all(len(runs.records) <= 1 for runs in group)
+        if view.metric and view.metric not in _stored_metrics(group):
+            notice(f"Left out, for lack of {view.metric}: {setting.model} on {setting.dataset}.")
+            continue
+        for metric in [view.metric] if view.metric else protocol.metrics:
+            contenders = _ranked(_contender(runs, metric, over_restarts) for runs in group)
+            found.append(Contest(setting, metric, contenders, over_restarts, view))
     return found
 
 
-def _check_rules_agree(group: Sequence[ArmRecords]) -> None:
-    """Under one fingerprint they differ only if a record was edited."""
-    arms = [arm for runs in group for arm in (runs.arm, *(r.run.arm for r in runs.records))]
-    rules = [(arm.protocol.budgets, arm.protocol.metrics, arm.protocol.settings) for arm in arms]
-    for arm, own in zip(arms, rules, strict=True):
-        if own != rules[0]:
-            raise AlharnessError(f"The records of {arm} and of {arms[0]} state different rules.")
-
-
-def _named_parts(arm: Arm) -> list[tuple[str, str]]:
+def _told_apart(named: Sequence[tuple[str, str, str]]) -> list[str]:
+    """From each thing's name, its fingerprint, and the scope in which its name must be unique."""
+    fingerprints = defaultdict(set)
+    for name, fingerprint, scope in named:
+        fingerprints[name, scope].add(fingerprint)
     return [
-        (arm.dataset.name, arm.dataset.fingerprint),
-        (arm.protocol.name, arm.protocol.fingerprint),
-        (arm.model.label, digest([arm.model.fingerprint, arm.loop])),
+        name if len(fingerprints[name, scope]) == 1 else f"{name}#{fingerprint[:6]}"
+        for name, fingerprint, scope in named
     ]
 
 
-def _entry(runs: ArmRecords, metric: str, over_restarts: bool) -> Entry:
+def _protocol_name(protocol: ProtocolSummary, redrawn: set[str]) -> str:
+    if protocol.has_fixed_split and protocol.name in redrawn:
+        return f"{protocol.name}{',' if ':' in protocol.name else ':'}split=fixed"
+    return protocol.name
+
+
+def _viewed_alike(group: Sequence[ArmRecords]) -> list[ArmRecords]:
+    """With the metrics and the baseline that were last asked for."""
+    latest = max(group, key=lambda runs: runs.asked_at).arm
+    rules = latest.protocol.budgets, latest.protocol.settings
+    for arm in (arm for runs in group for arm in (runs.arm, *(r.run.arm for r in runs.records))):
+        if (arm.protocol.budgets, arm.protocol.settings) != rules:  # So a record was edited.
+            raise AlharnessError(f"The records of {arm} and of {latest} state different rules.")
+    if missing := set(latest.protocol.metrics) - _stored_metrics(group):
+        raise AlharnessError(f"Some records beside those of {latest} lack {missing.pop()}.")
+    alike = {"protocol": latest.protocol}
+    return [replace(runs, arm=runs.arm.model_copy(update=alike)) for runs in group]
+
+
+def _stored_metrics(group: Iterable[ArmRecords]) -> set[str]:
+    stored = [set(r.rounds[-1].evaluations[0].scores) for runs in group for r in runs.records]
+    return set.intersection(*stored or [{m for runs in group for m in runs.arm.protocol.metrics}])
+
+
+def _checked(view: View, arms: Sequence[ArmRecords]) -> View:
+    if view.metric:
+        stored = {metric for runs in arms for metric in _stored_metrics([runs])}
+        if view.metric not in stored:
+            raise UsageError(f"No run stored {view.metric!r}. {suggest(view.metric, stored)}")
+    if view.baseline is None:
+        return view
+    labels = {"".join(runs.arm.label.split()): runs.arm.label for runs in arms}
+    baseline = labels.get("".join(view.baseline.split()), view.baseline)
+    check_name("arm", baseline, labels.values())
+    return replace(view, baseline=baseline)
+
+
+def _contender(runs: ArmRecords, metric: str, over_restarts: bool) -> Contender:
     if not runs.records:
-        return Entry(runs, (), np.empty((0, len(runs.arm.protocol.budgets))))
+        return Contender(runs, (), np.empty((0, len(runs.arm.protocol.budgets))))
     no_model_yet = [0.0] * runs.arm.protocol.restarts
     by_seed_budget_restart = np.array(
         [
@@ -172,17 +263,17 @@ def _entry(runs: ArmRecords, metric: str, over_restarts: bool) -> Entry:
     )
     if over_restarts:
         curves = by_seed_budget_restart[0].T
-        return Entry(runs, tuple(range(len(curves))), curves)
+        return Contender(runs, tuple(range(len(curves))), curves)
     seeds = tuple(record.run.seed for record in runs.records)
-    return Entry(runs, seeds, by_seed_budget_restart.mean(axis=2))
+    return Contender(runs, seeds, by_seed_budget_restart.mean(axis=2))
 
 
-def _ranked(entries: Iterable[Entry]) -> list[Entry]:
+def _ranked(contenders: Iterable[Contender]) -> list[Contender]:
     return sorted(
-        entries, key=lambda e: (-round(e.areas.mean(), 9) if e.samples else 1, tie_break(e.arm))
+        contenders, key=lambda e: (-round(e.areas.mean(), 9) if e.samples else 1, tie_break(e.arm))
     )
 
 
 def tie_break(arm: Arm) -> tuple[int, str]:
     """Of two arms that score the same, the one nearer to the baseline comes first."""
-    return len(arm.plugins.items() - arm.protocol.baseline.items()), arm.label
+    return len(arm.plugins.items() - arm.protocol.baseline_plugins.items()), arm.label

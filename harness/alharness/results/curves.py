@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from alharness.notices import printable
-from alharness.results.contests import Contest, Entry
+from alharness.results.contests import Contender, Contest
 from alharness.results.styles import BASELINE, Style, style_of
 
 # Publishers refuse Type 3 fonts. Without dates and random ids, the same records give the same file.
@@ -26,7 +26,7 @@ def draw(contests: Sequence[Contest]) -> Figure:
     columns = min(len(contests), 2)
     rows = math.ceil(len(contests) / columns)
     figure = Figure(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
-    rivals = sorted({e.arm.label for c in contests for e in c.entries if e is not c.baseline})
+    rivals = sorted({e.arm.label for c in contests for e in c.contenders if e is not c.baseline})
     for index, contest in enumerate(contests):
         styles = styles_in_turn(contest, rivals)
         axes = figure.add_subplot(rows, columns, index + 1)
@@ -35,19 +35,21 @@ def draw(contests: Sequence[Contest]) -> Figure:
     return figure
 
 
-def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Entry, Style]:
+def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Contender, Style]:
     """For every arm with a run. `rivals` has the labels of all but the baseline, in their turns."""
     return {
-        entry: BASELINE if entry is contest.baseline else style_of(rivals.index(entry.arm.label))
-        for entry in contest.entries
-        if entry.samples
+        contender: BASELINE
+        if contender is contest.baseline
+        else style_of(rivals.index(contender.arm.label))
+        for contender in contest.contenders
+        if contender.samples
     }
 
 
-def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Entry, Style]) -> list[Line2D]:
+def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Contender, Style]) -> list[Line2D]:
     lines = []
-    for entry, style in styles.items():
-        mean, low, high = entry.band
+    for contender, style in styles.items():
+        mean, low, high = contender.band
         form, every = style.marker + style.dash, 1 + len(mean) // 20
         lines += axes.plot(contest.budgets, mean, form, color=style.colour, ms=4, markevery=every)
         axes.fill_between(contest.budgets, low, high, color=style.colour, alpha=0.12, linewidth=0)
@@ -61,8 +63,8 @@ def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Entry, Style]) -> 
     return lines
 
 
-def legend_names(entries: Iterable[Entry]) -> list[str]:
-    return [wrapped(entry.arm.label, 50) for entry in entries]
+def legend_names(contenders: Iterable[Contender]) -> list[str]:
+    return [wrapped(contender.arm.label, 50) for contender in contenders]
 
 
 def add_legend(to: Axes | Figure, lines: list[Line2D], names: list[str], **options: Any) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pandas as pd
 
 from alharness.notices import printable
-from alharness.results.tables import Table
+from alharness.results.tables import TextTable
 
 WIDTH = 100
 
@@ -46,7 +46,7 @@ def as_json(frame: pd.DataFrame) -> str:
     return json.dumps(rows, indent=1) + "\n"
 
 
-def _terminal(table: Table) -> str:
+def _terminal(table: TextTable) -> str:
     from rich import box
     from rich.console import Console
     from rich.table import Table as Grid
@@ -80,7 +80,7 @@ def _terminal(table: Table) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _markdown(table: Table) -> str:
+def _markdown(table: TextTable) -> str:
     def text(cell: str) -> str:
         return _MARKDOWN.sub(r"\\\g<0>", printable(cell))
 
@@ -95,7 +95,7 @@ def _markdown(table: Table) -> str:
     return "\n\n".join(filter(None, (*parts, *map(text, table.remarks))))
 
 
-def _latex(table: Table) -> str:
+def _latex(table: TextTable) -> str:
     """It needs no package. The details get a float of their own, so that each fits a page."""
     caption = " ".join(filter(None, (f"{table.title}.", table.caption)))
     remarks = _latex_text(" ".join(table.remarks))
@@ -115,7 +115,7 @@ def _latex(table: Table) -> str:
     return "\n".join(lines)
 
 
-def _tabular(table: Table) -> list[str]:
+def _tabular(table: TextTable) -> list[str]:
     def line(cells: Iterable[str]) -> str:
         return " & ".join(_MINUS.sub("$-$", _latex_text(cell)) for cell in cells) + r" \\"
 
@@ -131,7 +131,7 @@ def _latex_text(text: str) -> str:
     return re.sub("-(?=-)", "-{}", printable(text).translate(str.maketrans(_LATEX)))
 
 
-TABLE_FORMATS: dict[str, Callable[[Table], str]] = {
+TABLE_FORMATS: dict[str, Callable[[TextTable], str]] = {
     "table": _terminal,
     "markdown": _markdown,
     "latex": _latex,

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from alharness.records import Record
-from alharness.results.contests import Contest, Entry, by_setting
-from alharness.results.standings import Match, Test, against_baseline, all_pairs, summarise
-from alharness.results.store import ArmRecords
+from alharness.results.contests import Contender, Contest, by_setting
+from alharness.results.standings import Comparison, against_baseline, all_pairs, summarise
+from alharness.results.stored import ArmRecords
 
 Row = dict[str, Any]
 
@@ -25,12 +25,12 @@ def scores_frame(arms: Sequence[ArmRecords]) -> pd.DataFrame:
     )
 
 
-def leaderboard_frame(contests: Sequence[Contest], test: Test, pairs: bool) -> pd.DataFrame:
+def leaderboard_frame(contests: Sequence[Contest], pairs: bool) -> pd.DataFrame:
     return pd.DataFrame(
         row
         for contest in contests
-        for match in (all_pairs if pairs else against_baseline)(contest, test)
-        for row in _match_rows(contest, match, test, pairs)
+        for comparison in (all_pairs if pairs else against_baseline)(contest)
+        for row in _comparison_rows(contest, comparison, pairs)
     )
 
 
@@ -59,44 +59,48 @@ def _score_rows(record: Record) -> Iterator[Row]:
             picked, seconds = [], 0.0
 
 
-def _match_rows(contest: Contest, match: Match, test: Test, pairs: bool) -> Iterator[Row]:
-    entry, area = match.entry, match.area
-    for column, (cost, comparison) in enumerate(zip(contest.budgets, match.at_budget, strict=True)):
+def _comparison_rows(contest: Contest, comparison: Comparison, pairs: bool) -> Iterator[Row]:
+    contender, area = comparison.contender, comparison.area
+    for column, (cost, tests) in enumerate(zip(contest.budgets, comparison.at_budget, strict=True)):
         other: Row = {}
-        if pairs and match.other:
-            described = match.other.arm.plugins | _summary(match.other, column)
+        if pairs and comparison.other:
+            described = comparison.other.arm.plugins | _summary(comparison.other, column)
             other = {f"other_{key}": value for key, value in described.items()}
         yield {
             **asdict(contest.setting),
-            **entry.arm.plugins,
+            **contender.arm.plugins,
             "metric": contest.metric,
             "cost": _whole(cost),
-            "labels": _whole(float(entry.labels[column])),
-            "share": entry.labels[column] / entry.arm.dataset.pool,
-            **_summary(entry, column),
+            "labels": _whole(float(contender.labels[column])),
+            "share": contender.labels[column] / contender.arm.dataset.pool,
+            **_summary(contender, column),
             **other,
-            "delta": comparison.chosen.delta,
-            "p_welch": comparison.welch.p,
-            "p_paired": comparison.paired.p,
-            "p_holm": comparison.p_holm,
-            "aulc": summarise(entry.areas).mean,
+            "delta": tests.chosen.delta,
+            "p_welch": tests.welch.p,
+            "p_paired": tests.paired.p,
+            "p_holm": tests.p_holm,
+            "aulc": summarise(contender.areas).mean,
             "aulc_delta": area.chosen.delta,
             "aulc_low": area.chosen.low,
             "aulc_high": area.chosen.high,
             "aulc_p_holm": area.p_holm,
-            "verdict": match.verdict,
-            "saved": match.saved,
-            "test": test,
+            "verdict": comparison.verdict,
+            "saved": comparison.saved.cost,
+            "test": contest.test,
             "over": contest.samples_are,
-            "missing_seeds": " ".join(map(str, entry.runs.missing_seeds)),
-            "collapsed": int(entry.collapsed_runs[column]),
-            "detectable": match.detectable,
-            "seeds_needed": match.seeds_needed if match.seeds_needed < math.inf else math.nan,
+            "missing_seeds": " ".join(map(str, contender.runs.missing_seeds)),
+            "collapsed": int(contender.collapsed_runs[column]),
+            "detectable": comparison.detectable,
+            "seeds_needed": comparison.seeds_needed
+            if comparison.seeds_needed < math.inf
+            else math.nan,
+            "saved_low": comparison.saved.low,
+            "saved_high": comparison.saved.high,
         }
 
 
-def _summary(entry: Entry, column: int) -> Row:
-    return {"seeds": len(entry.runs.records), **asdict(summarise(entry.curves[:, column]))}
+def _summary(contender: Contender, column: int) -> Row:
+    return {"seeds": len(contender.runs.records), **asdict(summarise(contender.curves[:, column]))}
 
 
 def _whole(number: float) -> float:

@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from alharness.notices import counted, listed
-from alharness.results.contests import Contest, Entry
+from alharness.results.contests import Contender, Contest
 from alharness.results.ranking import Ranking
-from alharness.results.standings import Match
+from alharness.results.standings import Comparison
 from alharness.results.statistics import POWER
 
 LOW_YIELD = 0.25
 """An augmenter that varies a smaller share of the texts than this is remarked on."""
+
+TEST_NAMES = {"welch": "Welch's test", "paired": "the paired t-test"}
 
 _FEW_ARMS = 3
 _MOST_NAMED = 6
@@ -23,7 +25,7 @@ SENSITIVITY = (
 
 
 def ranking_rule(ranking: Ranking) -> str:
-    tally = "Wins, ties (no evidence) and losses are against the baseline."
+    tally = "Wins, ties (equivalent, or no evidence) and losses are against the baseline."
     if not ranking.ranked_on:
         return f"{tally} Too few arms share their data sets to be ranked."
     is_partial = any(math.isnan(place.mean_rank) for place in ranking.places)
@@ -37,94 +39,108 @@ def caveats(contest: Contest) -> Iterator[str]:
             "f1_remainder is scored on the texts left in the pool, from which a sampler removes "
             "the hard ones. It flatters samplers: trust the held-out f1."
         )
-    for entry in contest.entries:
-        if missing := entry.runs.missing_seeds:
+    for contender in contest.contenders:
+        if missing := contender.runs.missing_seeds:
             seeds = f"seed{'s' * (len(missing) > 1)} {', '.join(map(str, missing))}"
-            yield f"{entry.arm.label} lacks {seeds}."
-        if len(collapsed := entry.collapsed_runs.nonzero()[0]):
+            yield f"{contender.arm.label} lacks {seeds}."
+        if len(collapsed := contender.collapsed_runs.nonzero()[0]):
             first, last = (contest.protocol.spell(contest.budgets[i]) for i in collapsed[[0, -1]])
             where = f"at {first}" if first == last else f"between {first} and {last}"
-            runs = counted(int(entry.collapsed_runs.max()), "run")
+            runs = counted(int(contender.collapsed_runs.max()), "run")
             runs = runs if first == last else f"up to {runs}"
-            yield f"{entry.arm.label} predicted a single class {where}, in {runs}."
-        for ending in sorted({record.ending for record in entry.runs.records} - {"budget"}):
+            yield f"{contender.arm.label} predicted a single class {where}, in {runs}."
+        for ending in sorted({record.ending for record in contender.runs.records} - {"budget"}):
             supply = "the pool" if ending == "pool" else "the generated examples"
-            yield f"{entry.arm.label} used up {supply}, and its last score is carried forward."
-    yield from filter(None, map(_low_yield, contest.entries))
+            yield f"{contender.arm.label} used up {supply}, and its last score is carried forward."
+    yield from filter(None, map(_low_yield, contest.contenders))
 
 
-def verdict(contest: Contest, matches: Sequence[Match]) -> str:
+def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
     baseline = contest.baseline
-    rivals = [match for match in matches if match.entry is not baseline]
+    rivals = [comparison for comparison in comparisons if comparison.contender is not baseline]
     if not rivals:
         return "Only the baseline has run: add a --sampler, --augmenter or --policy to compare."
     if baseline is None:
-        wanted = contest.protocol.label_of(contest.protocol.baseline)
-        return f"No verdict: the baseline, {wanted}, has not run."
+        return f"No verdict: the baseline, {contest.baseline_label}, has not run."
     if contest.over_restarts:
         return (
             "No verdict: these tests are over one seed's restarts, so they measure only the noise "
             "of initialisation. Use --seeds for a verdict."
         )
-    tested = [match for match in rivals if not math.isnan(match.area.p_holm)]
+    tested = [comparison for comparison in rivals if not math.isnan(comparison.area.p_holm)]
     if not tested:
         return "No evidence: a test needs at least two seeds of each arm, with scores that vary."
     name = baseline.arm.label
-    better, worse, unclear = (
-        [match for match in tested if match.verdict == word]
-        for word in ("better", "worse", "no evidence")
+    padded = [each for each in tested if each.unless_copies and each.verdict != "equivalent"]
+    better, worse, equivalent, unclear = (
+        [each for each in tested if each.verdict == word and each not in padded]
+        for word in ("better", "worse", "equivalent", "no evidence")
     )
     best, also_better = better[:_FEW_ARMS], better[_FEW_ARMS:]
-    sentences = [f"{m.entry.arm.label} is better than {name}{_saving(m)}." for m in best]
+    sentences = [f"{m.contender.arm.label} is better than {name}{_saving(m)}." for m in best]
     if also_better:
         sentences.append(f"{_subject(also_better, other=True)} also better.")
     if worse:
         sentences.append(f"{_subject(worse)} worse than {name}.")
+    if equivalent:
+        bound = contest.protocol.negligible
+        sentences.append(f"{_subject(equivalent)} equivalent to {name}, within ±{bound:g}.")
+    if padded:
+        sentences.append(
+            f"More rows alone may explain the gap between {name} and {_listed(padded, 'or')}: "
+            f"{contest.setting.model} ignores weights, so an augmenter must also beat exact copies."
+        )
     if unclear:
         which = _listed(unclear, "or", other=bool(sentences))
         sentences.append(f"There is no evidence that {which} differs from {name}.")
-    if untested := [match for match in rivals if math.isnan(match.area.p_holm)]:
+    if untested := [comparison for comparison in rivals if math.isnan(comparison.area.p_holm)]:
         sentences.append(f"Too few differing seeds to test {_listed(untested, 'or')}.")
-    return f"Verdict: {' '.join(sentences)}"
+    return f"Verdict, {contest.scope}: {' '.join(sentences)}"
 
 
-def headline(contest: Contest, matches: Sequence[Match]) -> str:
+def headline(contest: Contest, comparisons: Sequence[Comparison]) -> str:
     """The verdict in short, for beside a table."""
-    tested = [match for match in matches if not math.isnan(match.area.p_holm)]
+    tested = [comparison for comparison in comparisons if not math.isnan(comparison.area.p_holm)]
     if len(tested) <= _FEW_ARMS or contest.over_restarts or contest.baseline is None:
-        return verdict(contest, matches).removeprefix("Verdict: ")
-    counts = Counter(match.verdict for match in tested)
+        return verdict(contest, comparisons).replace("Verdict, on", "On", 1)
+    counts = Counter(comparison.verdict for comparison in tested)
     tally = (
-        f"Against {contest.baseline.arm.label}: {counts['better']} better, {counts['worse']} "
-        f"worse, and no evidence for {counts['no evidence']}."
+        f"Against {contest.baseline.arm.label}, {contest.scope}: {counts['better']} better, "
+        f"{counts['worse']} worse, {counts['equivalent']} equivalent, and no evidence for "
+        f"{counts['no evidence']}."
     )
-    best = next((match for match in tested if match.verdict == "better"), None)
-    return f"{tally} {best.entry.arm.label} leads{_saving(best)}." if best else tally
+    best = next((comparison for comparison in tested if comparison.verdict == "better"), None)
+    return f"{tally} {best.contender.arm.label} leads{_saving(best)}." if best else tally
 
 
-def _saving(match: Match) -> str:
-    saved = match.saved
-    if not saved >= 0.5:
+def _saving(comparison: Comparison) -> str:
+    saved = comparison.saved
+    if not saved.cost >= 0.5:
         return " over the curve, though it saves nothing at the end"
-    protocol = match.entry.arm.protocol
-    share = saved / protocol.budgets[-1]
-    return f": it reaches that arm's final score {protocol.spell(saved)} sooner ({share:.0%} saved)"
+    protocol = comparison.contender.arm.protocol
+    share, low, high = (cost / protocol.budgets[-1] for cost in (saved.cost, saved.low, saved.high))
+    return (
+        f": it reaches that arm's final score {protocol.spell(saved.cost)} sooner "
+        f"({share:.0%} saved; 95% interval {low:z.0%} to {high:z.0%})"
+    )
 
 
-def _subject(matches: Sequence[Match], *, other: bool = False) -> str:
-    return f"{_listed(matches, 'and', other=other)} {'are' if matches[1:] else 'is'}"
+def _subject(comparisons: Sequence[Comparison], *, other: bool = False) -> str:
+    return f"{_listed(comparisons, 'and', other=other)} {'are' if comparisons[1:] else 'is'}"
 
 
-def _listed(matches: Sequence[Match], conjunction: str, *, other: bool = False) -> str:
-    if len(matches) > _MOST_NAMED:
-        return f"{'any of ' * (conjunction == 'or')}{len(matches)} {'other ' * other}arms"
-    return listed([match.entry.arm.label for match in matches], conjunction)
+def _listed(comparisons: Sequence[Comparison], conjunction: str, *, other: bool = False) -> str:
+    if len(comparisons) > _MOST_NAMED:
+        return f"{'any of ' * (conjunction == 'or')}{len(comparisons)} {'other ' * other}arms"
+    return listed([comparison.contender.arm.label for comparison in comparisons], conjunction)
 
 
-def _low_yield(entry: Entry) -> str | None:
-    augmenter = entry.arm.augmenter.label
-    rounds = [round_ for record in entry.runs.records for round_ in record.rounds]
-    if not rounds or augmenter == entry.arm.protocol.baseline["augmenter"]:
+def _low_yield(contender: Contender) -> str | None:
+    augmenter = contender.arm.augmenter.label
+    rounds = [round_ for record in contender.runs.records for round_ in record.rounds]
+    is_usual = augmenter == contender.arm.protocol.baseline["augmenter"]
+    is_inert = contender.arm.copies or contender.arm.augmenter.is_placebo
+    if not rounds or is_usual or is_inert or any(round_.extra for round_ in rounds):
         return None
     share = sum(r.augmented for r in rounds) / sum(
         len(r.picked + r.generated + r.assumed) for r in rounds
@@ -132,6 +148,6 @@ def _low_yield(entry: Entry) -> str | None:
     if share >= LOW_YIELD:
         return None
     return (
-        f"In {entry.arm.label}, only {share:.0%} of the texts got a variant, so this says little "
-        f"about {augmenter}. Is it made for their language?"
+        f"In {contender.arm.label}, only {share:.0%} of the texts got a variant, so this says "
+        f"little about {augmenter}. Is it made for their language?"
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Literal
@@ -10,19 +10,12 @@ from typing import Literal
 import numpy as np
 
 from alharness.api import Floats
-from alharness.results.contests import Contest, Entry
-from alharness.results.statistics import (
-    ALPHA,
-    ROUNDING,
-    Difference,
-    Noise,
-    cost_to_reach,
-    holm,
-    paired,
-    welch,
-)
+from alharness.results.contests import Contender, Contest
+from alharness.results.savings import Saving, saving
+from alharness.results.statistics import ALPHA, ROUNDING, Difference, Noise, holm, paired, welch
 
-Test = Literal["welch", "paired"]
+Verdict = Literal["baseline", "better", "worse", "equivalent", "no evidence", "no verdict"]
+Pair = tuple[Contender, Contender | None]
 
 
 @dataclass(frozen=True)
@@ -33,25 +26,101 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Tests:
     """One arm against another, on one number per sample."""
 
     welch: Difference
     paired: Difference
     chosen: Difference
-    """By the test that the user asked for."""
+    """By the contest's test."""
     p_holm: float
     level: float
     """The strictest level that Holm's correction may hold its p to."""
 
+    def __neg__(self) -> "Tests":
+        return replace(self, welch=-self.welch, paired=-self.paired, chosen=-self.chosen)
 
-@dataclass(frozen=True)
-class Match:
-    entry: Entry
-    other: Entry | None
-    at_budget: list[Comparison]
-    area: Comparison
-    verdict: str
+
+class _Family:
+    """The comparisons that Holm corrects together, each budget's only when they are asked for."""
+
+    def __init__(self, contest: Contest, pairs: Sequence[Pair]) -> None:
+        self._test = contest.test
+        self._pairs = pairs
+        self._by_column: dict[int | None, list[Tests]] = {}
+
+    def at(self, column: int | None) -> list[Tests]:
+        """At one budget or, for None, on the area."""
+        if column not in self._by_column:
+            both = [_both_tests(contender, other, column) for contender, other in self._pairs]
+            corrected = holm(np.array([by_name[self._test].p for by_name in both]))
+            level = ALPHA / max(int(np.sum(~np.isnan(corrected))), 1)
+            self._by_column[column] = [
+                Tests(by_name["welch"], by_name["paired"], by_name[self._test], p_holm, level)
+                for by_name, p_holm in zip(both, corrected.tolist(), strict=True)
+            ]
+        return self._by_column[column]
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    contest: Contest
+    contender: Contender
+    other: Contender | None
+    _family: _Family
+    _index: int
+    _is_mirrored: bool = False
+
+    @cached_property
+    def area(self) -> Tests:
+        return self._tests(None)
+
+    @cached_property
+    def final(self) -> Tests:
+        """At the last budget."""
+        return self._tests(len(self.contest.budgets) - 1)
+
+    @cached_property
+    def at_budget(self) -> list[Tests]:
+        return list(map(self._tests, range(len(self.contest.budgets))))
+
+    @property
+    def is_tested(self) -> bool:
+        return not math.isnan(self.area.p_holm) and self.verdict != "no verdict"
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        contest, area = self.contest, self.area.chosen
+        if self.contender is self.other:
+            return "baseline"
+        if self.other is None or contest.over_restarts:
+            return "no verdict"
+        bound = contest.protocol.negligible
+        if not contest.protocol.has_fixed_split and -bound <= area.low and area.high <= bound:
+            return "equivalent"
+        if not self.area.p_holm < ALPHA:
+            return "no evidence"
+        return self.unless_copies or ("better" if area.delta > 0 else "worse")
+
+    @cached_property
+    def unless_copies(self) -> Verdict | None:
+        """The verdict in the place of a win that more rows alone may explain."""
+        if self.other is None or not self.area.p_holm < ALPHA:
+            return None
+        ahead, behind = self.contender, self.other
+        if self.area.chosen.delta < 0:
+            ahead, behind = behind, ahead
+        if (
+            not ahead.gains_from_copies
+            or len({e.arm.plugins["augmenter"] for e in (ahead, behind)}) == 1
+        ):
+            return None
+        copies = self.contest.copies_for(ahead)
+        if ahead.arm.augmenter.is_placebo or copies in (ahead, None):
+            return "no verdict"
+        against_copies = _both_tests(ahead, copies, None)[self.contest.test]
+        # Both claims must hold, so Holm's correction of one covers the two.
+        return None if against_copies.p < ALPHA and against_copies.delta > 0 else "no evidence"
 
     @cached_property
     def detectable(self) -> float:
@@ -64,19 +133,37 @@ class Match:
         delta = self.area.chosen.delta
         return self._noise.seeds_to_detect(delta, self.area.level) if self._noise else math.nan
 
+    @cached_property
+    def saved(self) -> Saving:
+        """How much sooner than the other a better arm reaches the other's final mean."""
+        if self.verdict != "better" or self.other is None:
+            return Saving()
+        mine, theirs = _in_common(self.contender, self.other)
+        curves = self.contender.curves, self.other.curves
+        if self.contest.test == "paired":
+            curves = curves[0][mine], curves[1][theirs]
+        return saving(
+            np.array(self.contest.budgets),
+            *curves,
+            paired=len(mine) == len(curves[0]) == len(curves[1]),
+        )
+
+    def mirrored(self) -> "Comparison":
+        """The other arm against this one."""
+        assert self.other is not None
+        return replace(
+            self, contender=self.other, other=self.contender, _is_mirrored=not self._is_mirrored
+        )
+
     @property
     def _noise(self) -> Noise | None:
         noise = self.area.chosen.noise
-        return noise if self.verdict == "no evidence" and noise and noise.error > ROUNDING else None
+        is_open = self.verdict == "no evidence" and not self.unless_copies
+        return noise if is_open and noise and noise.error > ROUNDING else None
 
-    @cached_property
-    def saved(self) -> float:
-        """How much sooner than the other a better arm reaches the other's final mean."""
-        if self.verdict != "better" or self.other is None:
-            return math.nan
-        costs = np.array(self.entry.arm.protocol.budgets)
-        mine, theirs = (entry.curves.mean(axis=0) for entry in (self.entry, self.other))
-        return cost_to_reach(costs, theirs, theirs[-1]) - cost_to_reach(costs, mine, theirs[-1])
+    def _tests(self, column: int | None) -> Tests:
+        tests = self._family.at(column)[self._index]
+        return -tests if self._is_mirrored else tests
 
 
 def summarise(scores: Floats) -> Summary:
@@ -86,55 +173,33 @@ def summarise(scores: Floats) -> Summary:
     return Summary(float(scores.mean()), float(scores.max()), std)
 
 
-def against_baseline(contest: Contest, test: Test) -> list[Match]:
-    return _matches(contest, [(entry, contest.baseline) for entry in contest.entries], test)
+def against_baseline(contest: Contest) -> list[Comparison]:
+    return compare(contest, [(contender, contest.baseline) for contender in contest.contenders])
 
 
-def all_pairs(contest: Contest, test: Test) -> list[Match]:
-    return _matches(contest, list(combinations(contest.entries, 2)), test)
+def all_pairs(contest: Contest) -> list[Comparison]:
+    return compare(contest, list(combinations(contest.contenders, 2)))
 
 
-def _matches(
-    contest: Contest, pairs: Sequence[tuple[Entry, Entry | None]], test: Test
-) -> list[Match]:
-    *at_budget, areas = (_family(pairs, column, test) for column in range(len(contest.budgets) + 1))
-    return [
-        Match(
-            entry,
-            other,
-            [family[index] for family in at_budget],
-            areas[index],
-            "baseline" if entry is other else _verdict(contest, other, areas[index]),
-        )
-        for index, (entry, other) in enumerate(pairs)
-    ]
+def compare(contest: Contest, pairs: Sequence[Pair]) -> list[Comparison]:
+    family = _Family(contest, pairs)
+    return [Comparison(contest, *pair, family, index) for index, pair in enumerate(pairs)]
 
 
-def _family(
-    pairs: Sequence[tuple[Entry, Entry | None]], column: int, test: Test
-) -> list[Comparison]:
-    """The comparisons that Holm corrects together: at one budget or, past the last, on area."""
-    tests = [_both_tests(entry, other, column) for entry, other in pairs]
-    corrected = holm(np.array([by_name[test].p for by_name in tests]))
-    level = ALPHA / max(int(np.sum(~np.isnan(corrected))), 1)
-    return [
-        Comparison(by_name["welch"], by_name["paired"], by_name[test], float(p_holm), level)
-        for by_name, p_holm in zip(tests, corrected, strict=True)
-    ]
-
-
-def _both_tests(entry: Entry, other: Entry | None, column: int) -> dict[Test, Difference]:
-    if other is None or other is entry:
+def _both_tests(
+    contender: Contender, other: Contender | None, column: int | None
+) -> dict[str, Difference]:
+    if other is None or other is contender:
         return {"welch": Difference(), "paired": Difference()}
-    on_area = column == entry.curves.shape[1]
-    mine, theirs = (e.areas if on_area else e.curves[:, column] for e in (entry, other))
-    _, in_mine, in_theirs = np.intersect1d(entry.samples, other.samples, return_indices=True)
+    mine, theirs = (e.areas if column is None else e.curves[:, column] for e in (contender, other))
+    in_mine, in_theirs = _in_common(contender, other)
     return {"welch": welch(mine, theirs), "paired": paired(mine[in_mine] - theirs[in_theirs])}
 
 
-def _verdict(contest: Contest, other: Entry | None, area: Comparison) -> str:
-    if other is None or contest.over_restarts:
-        return "no verdict"
-    if area.p_holm < ALPHA:
-        return "better" if area.chosen.delta > 0 else "worse"
-    return "no evidence"
+def _in_common(contender: Contender, other: Contender) -> tuple[list[int], list[int]]:
+    """Where the seeds that both have stand among each one's own."""
+    theirs = {seed: place for place, seed in enumerate(other.samples)}
+    shared = [
+        (place, theirs[seed]) for place, seed in enumerate(contender.samples) if seed in theirs
+    ]
+    return [place for place, _ in shared], [place for _, place in shared]

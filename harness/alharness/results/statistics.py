@@ -64,6 +64,9 @@ class Difference:
     p: float = math.nan
     noise: Noise | None = None
 
+    def __neg__(self) -> "Difference":
+        return replace(self, delta=0 - self.delta, low=-self.high, high=-self.low)
+
 
 def welch(sample: Floats, other: Floats) -> Difference:
     if not len(sample) or not len(other):
@@ -114,12 +117,3 @@ def area_under(costs: Floats, curves: Floats) -> Floats:
     if len(costs) == 1:
         return curves[:, 0]
     return np.asarray(np.trapezoid(curves, costs, axis=1) / (costs[-1] - costs[0]))
-
-
-def cost_to_reach(costs: Floats, curve: Floats, target: float) -> float:
-    """Where a curve, drawn with straight lines, first reaches the target. NaN if it never does."""
-    reached = np.flatnonzero(curve >= target - ROUNDING)
-    if not len(reached):
-        return math.nan
-    segment = slice(max(reached[0] - 1, 0), reached[0] + 1)
-    return float(np.interp(target, curve[segment], costs[segment]))

@@ -1,52 +1,30 @@
-"""A results folder: one file per run, each written whole or not at all."""
+"""A results folder or a leaderboard. Each file is written whole or not at all."""
 
-import json
+import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
-
-from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
-from alharness.records import FORMAT, Arm, Checkpoint, Record, Run
-
-Stored = TypeVar("Stored", bound=BaseModel)
-
-
-class Asked(BaseModel):
-    """When a version of an arm was last asked for, and for how many seeds."""
-
-    format: int = FORMAT
-    arm: Arm
-    seeds: int
-    at: AwareDatetime
-
-
-@dataclass(frozen=True)
-class ArmRecords:
-    arm: Arm
-    records: list[Record]
-    """In the order of their seeds."""
-    seeds_asked: int
-
-    @property
-    def missing_seeds(self) -> list[int]:
-        return sorted(set(range(self.seeds_asked)) - {record.run.seed for record in self.records})
-
-
-class DamagedError(AlharnessError):
-    """A stored file is not what its format says. The message gives the reason alone."""
+from alharness.records import Arm, Checkpoint, Input, Record, Run
+from alharness.results.reading import DamagedError, Found, read_all, read_stored
+from alharness.results.stored import NEVER, ArmRecords, Asked, Submission
 
 
 class Store:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser()
+
+    def arm_folder(self, arm: Arm) -> Path:
+        plugins = "_".join(_slug(part.name) for part in arm.components.values())
+        protocol = _slug(arm.protocol.name.partition(":")[0])
+        return self.folder / _slug(arm.dataset.name) / protocol / f"{plugins}_{arm.key}"
 
     def path(self, run: Run, suffix: str = ".json") -> Path:
         return self.arm_folder(run.arm) / f"seed-{run.seed}{suffix}"
@@ -56,10 +34,7 @@ class Store:
         path = self.path(run)
         try:
             record = read_stored(path, Record)
-            if record and (record.run.arm.identity, record.run.seed) != (
-                run.arm.identity,
-                run.seed,
-            ):
+            if record and (record.run.arm.key, record.run.seed) != (run.arm.key, run.seed):
                 raise DamagedError("it is another run's")
         except DamagedError as error:
             notice(f"The record {path} is damaged ({error}), so its run is to be made again.")
@@ -74,6 +49,13 @@ class Store:
             notice(f"The checkpoint {path} is damaged ({error}), so its run starts over.")
             return Checkpoint()
 
+    def inputs(self, arm: Arm) -> Iterator[Input]:
+        """What this version's runs have depended on, whether they are finished or not."""
+        for suffix, kind in ((".json", Record), (".partial", Checkpoint)):
+            for path in self.arm_folder(arm).glob(f"seed-*{suffix}"):
+                with suppress(DamagedError):
+                    yield from getattr(read_stored(path, kind), "inputs", ())
+
     def save_checkpoint(self, run: Run, checkpoint: Checkpoint) -> None:
         write_atomically(self.path(run, ".partial"), checkpoint.model_dump_json().encode())
 
@@ -85,20 +67,19 @@ class Store:
     def save_log(self, run: Run, text: str) -> None:
         write_atomically(self.path(run, ".log"), text.encode(errors="backslashreplace"))
 
-    def mark_asked(self, arms: Iterable[Arm], seeds: int) -> None:
+    def save_submission(self, submission: Submission) -> Path:
+        """Under a name that comes from its content, so that no two submissions share a file."""
+        packed = submission.packed()
+        name = f"runs-{hashlib.sha256(packed).hexdigest()[:12]}.json.gz"
+        write_atomically(path := self.arm_folder(submission.records[0].run.arm) / name, packed)
+        return path
+
+    def mark_asked(self, arms_and_seeds: Iterable[tuple[Arm, int]]) -> None:
         """Make these the versions that tables show."""
         now = datetime.now(UTC)
-        for arm in arms:
+        for arm, seeds in arms_and_seeds:
             asked = Asked(arm=arm, seeds=seeds, at=now)
             write_atomically(self.arm_folder(arm) / "asked", asked.model_dump_json().encode())
-
-    def latest(self) -> list[ArmRecords]:
-        """Every arm in the folder, in the version that was last asked for."""
-        self.require()
-        shown = self.latest_of(self._read_all("seed-*.json", Record))
-        if not shown:
-            raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
-        return shown
 
     def require(self) -> None:
         if self.folder.is_file():
@@ -108,36 +89,56 @@ class Store:
                 f"There is no results folder {self.folder}. Run alharness bench first."
             )
 
-    def latest_of(self, stored: Iterable[Record]) -> list[ArmRecords]:
-        records: dict[str, dict[int, Record]] = {}
-        versions: dict[str, Asked] = {}
-        for record in stored:
-            arm = record.run.arm
-            records.setdefault(arm.identity, {})[record.run.seed] = record
-            versions[arm.identity] = Asked(arm=arm, seeds=0, at=datetime.min.replace(tzinfo=UTC))
-        versions |= {asked.arm.identity: asked for asked in self._read_all("asked", Asked)}
-        shown = {slot_of(a.arm): a for a in sorted(versions.values(), key=lambda asked: asked.at)}
-        return [
-            ArmRecords(
-                asked.arm,
-                [record for _, record in sorted(records.get(asked.arm.identity, {}).items())],
-                asked.seeds,
+    def latest(self) -> list[ArmRecords]:
+        """Every arm in the folder, in the version that was last asked for."""
+        self.require()
+        if not (arms := shown(self.versions())):
+            raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
+        return arms
+
+    def versions(self) -> list[ArmRecords]:
+        def leave_out(path: Path, error: DamagedError) -> None:
+            notice(f"{path} is damaged ({error}) and left out. Run bench again to remake it.")
+
+        return versions_in(read_all(self.folder, leave_out))
+
+
+def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
+    """Each submission, and each version of an arm that has loose records or was asked for."""
+    found: list[ArmRecords] = []
+    records: defaultdict[str, dict[int, Record]] = defaultdict(dict)
+    asked: dict[str, Asked] = {}
+    for path, stored in files:
+        if isinstance(stored, Submission):
+            runs = sorted(stored.records, key=lambda record: record.run.seed)
+            found.append(
+                ArmRecords(runs[0].run.arm, runs, stored.seeds, NEVER, path, stored.plugins)
             )
-            for _, asked in sorted(shown.items())
-        ]
+        elif isinstance(stored, Record):
+            arm = stored.run.arm
+            records[arm.key][stored.run.seed] = stored
+            if arm.key not in asked:
+                asked[arm.key] = Asked(arm=arm, seeds=0, at=NEVER)
+        else:
+            asked[stored.arm.key] = stored
+    for key, each in asked.items():
+        runs = [record for _, record in sorted(records[key].items())]
+        found.append(ArmRecords(each.arm, runs, each.seeds, each.at))
+    return found
 
-    def _read_all(self, pattern: str, kind: type[Stored]) -> Iterable[Stored]:
-        for path in sorted(self.folder.rglob(pattern)):
-            try:
-                if stored := read_stored(path, kind):
-                    yield stored
-            except DamagedError as error:
-                notice(f"{path} is damaged ({error}) and left out. Run bench again to remake it.")
 
-    def arm_folder(self, arm: Arm) -> Path:
-        plugins = "_".join(_slug(part.name) for part in arm.components.values())
-        protocol = _slug(arm.protocol.name.partition(":")[0])
-        return self.folder / _slug(arm.dataset.name) / protocol / f"{plugins}_{arm.identity}"
+def shown(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
+    """Of each arm, the version that was last asked for, or else the one with the most seeds."""
+    in_order = sorted(versions, key=lambda runs: (runs.asked_at, len(runs.records)))
+    return [runs for _, runs in sorted({slot_of(runs.arm): runs for runs in in_order}.items())]
+
+
+def slot_of(arm: Arm) -> tuple[str, ...]:
+    """What all versions of an arm have in common."""
+    return (
+        *(arm.dataset.name, arm.dataset.fingerprint, arm.protocol.name, arm.protocol.fingerprint),
+        *(arm.model.label, *arm.plugins.values()),
+    )
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -160,36 +161,5 @@ def write_atomically(path: Path, content: bytes) -> None:
         ) from error
 
 
-def slot_of(arm: Arm) -> tuple[str, ...]:
-    """What all versions of an arm have in common."""
-    return (
-        *(arm.dataset.name, arm.dataset.fingerprint, arm.protocol.name, arm.protocol.fingerprint),
-        *(arm.model.label, *arm.plugins.values()),
-    )
-
-
 def _slug(name: str) -> str:
     return re.sub(r"[^\w]+", "-", name)[:20].strip("-") or "unnamed"
-
-
-def read_stored(path: Path, kind: type[Stored]) -> Stored | None:
-    try:
-        content = json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}.") from error
-    except (ValueError, RecursionError):
-        raise DamagedError("it is not whole JSON") from None
-    found = content.get("format") if isinstance(content, dict) else None
-    if isinstance(found, int) and found > FORMAT:
-        raise UsageError(
-            f"{path} has format {found}, but this alharness reads up to {FORMAT}: upgrade it."
-        )
-    try:
-        return kind.model_validate(content)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        reason = fault["msg"].removeprefix("Value error, ")
-        where = ".".join(map(str, fault["loc"]))
-        raise DamagedError(f"{where}: {reason}" if where else reason) from None

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from alharness.results import remarks
-from alharness.results.contests import Contest, Entry
+from alharness.results.contests import Contender, Contest
 from alharness.results.ranking import Ranking
-from alharness.results.standings import Match, Test, against_baseline, all_pairs, summarise
+from alharness.results.standings import Comparison, against_baseline, all_pairs, summarise
 from alharness.results.statistics import ALPHA, MOST_SEEDS
 
 _COLUMNS_PER_TABLE = 6
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -24,14 +24,14 @@ class Table:
     remarks: list[str] = field(default_factory=list)
     text_columns: tuple[int, ...] = (0,)
     """The others hold numbers."""
-    details: Table | None = None
+    details: TextTable | None = None
     """A smaller table that stands between the rows and the remarks."""
 
 
-def tables(contests: Sequence[Contest], test: Test, pairs: bool) -> Iterator[Table]:
+def tables(contests: Sequence[Contest], pairs: bool) -> Iterator[TextTable]:
     alone: dict[tuple[str, ...], list[Contest]] = {}
     for contest in contests:
-        if contest.entries == [contest.baseline] and not pairs:
+        if contest.contenders == [contest.baseline] and not pairs:
             setting = contest.setting
             alone.setdefault((setting.dataset, setting.protocol, contest.metric), []).append(
                 contest
@@ -39,17 +39,17 @@ def tables(contests: Sequence[Contest], test: Test, pairs: bool) -> Iterator[Tab
     merged = [group for group in alone.values() if len(group) > 1]
     for contest in contests:
         if pairs:
-            yield from _by_budget(contest, test)
+            yield from _by_budget(contest)
         if not any(contest in group for group in merged):
-            yield contest_table(contest, test)
+            yield contest_table(contest)
     yield from map(_models, merged)
 
 
-def _models(contests: Sequence[Contest]) -> Table:
+def _models(contests: Sequence[Contest]) -> TextTable:
     """Models that each ran only the baseline, side by side."""
     first = contests[0]
-    rows = [[c.setting.model, *_scores(c, c.entries[0])] for c in contests]
-    return Table(
+    rows = [[c.setting.model, *_scores(c, c.contenders[0])] for c in contests]
+    return TextTable(
         title=f"{first.setting.dataset}, protocol {first.setting.protocol}: {first.metric_name}",
         caption=f"Mean, max and std at {first.protocol.spell(first.budgets[-1])}.",
         header=["model", first.samples_are, "mean", "max", "std"],
@@ -58,51 +58,54 @@ def _models(contests: Sequence[Contest]) -> Table:
     )
 
 
-def contest_table(contest: Contest, test: Test) -> Table:
-    matches = against_baseline(contest, test)
+def contest_table(contest: Contest) -> TextTable:
+    comparisons = against_baseline(contest)
     first, last = (contest.protocol.spell(contest.budgets[end]) for end in (0, -1))
     area = f"the curve's mean height from {first.removesuffix(' labels')} to {last}"
     area = area if first != last else "the same, since there is only one score"
-    return Table(
+    return TextTable(
         title=f"{contest.title}: {contest.metric_name}",
-        caption=f"Mean, max, std and p at {last}. AULC is {area}.",
+        caption=(
+            f"Mean, max, std and p Welch at {last}. AULC is {area}, and p Holm comes from "
+            f"{remarks.TEST_NAMES[contest.test]} on it."
+        ),
         header=[
-            *("arm", contest.samples_are, "mean", "max", "std", f"p {test.capitalize()}"),
+            *("arm", contest.samples_are, "mean", "max", "std", "p Welch"),
             *("AULC", "Δ AULC ± 95%", "p Holm", "verdict"),
         ],
-        rows=[_contest_row(contest, match) for match in matches],
-        remarks=[*remarks.caveats(contest), remarks.verdict(contest, matches)],
+        rows=[_contest_row(contest, comparison) for comparison in comparisons],
+        remarks=[*remarks.caveats(contest), remarks.verdict(contest, comparisons)],
         text_columns=(0, 9),
-        details=_open_questions(matches),
+        details=_open_questions(comparisons),
     )
 
 
-def _open_questions(matches: Sequence[Match]) -> Table | None:
+def _open_questions(comparisons: Sequence[Comparison]) -> TextTable | None:
     rows = [
-        [m.entry.arm.label, number_cell(m.area.chosen.delta, "+.3f"), *sensitivity_cells(m)]
-        for m in matches
+        [m.contender.arm.label, number_cell(m.area.chosen.delta, "+.3f"), *sensitivity_cells(m)]
+        for m in comparisons
         if not math.isnan(m.detectable)
     ]
     header = ["arm", "Δ AULC", "detectable", "seeds needed"]
-    return Table("", header, rows, caption=remarks.SENSITIVITY) if rows else None
+    return TextTable("", header, rows, caption=remarks.SENSITIVITY) if rows else None
 
 
-def sensitivity_cells(match: Match) -> list[str]:
-    seeds = match.seeds_needed
+def sensitivity_cells(comparison: Comparison) -> list[str]:
+    seeds = comparison.seeds_needed
     needed = f">{MOST_SEEDS:,}" if math.isinf(seeds) else number_cell(seeds, ",.0f")
-    return [f"±{match.detectable:.3f}", needed]
+    return [f"±{comparison.detectable:.3f}", needed]
 
 
-def ranking_table(ranking: Ranking) -> Table:
-    def cell(match: Match | None) -> str:
-        if match is None:
+def ranking_table(ranking: Ranking) -> TextTable:
+    def cell(comparison: Comparison | None) -> str:
+        if comparison is None:
             return ""
-        if match.verdict == "baseline" or match.other is None:
-            return number_cell(match.entry.areas.mean())
-        is_significant = match.verdict in ("better", "worse")
-        return number_cell(match.area.chosen.delta, "+.3f") + "*" * is_significant
+        if comparison.verdict == "baseline" or comparison.other is None:
+            return number_cell(comparison.contender.areas.mean())
+        is_significant = comparison.verdict in ("better", "worse")
+        return number_cell(comparison.area.chosen.delta, "+.3f") + "*" * is_significant
 
-    return Table(
+    return TextTable(
         title=ranking.title,
         caption=(
             "Each data set's column has the baseline's AULC and the others' difference from it, "
@@ -113,63 +116,65 @@ def ranking_table(ranking: Ranking) -> Table:
             [
                 place.arm.label,
                 number_cell(place.mean_rank, ".1f"),
-                *("" if place.arm.is_baseline else str(count) for count in place.tally),
-                *(cell(place.matches.get(dataset)) for dataset in ranking.contests),
+                *("" if place.is_baseline else str(count) for count in place.tally),
+                *(cell(place.comparisons.get(dataset)) for dataset in ranking.contests),
             ]
             for place in ranking.places
         ],
     )
 
 
-def _contest_row(contest: Contest, match: Match) -> list[str]:
-    entry, area = match.entry, match.area.chosen
+def _contest_row(contest: Contest, comparison: Comparison) -> list[str]:
+    contender, area = comparison.contender, comparison.area.chosen
     difference = number_cell(area.delta, "+.3f")
     if not math.isnan(area.high):
         difference += f" ±{area.high - area.delta:.3f}"
     return [
-        entry.arm.label,
-        *_scores(contest, entry),
-        p_cell(match.at_budget[-1].chosen.p),
-        number_cell(summarise(entry.areas).mean),
+        contender.arm.label,
+        *_scores(contest, contender),
+        p_cell(comparison.final.welch.p),
+        number_cell(summarise(contender.areas).mean),
         difference,
-        p_cell(match.area.p_holm),
-        match.verdict,
+        p_cell(comparison.area.p_holm),
+        comparison.verdict,
     ]
 
 
-def _scores(contest: Contest, entry: Entry) -> list[str]:
+def _scores(contest: Contest, contender: Contender) -> list[str]:
     """The number of samples, and their mean, max and std at the last budget."""
-    final = summarise(entry.curves[:, -1])
-    samples = str(len(entry.samples))
-    if entry.runs.missing_seeds and not contest.over_restarts:
-        samples += f"/{len(entry.samples) + len(entry.runs.missing_seeds)}"
+    final = summarise(contender.curves[:, -1])
+    samples = str(len(contender.samples))
+    if contender.runs.missing_seeds and not contest.over_restarts:
+        samples += f"/{len(contender.samples) + len(contender.runs.missing_seeds)}"
     return [samples, *map(number_cell, (final.mean, final.max, final.std))]
 
 
-def _by_budget(contest: Contest, test: Test) -> Iterator[Table]:
+def _by_budget(contest: Contest) -> Iterator[TextTable]:
     """The mean, max and std of each arm and the test of each pair, at every budget."""
     columns = range(len(contest.budgets))
     for statistic in ("mean", "max", "std"):
         cells = {
-            entry.arm.label: [
-                number_cell(getattr(summarise(entry.curves[:, column]), statistic))
+            contender.arm.label: [
+                number_cell(getattr(summarise(contender.curves[:, column]), statistic))
                 for column in columns
             ]
-            for entry in contest.entries
+            for contender in contest.contenders
         }
         yield from _budget_tables(contest, statistic, cells)
-    p_values = {
-        f"{match.entry.arm.label} vs {match.other.arm.label}": [
-            p_cell(comparison.chosen.p) for comparison in match.at_budget
-        ]
-        for match in all_pairs(contest, test)
-        if match.other
-    }
-    yield from _budget_tables(contest, f"uncorrected p ({test.capitalize()}) of", p_values)
+    pairs = all_pairs(contest)
+    for test in dict.fromkeys(("welch", contest.test)):
+        p_values = {
+            f"{each.contender.arm.label} vs {each.other.arm.label}": [
+                p_cell(getattr(tests, test).p) for tests in each.at_budget
+            ]
+            for each in pairs
+            if each.other
+        }
+        yield from _budget_tables(contest, f"uncorrected p ({test.capitalize()}) of", p_values)
 
 
-def _budget_tables(contest: Contest, what: str, cells: dict[str, list[str]]) -> Iterator[Table]:
-    pool, names = contest.entries[0].arm.dataset.pool, list(cells)
+def _budget_tables(contest: Contest, what: str, cells: dict[str, list[str]]) -> Iterator[TextTable]:
+    pool, names = contest.contenders[0].arm.dataset.pool, list(cells)
     in_labels = contest.protocol.unit == "labels"
 
     def budget_cells(cost: float) -> list[str]:
@@ -177,7 +182,7 @@ def _budget_tables(contest: Contest, what: str, cells: dict[str, list[str]]) -> 
 
     for start in range(0, len(names), _COLUMNS_PER_TABLE):
         shown = names[start : start + _COLUMNS_PER_TABLE]
-        yield Table(
+        yield TextTable(
             title=f"{contest.title}: {what} {contest.metric_name}",
             header=["share", "labels", *shown] if in_labels else ["dollars", *shown],
             rows=[

@@ -4,21 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 import pandas as pd
 
 from alharness.errors import check_name
 from alharness.records import Record
-from alharness.results.contests import contests
+from alharness.results.contests import Contest, Test, View, contests
 from alharness.results.formats import FRAME_FORMATS, TABLE_FORMATS
 from alharness.results.frames import leaderboard_frame, scores_frame
-from alharness.results.standings import Test
-from alharness.results.store import ArmRecords, Store, write_atomically
+from alharness.results.store import Store, write_atomically
+from alharness.results.stored import ArmRecords
 from alharness.results.tables import tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class ViewOptions(TypedDict, total=False):
+    """Other ways to look at the same runs."""
+
+    test: Test | None
+    baseline: str | None
+    metric: str | None
 
 
 class Results:
@@ -26,7 +34,6 @@ class Results:
 
     def __init__(self, arms: Sequence[ArmRecords]) -> None:
         self._arms = arms
-        self._contests = contests(arms)
 
     @property
     def records(self) -> list[Record]:
@@ -36,30 +43,33 @@ class Results:
         """A row per score, as `alharness export` writes them."""
         return scores_frame(self._arms)
 
-    def leaderboard(self, *, test: Test = "welch", pairs: bool = False) -> pd.DataFrame:
+    def leaderboard(self, *, pairs: bool = False, **view: Unpack[ViewOptions]) -> pd.DataFrame:
         """A row per arm and budget or, with `pairs`, per pair of arms and budget."""
-        check_name("test", test, get_args(Test))
-        return leaderboard_frame(self._contests, test, pairs)
+        return leaderboard_frame(self._contests(view), pairs)
 
-    def render(self, format: str = "table", *, test: Test = "welch", pairs: bool = False) -> str:
+    def render(
+        self, format: str = "table", *, pairs: bool = False, **view: Unpack[ViewOptions]
+    ) -> str:
         """The leaderboard as `table`, `markdown`, `latex`, `csv` or `json`."""
         check_name("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
-        check_name("test", test, get_args(Test))
         if format in FRAME_FORMATS:
-            return FRAME_FORMATS[format](self.leaderboard(test=test, pairs=pairs))
-        return "\n\n\n".join(map(TABLE_FORMATS[format], tables(self._contests, test, pairs))) + "\n"
+            return FRAME_FORMATS[format](self.leaderboard(pairs=pairs, **view))
+        return "\n\n\n".join(map(TABLE_FORMATS[format], tables(self._contests(view), pairs))) + "\n"
 
-    def plot(self, path: str | Path | None = None) -> Figure:
+    def plot(self, path: str | Path | None = None, **view: Unpack[ViewOptions]) -> Figure:
         """The learning curves, which are also saved if a path (.png, .svg, .pdf) is given."""
         from alharness.results.curves import as_file, draw
 
-        figure = draw(self._contests)
+        figure = draw(self._contests(view))
         if path is not None:
             write_atomically(Path(path), as_file(figure, Path(path).suffix.lstrip(".") or "png"))
         return figure
 
     def __repr__(self) -> str:
         return self.render().rstrip()
+
+    def _contests(self, view: ViewOptions) -> list[Contest]:
+        return contests(self._arms, View(**view))
 
 
 def load(folder: str | Path = "results") -> Results:

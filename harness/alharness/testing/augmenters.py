@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from alharness.loop.contract import checked_variants
 from alharness.registry.choice import Choice
-from alharness.running.contract import checked_variants
 from alharness.testing.examples import AWKWARD_TEXTS, expect, expect_repeatable, labelled_texts
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from alharness.data.split import split
+from alharness.data.split import Sizes, Splitter
+from alharness.planning.datasets import corpus_of
 from alharness.registry.choice import Choice
-from alharness.running.datasets import corpus_of
 from alharness.testing.examples import expect
 
 
@@ -12,7 +12,7 @@ def can_be_split(choice: Choice) -> None:
     """It loads texts and labels that give a pool and a test set."""
     corpus = corpus_of(choice)
     size = len(corpus.texts)
-    split(corpus, np.arange(size), pool=size, test=size)
+    Splitter.of(corpus, np.arange(size), Sizes(pool=size, test=size)).split(0)
 
 
 def is_repeatable(choice: Choice) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from alharness.api import Integers
+from alharness.loop.classifier import Classifier, Rows
+from alharness.loop.ledger import Pool
+from alharness.loop.stopwatch import Stopwatch
 from alharness.registry.choice import Choice
-from alharness.running.classifier import Classifier, Example
-from alharness.running.stopwatch import Stopwatch
 from alharness.testing.examples import AWKWARD_TEXTS, expect, expect_repeatable, labelled_texts
 
 _TEXTS, _LABELS = labelled_texts(30)
@@ -15,14 +16,14 @@ _UNSEEN, _UNSEEN_LABELS = labelled_texts(12, seed=1)
 
 
 def _new(choice: Choice) -> Classifier:
-    return Classifier(choice, (*_TEXTS, *AWKWARD_TEXTS), 3, Stopwatch())
+    texts = (*_TEXTS, *AWKWARD_TEXTS)
+    return Classifier(choice, Pool(np.arange(len(texts)), texts, ("a", "b", "c")), Stopwatch())
 
 
 def _train(
     classifier: Classifier, texts: Sequence[str] = _TEXTS, labels: Integers = _LABELS
 ) -> Classifier:
-    examples = [Example(text, label) for text, label in zip(texts, labels.tolist(), strict=True)]
-    return classifier.train(examples, np.random.default_rng(0))
+    return classifier.train(Rows(texts, labels, np.ones(len(texts))), np.random.default_rng(0))
 
 
 def _only(*classes: int) -> tuple[list[str], Integers]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from alharness.api import Generate, History, Purchase
+from alharness.loop.contract import checked_order, checked_training_set
 from alharness.registry.choice import Choice
-from alharness.running.contract import checked_order, checked_training_set
 from alharness.testing.examples import expect_repeatable
 
 

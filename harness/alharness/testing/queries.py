@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from alharness.api import Examples, Floats, Integers, Model, Query
+from alharness.errors import ContractError
 
 _WORDS = "plot cast score scene twist pace ending script hero villain fine dull odd warm".split()  # noqa: SIM905
 
@@ -29,6 +30,7 @@ def make_query(
     pool_size: int | None = None,
     labelled_size: int | None = None,
     n_classes: int | None = None,
+    classes: Sequence[str] | None = None,
     train: Callable[[ArrayLike], Model] | None = None,
     seed: int = 0,
 ) -> Query:
@@ -38,23 +40,25 @@ def make_query(
     labelled, and there are 3 classes. Embeddings default to the vectors. The default `train` fits
     a nearest-centroid model on the vectors, and that model, fitted on all labelled texts, gives
     the default probabilities. Arrays are read-only, so a sampler that writes to one fails.
+    With `labelled_size=0` it is a query for a starting set, and with `n=0` one for `expand`.
     """
     labels = None if labels is None else np.asarray(labels, dtype=np.int64)
     pool_size = _agreed(
         "pool texts", max(n, 100), pool_size, *_sizes(0, texts, probabilities, vectors, embeddings)
     )
-    if not 1 <= n <= pool_size:
-        raise ValueError(f"n must be from 1 to the pool's size, {pool_size}, not {n}")
+    if not 0 <= n <= pool_size:
+        raise ValueError(f"n must be from 0 to the pool's size, {pool_size}, not {n}")
     given = labelled_texts, labelled_probabilities, labelled_vectors, labelled_embeddings, labels
     labelled_size = _agreed("labelled texts", 12, labelled_size, *_sizes(0, *given))
     n_classes = _agreed(
         "classes",
-        3 if labels is None else max(int(labels.max()) + 1, 2),
+        3 if labels is None else int(labels.max(initial=1)) + 1,
         n_classes,
+        *_sizes(0, classes),
         *_sizes(1, probabilities, labelled_probabilities),
     )
-    classes = _frozen(np.arange(labelled_size) % n_classes if labels is None else labels)
-    if not 0 <= classes.min() <= classes.max() < n_classes:
+    answers = _frozen(np.arange(labelled_size) % n_classes if labels is None else labels)
+    if ((answers < 0) | (answers >= n_classes)).any():
         raise ValueError(f"labels must be from 0 to {n_classes - 1}")
     width = _agreed("vector columns", 100, *_sizes(1, vectors, labelled_vectors))
     embedding_width = _agreed(
@@ -105,20 +109,24 @@ def make_query(
         return np.array([known_vectors().get(text, unknown) for text in texts]).reshape(-1, width)
 
     def fit(positions: ArrayLike) -> _NearestCentroid:
+        if not labelled_size:
+            raise ContractError("There is no trained model before the first labels.")
         chosen = np.asarray(positions, dtype=np.intp)
         model = _NearestCentroid(vectorise)
-        model.fit_rows(labelled.vectors[chosen], classes[chosen], n_classes)
+        model.fit_rows(labelled.vectors[chosen], answers[chosen], n_classes)
         return model
 
     return Query(
         n=n,
         pool=pool,
         labelled=labelled,
-        labels=classes,
+        labels=answers,
         n_classes=n_classes,
-        round=1,
+        round=int(labelled_size > 0),
         rng=np.random.default_rng(seed),
         train=train or fit,
+        classes=tuple(classes or (f"{_WORDS[i % len(_WORDS)]} {i}" for i in range(n_classes))),
+        _model=lambda: (train or fit)(np.arange(labelled_size)),
     )
 
 
@@ -150,7 +158,7 @@ class _NearestCentroid:
 
 
 def _sizes(axis: int, *arrays: Any) -> list[int]:
-    return [len(array[0] if axis else array) for array in arrays if array is not None]
+    return [np.shape(array)[1] if axis else len(array) for array in arrays if array is not None]
 
 
 def _agreed(what: str, default: int, *sizes: int | None) -> int:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from alharness.api import Examples, Integers, Query
+from alharness.loop.contract import checked_picks
 from alharness.registry.choice import Choice
-from alharness.running.contract import checked_picks
 from alharness.testing.examples import AWKWARD_TEXTS, expect, expect_repeatable
 from alharness.testing.queries import make_query
 

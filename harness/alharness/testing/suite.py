@@ -10,11 +10,11 @@ from traceback import extract_tb
 import cloudpickle
 
 from alharness.errors import AlharnessError, UsageError, check_name, summarise
+from alharness.planning.protocol import load_protocol
 from alharness.registry.choice import Choice, choose, from_offer
 from alharness.registry.discovery import Kind, Offer, Registry
 from alharness.registry.parameters import REQUIRED, parameters_of
-from alharness.running.protocol import load_protocol
-from alharness.testing import augmenters, datasets, models, policies, samplers
+from alharness.testing import augmenters, datasets, metrics, models, patience, policies, samplers
 
 Check = Callable[[Choice], None]
 """Raises where the plugin fails. Its docstring says what it expects."""
@@ -33,6 +33,7 @@ class CheckResult:
     plugin: str
     expectation: str
     fault: str | None = None
+    gave_up: bool = False
 
     @property
     def passed(self) -> bool:
@@ -76,6 +77,11 @@ def _check_offer(registry: Registry, offer: Offer) -> Iterator[CheckResult]:
             name, "its keys are valid", lambda: load_protocol(registry, Path(offer.target))
         )
         return
+    if offer.kind == "metric":
+        yield _attempt(
+            name, "right answers score higher than wrong ones", metrics.rewards_being_right, offer
+        )
+        return
     if any(parameter.default is REQUIRED for parameter in parameters_of(offer.target).values()):
         call = f"alharness.testing.check({offer.kind!r}, '{offer.name}:...')"
         hint = f"Give every parameter a default, or pass values to {call}."
@@ -94,24 +100,34 @@ def _check_offer(registry: Registry, offer: Offer) -> Iterator[CheckResult]:
 def _check_choice(choice: Choice) -> Iterator[CheckResult]:
     choice.fetched()
     yield _attempt(str(choice), "it can be sent to a worker", lambda: cloudpickle.dumps(choice))
+    seconds = patience.SECONDS_FOR_A_MODEL if choice.kind == "model" else None
     for each in CHECKS[choice.kind]:
         expectation = str(each.__doc__).rstrip(".")
-        yield _attempt(str(choice), expectation[0].lower() + expectation[1:], each, choice)
+        expectation = expectation[0].lower() + expectation[1:]
+        yield (result := _attempt(str(choice), expectation, each, choice, seconds=seconds))
+        if result.gave_up:  # The other checks would only wait as long.
+            return
 
 
 def _attempt(
-    plugin: str, expectation: str, action: Callable[..., object], *arguments: object
+    plugin: str,
+    expectation: str,
+    action: Callable[..., object],
+    *arguments: object,
+    seconds: float | None = None,
 ) -> CheckResult:
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), patience.giving_up_after(seconds or patience.SECONDS):
             warnings.simplefilter("error", RuntimeWarning)  # NumPy's word for a NaN or infinity.
             action(*arguments)
+    except patience.GaveUp as error:
+        return CheckResult(plugin, expectation, f"Gave up: {error}{_place(error)}", gave_up=True)
     except Exception as error:
         return CheckResult(plugin, expectation, summarise(error) + _place(error))
     return CheckResult(plugin, expectation)
 
 
-def _place(error: Exception) -> str:
+def _place(error: BaseException) -> str:
     """The first line of the plugin's own code in the traceback."""
     core = Path(__file__).parents[1]
     frames = [

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from alharness.running.replay import Replayed, ReplayedRound
+from alharness.loop.replay import ReplayedRound
 from alharness.verifying.tolerances import GAP, OTHER_PICKS, SMALLEST_GROUP, Tolerance, is_biased
+
+_SCALES = {"mcc": 0.5}
+"""It runs from -1 to 1."""
 
 
 class _Gap(NamedTuple):
@@ -25,25 +28,32 @@ class Agreement:
 
     metric: str = "f1"
     tolerance: Tolerance = field(default_factory=Tolerance)
+    has_chosen_start: bool = False
     rounds_scored: int = 0
     _gaps: list[_Gap] = field(default_factory=list)
     _overlaps: dict[int, list[float]] = field(default_factory=dict)
     _mismatches: list[str] = field(default_factory=list)
 
-    def add(self, seed: int, replayed: Replayed) -> None:
-        first, *later = replayed.rounds
-        self._overlaps[seed] = [round_.overlap for round_ in later if round_.overlap is not None]
-        if first.overlap != 1:
+    def add(self, seed: int, replayed: Sequence[ReplayedRound]) -> None:
+        chosen = replayed if self.has_chosen_start else replayed[1:]
+        self._overlaps[seed] = [round_.overlap for round_ in chosen if round_.overlap is not None]
+        if not self.has_chosen_start and replayed[0].overlap != 1:
             self._mismatches.append(f"seed {seed} does not have that seed's starting set")
-        if odd := [round_.number for round_ in replayed.rounds if not _has_same_rows(round_)]:
+        if odd := [round_.number for round_ in replayed if not _has_same_rows(round_)]:
             self._mismatches.append(f"seed {seed} trained on other rows in round {odd[0]}")
-        for round_ in (round_ for round_ in replayed.rounds if round_.evaluations):
+        for round_ in (round_ for round_ in replayed if round_.here.evaluations):
             self.rounds_scored += 1
-            for ours, theirs in zip(round_.evaluations, round_.recorded.evaluations, strict=True):
+            pairs = zip(round_.here.evaluations, round_.recorded.evaluations, strict=True)
+            for ours, theirs in pairs:
                 if ours.scores == theirs.scores and ours.collapsed != theirs.collapsed:
                     self._mismatches.append(f"seed {seed} misstates whether its model collapsed")
                 self._gaps += [
-                    _Gap(seed, round_.number, metric, theirs.scores.get(metric, 0) - score)
+                    _Gap(
+                        seed,
+                        round_.number,
+                        metric,
+                        (theirs.scores.get(metric, 0) - score) * _SCALES.get(metric, 1),
+                    )
                     for metric, score in ours.scores.items()
                 ]
 
@@ -83,6 +93,9 @@ class Agreement:
     def _picks_below(self, overlap: float) -> Iterator[str]:
         if self.mean_overlap < overlap:
             yield f"the replay makes only {self.mean_overlap:.0%} of its picks"
+        starts = [shares[0] for shares in self._overlaps.values() if self.has_chosen_start]
+        if _mean(starts) < overlap:
+            yield f"the replay makes only {_mean(starts):.0%} of its starting sets"
         for seed, shares in sorted(self._overlaps.items()):
             if len(shares) >= SMALLEST_GROUP and _mean(shares) < overlap / 2:
                 yield f"the replay makes only {_mean(shares):.0%} of the picks of seed {seed}"
@@ -104,8 +117,8 @@ class Agreement:
 
 
 def _has_same_rows(round_: ReplayedRound) -> bool:
-    recorded = round_.recorded
-    return (round_.train_size, round_.augmented) == (recorded.train_size, recorded.augmented)
+    here, recorded = round_.here, round_.recorded
+    return (here.train_size, here.augmented) == (recorded.train_size, recorded.augmented)
 
 
 def _off(gap: float) -> str:

@@ -7,8 +7,8 @@ from typing import Literal, get_args
 
 from alharness.notices import counted, printable
 from alharness.results.formats import TABLE_FORMATS
-from alharness.results.store import ArmRecords
-from alharness.results.tables import Table, number_cell
+from alharness.results.stored import ArmRecords
+from alharness.results.tables import TextTable, number_cell
 from alharness.verifying.agreement import Agreement
 
 Outcome = Literal["verified", "not verified", "failed"]
@@ -57,14 +57,14 @@ class Findings:
         parts.append("\n".join([*(f"Failed: {printable(f)}." for f in self.faults), self._tally()]))
         return "\n\n\n".join(parts)
 
-    def _tables(self) -> Iterator[Table]:
+    def _tables(self) -> Iterator[TextTable]:
         groups = defaultdict(list)
         for finding in (each for each in self.arms if self.are_replayed or each.faults):
             arm = finding.runs.arm
             title = f"{arm.model.label} on {arm.dataset.name}, protocol {arm.protocol.name}"
             groups[title].append(finding)
         for title, findings in groups.items():
-            yield Table(
+            yield TextTable(
                 title,
                 ["arm", "scores replayed", "mean gap", "largest gap", "picks shared", "result"],
                 list(map(_row, findings)),

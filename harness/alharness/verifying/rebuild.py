@@ -10,19 +10,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
 
 from alharness.data.clean import Corpus
+from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError
-from alharness.records import Arm, Component, Role, Run
+from alharness.loop.examiner import Scoring
+from alharness.loop.learner import LOOP_VERSION, Strategy
+from alharness.loop.simulation import Setup
+from alharness.planning.datasets import corpus_of, load_corpus, name_of
+from alharness.planning.lineup import KIND_OF
+from alharness.planning.plan import metric_fingerprints, scoring_for
+from alharness.planning.protocol import recorded_protocol
+from alharness.planning.testbed import Testbed, testbed_for
+from alharness.records import Arm, Component
 from alharness.registry import parameters
-from alharness.registry.choice import Choice, choose, from_offer, off_default
-from alharness.registry.discovery import Offer, Registry
-from alharness.running.datasets import corpus_of, load_corpus, name_of
-from alharness.running.learner import LOOP_VERSION, Strategy
-from alharness.running.protocol import recorded_protocol
-from alharness.running.simulation import Job
-from alharness.running.stage import Stage, stage_for
+from alharness.registry.choice import Choice, choose, from_offer
+from alharness.registry.discovery import Kind, Offer, Registry
+from alharness.registry.identity import off_default
 
 
 class MissingError(AlharnessError):
@@ -43,34 +47,18 @@ class Supplies:
 @dataclass(frozen=True)
 class Rebuilt:
     arm: Arm
-    stage: Stage
-    choices: dict[Role, Choice]
-
-    def job(self, seed: int) -> Job:
-        choices = self.choices
-        strategy = Strategy(choices["sampler"], choices["augmenter"], choices["model"])
-        return Job(Run(arm=self.arm, seed=seed), strategy, choices["policy"], self.stage.schedule)
+    setup: Setup
+    splitter: Splitter
 
     @property
     def is_network(self) -> bool:
-        return hasattr(self.choices["model"].build(), "device")
+        return hasattr(self.setup.strategy.model.build(), "device")
 
     @property
     def other_names(self) -> Iterator[str]:
-        for role, choice in self.choices.items():
-            here, recorded = choice.component, self.arm.components[role]
-            if here.fingerprint == recorded.fingerprint and here.label != recorded.label:
-                yield f"what it calls {recorded.label} is the {choice}"
-
-    @property
-    def other_releases(self) -> Iterator[str]:
-        for role, choice in self.choices.items():
-            here, recorded = choice.component, self.arm.components[role]
-            if here.fingerprint != recorded.fingerprint:
-                yield (
-                    f"the {choice} ran as of {recorded.distribution} {recorded.version}, "
-                    f"and was replayed as of {here.version}"
-                )
+        for role, choice in self.setup.choices.items():
+            if choice.component.label != (recorded := self.arm.components[role].label):
+                yield f"what it calls {recorded} is the {choice}"
 
 
 @dataclass
@@ -82,7 +70,7 @@ class Rebuilder:
         self._given = [self._load(source) for source in self.supplies.datasets]
         self._trusted = [choice for text in self.supplies.trusted for choice in self._trust(text)]
         self._corpora: dict[str, list[Corpus] | MissingError] = {}
-        self._stages: dict[tuple[str, ...], Stage] = {}
+        self._testbeds: dict[tuple[str, ...], Testbed] = {}
 
     def rebuild(self, arm: Arm) -> Rebuilt:
         """Raises `MissingError`."""
@@ -90,66 +78,82 @@ class Rebuilder:
             raise MissingError(
                 f"it ran with version {arm.loop} of the loop, and this alharness has {LOOP_VERSION}"
             )
-        choices = {role: self._choice(role, plugin) for role, plugin in arm.components.items()}
-        return Rebuilt(arm, self.stage(arm), choices)
+        found = {role: self._choice(KIND_OF[role], each) for role, each in arm.components.items()}
+        strategy = Strategy(
+            found["sampler"], found["augmenter"], found["model"], found.get("first"), arm.copies
+        )
+        testbed = self.testbed(arm)
+        setup = Setup(strategy, found["policy"], testbed.spending, self._scoring(arm))
+        return Rebuilt(arm, setup, testbed.splitter)
 
-    def stage(self, arm: Arm) -> Stage:
+    def testbed(self, arm: Arm) -> Testbed:
         """Raises `MissingError`."""
         key = arm.dataset.name, arm.dataset.fingerprint, arm.protocol.fingerprint
-        if key not in self._stages:
-            self._stages[key] = self._find_stage(arm)
-        return self._stages[key]
+        if key not in self._testbeds:
+            self._testbeds[key] = self._find_testbed(arm)
+        return self._testbeds[key]
+
+    def _scoring(self, arm: Arm) -> Scoring:
+        try:
+            scoring = scoring_for(self.registry, recorded_protocol(arm.protocol))
+        except UsageError as error:
+            raise MissingError(f"{error} Name its file with --plugin") from None
+        if metric_fingerprints(scoring) != arm.metrics:
+            raise MissingError("its metrics here are not the code that ran")
+        return scoring
 
     def _trust(self, text: str) -> list[Choice]:
         name = parameters.parse(text)[0]
-        roles = [role for role in get_args(Role) if name in self.registry.offers(role)]
-        if not roles:
+        kinds = {kind for kind in KIND_OF.values() if name in self.registry.offers(kind)}
+        if not kinds:
             raise UsageError(f"--trust takes a plugin as bench does, and there is no {name!r}.")
-        return [choose(self.registry, role, text) for role in roles]
+        return [choose(self.registry, kind, text) for kind in kinds]
 
-    def _choice(self, role: Role, recorded: Component) -> Choice:
+    def _choice(self, kind: Kind, recorded: Component) -> Choice:
         for choice in self._trusted:
-            if choice.kind == role and choice.component.fingerprint == recorded.fingerprint:
+            if choice.kind == kind and choice.component.fingerprint == recorded.fingerprint:
                 return choice
-        offer = self._offer(role, recorded)
+        offer = self._offer(kind, recorded)
         values = off_default(parameters.parameters_of(offer.target), recorded.parameters)
         if key := _first_unsafe(offer, values):
             raise MissingError(
-                f"the parameter {key} of the {role} {recorded.name} may name code or a file. If "
+                f"the parameter {key} of the {kind} {recorded.name} may name code or a file. If "
                 f"you trust it, add --trust with the choice: {parameters.spell(offer.name, values)}"
             )
         try:
             choice = from_offer(self.registry, offer, values)
             # In Python, it may have been passed as an object, which has another fingerprint.
-            as_object = choose(self.registry, role, choice.build())
+            as_object = choose(self.registry, kind, choice.build())
             choice.fetched()
         except UsageError as error:
             raise MissingError(str(error).removesuffix(".")) from None
-        here = choice.component
-        if as_object.component.fingerprint == recorded.fingerprint:
-            return as_object
-        same_distribution = here.distribution and here.distribution == recorded.distribution
-        is_other_release = same_distribution and here.version != recorded.version
-        if here.fingerprint != recorded.fingerprint and not is_other_release:
-            raise MissingError(f"the {choice} here is not the code that ran")
-        return choice
+        for candidate in (choice, as_object):
+            here = candidate.component
+            if here.fingerprint == recorded.fingerprint:
+                if (here.ignores_weights, here.is_placebo) != (
+                    recorded.ignores_weights,
+                    recorded.is_placebo,
+                ):
+                    break
+                return candidate
+        raise MissingError(f"the {choice} here {_difference(choice.component, recorded)}")
 
-    def _offer(self, role: Role, recorded: Component) -> Offer:
-        if recorded.name in self.registry.offers(role):
-            return self.registry.find(role, recorded.name)
+    def _offer(self, kind: Kind, recorded: Component) -> Offer:
+        if recorded.name in self.registry.offers(kind):
+            return self.registry.find(kind, recorded.name)
         remedy = "name its file with --plugin"
         if recorded.distribution:
             remedy = f"it is from {recorded.distribution} {recorded.version}"
-        raise MissingError(f"the {role} {recorded.name} is not installed ({remedy})")
+        raise MissingError(f"the {kind} {recorded.name} is not installed ({remedy})")
 
-    def _find_stage(self, arm: Arm) -> Stage:
+    def _find_testbed(self, arm: Arm) -> Testbed:
         protocol, name = recorded_protocol(arm.protocol), arm.dataset.name
         for corpus in self._candidates(name):
             for generated in {None, self.supplies.generated}:
                 with suppress(UsageError):  # Another data set may well not suit this protocol.
-                    stage = stage_for(protocol, corpus, generated)
-                    if stage.data.fingerprint == arm.dataset.fingerprint:
-                        return stage
+                    testbed = testbed_for(protocol, corpus, generated)
+                    if testbed.data.fingerprint == arm.dataset.fingerprint:
+                        return testbed
         if protocol.prices.generate and not self.supplies.generated and any(self._candidates(name)):
             raise MissingError("its data differs: name the written examples with --generated")
         state = "is not the data that it ran on" if any(self._candidates(name)) else "is not here"
@@ -187,6 +191,18 @@ class Rebuilder:
     def _load(self, source: str | Path) -> Corpus:
         columns = self.supplies.text_column, self.supplies.label_column
         return load_corpus(self.registry, source, None, *columns)
+
+
+def _difference(here: Component, recorded: Component) -> str:
+    if recorded.declared_version and here.declared_version != recorded.declared_version:
+        return (
+            f"has version {here.declared_version}, and it ran with {recorded.declared_version} "
+            f"(from {recorded.distribution or 'a file'} {recorded.version or ''})"
+        ).replace(" )", ")")
+    if here.weights_digest != recorded.weights_digest:
+        return "has other pretrained weights than those that ran"
+    release = f" (it ran as of {recorded.distribution} {recorded.version})"
+    return "is not the code that ran" + release * (here.version != recorded.version)
 
 
 def _first_unsafe(offer: Offer, values: Mapping[str, object]) -> str | None:

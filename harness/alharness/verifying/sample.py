@@ -5,8 +5,8 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from alharness.loop.replay import Script
 from alharness.records import Record
-from alharness.running.replay import Script
 
 
 def everything(records: Sequence[Record]) -> dict[int, Script]:

@@ -2,30 +2,28 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
+from alharness.loop.replay import Script, replay_run
 from alharness.notices import counted, notice
-from alharness.progress import showing_progress
-from alharness.records import Record
-from alharness.running.devices import Device
-from alharness.running.dispatch import Assignment, dispatch
-from alharness.running.replay import Replayed, Script
-from alharness.running.task import Failure, Task
-from alharness.running.workers import Workers
+from alharness.records import Record, Run
 from alharness.verifying.agreement import Agreement
 from alharness.verifying.books import book_faults
 from alharness.verifying.findings import Finding, Findings
 from alharness.verifying.rebuild import MissingError, Rebuilder, Rebuilt
 from alharness.verifying.sample import everything, sample
 from alharness.verifying.tolerances import Tolerance
+from alharness.workers.local import Workers
+from alharness.workers.progress import carry_out
+from alharness.workers.task import Failure, Task
 
 
 @dataclass
 class Verifier:
     rebuilder: Rebuilder
     workers: Workers
-    device: Device = "auto"
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
     """Unseeded, so that whoever submits cannot know which rounds are looked at."""
 
@@ -46,37 +44,32 @@ class Verifier:
         """The arm, if it is fit to be replayed."""
         arm = finding.runs.arm
         try:
-            finding.faults += book_faults(finding.runs, self.rebuilder.stage(arm))
+            finding.faults += book_faults(finding.runs, self.rebuilder.testbed(arm))
             rebuilt = None if finding.faults else self.rebuilder.rebuild(arm)
         except MissingError as error:
             finding.obstacle = str(error)
             return None
         if rebuilt:
             (finding.faults if finding.is_entry else finding.remarks).extend(rebuilt.other_names)
-            finding.remarks += rebuilt.other_releases
         return rebuilt
 
     def _replay(
         self, ready: dict[Finding, Rebuilt], choose: Callable[[list[Record]], dict[int, Script]]
     ) -> None:
-        assignments, owners = [], {}
+        tasks, owners = [], {}
         for finding, rebuilt in ready.items():
             arm = rebuilt.arm
             tolerance = Tolerance.of(is_network=rebuilt.is_network, test_texts=arm.dataset.test)
-            finding.agreement = Agreement(arm.protocol.metrics[0], tolerance)
+            finding.agreement = Agreement(arm.protocol.metrics[0], tolerance, arm.first is not None)
             finding.obstacle = None
             for seed, script in choose(finding.runs.records).items():
-                job = rebuilt.job(seed)
-                task = Task.of(job, self.rebuilder.registry, self.device, script=script)
-                assignments.append(Assignment(job.run, task, rebuilt.stage.split))
-                owners[id(job.run)] = finding  # Two paths may hold equal runs.
-        if not assignments:
-            return
-        with showing_progress(len(assignments), len(assignments)) as show:
-            for ended, event in enumerate(dispatch(assignments, self.workers), 1):
-                finding, outcome = owners[id(event.run)], event.outcome
-                if isinstance(outcome, Replayed):
-                    finding.agreement.add(event.run.seed, outcome)
-                elif isinstance(outcome, Failure):
-                    finding.obstacle = f"its replay failed ({outcome.cause})"
-                show(ended, ended)
+                work = partial(replay_run, rebuilt.setup, script)
+                task = Task.of(Run(arm=arm, seed=seed), work, self.rebuilder.registry)
+                tasks.append((task, rebuilt.splitter))
+                owners[task.name] = finding
+        for event in carry_out(tasks, self.workers):
+            finding = owners[event.task.name]
+            if isinstance(event.outcome, Failure):
+                finding.obstacle = f"its replay failed ({event.outcome.cause})"
+            else:
+                finding.agreement.add(event.task.run.seed, event.outcome)

@@ -1,0 +1,102 @@
+"""A model plugin as the loop uses it: prepared, seeded, timed and checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from alharness.api import Extra, Floats, Integers
+from alharness.loop.contract import checked_embeddings, checked_probabilities
+from alharness.loop.ledger import Example, Pool
+from alharness.loop.randomness import Stream, random_stream, seeded_like
+from alharness.loop.stopwatch import SET_UP, Stopwatch
+from alharness.registry.choice import Choice
+from alharness.registry.identity import takes_weights
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What a model is fitted on. The weights sum to the number of examples bought."""
+
+    texts: Sequence[str]
+    labels: Integers
+    weights: Floats
+
+    @classmethod
+    def of(cls, examples: Sequence[Example]) -> Self:
+        texts = [text for example in examples for text in (example.text, *example.variants)]
+        sizes = np.array([1 + len(example.variants) for example in examples])
+        labels = np.repeat([example.label for example in examples], sizes)
+        return cls(texts, labels, np.repeat(1 / sizes, sizes))
+
+    def sharing_with(self, extra: Extra) -> "Rows":
+        """An extra example that is a row already adds to its weight, and so gains nothing."""
+        if not len(extra.texts) or not extra.share:
+            return self
+        rows = list(zip(self.texts, self.labels.tolist(), strict=True))
+        weights = (self.weights * (1 - extra.share)).tolist()
+        places = {row: place for place, row in reversed(list(enumerate(rows)))}
+        given = np.asarray(extra.weights)
+        shares = given / given.sum() * extra.share
+        added = zip(extra.texts, np.asarray(extra.labels).tolist(), strict=True)
+        for row, weight in zip(added, (shares * self.weights.sum()).tolist(), strict=True):
+            if row in places:
+                weights[places[row]] += weight
+            elif weight > 0:
+                places[row] = len(rows)
+                rows.append(row)
+                weights.append(weight)
+        texts, labels = zip(*rows, strict=True)
+        return Rows(texts, np.array(labels), np.round(weights, 12))
+
+
+class Classifier:
+    def __init__(self, choice: Choice, pool: Pool, stopwatch: Stopwatch, seed: int = 0) -> None:
+        self._choice = choice
+        self._n_classes = len(pool.classes)
+        self._stopwatch = stopwatch
+        self._rng = random_stream(seed, Stream.CONSTRUCTOR)
+        with stopwatch.timing(SET_UP), seeded_like(self._rng):
+            self.model = choice.build()
+            if hasattr(self.model, "prepare"):
+                self.model.prepare(pool.texts)
+
+    def train(self, rows: Rows, rng: np.random.Generator) -> Self:
+        self._rng = rng
+        weights = {"weights": rows.weights.copy()} if takes_weights(self.model) else {}
+        with self._stopwatch.timing("fit"), seeded_like(rng):
+            self.model.fit(
+                list(rows.texts), rows.labels.copy(), n_classes=self._n_classes, rng=rng, **weights
+            )
+        return self
+
+    @classmethod
+    def train_all(
+        cls, classifiers: Sequence[Self], rows: Rows, rngs: Sequence[np.random.Generator]
+    ) -> None:
+        """In one call, if the model has a way to."""
+        if len(classifiers) < 2 or not hasattr(classifiers[0].model, "fit_together"):
+            for classifier, rng in zip(classifiers, rngs, strict=True):
+                classifier.train(rows, rng)
+            return
+        first = classifiers[0]
+        with first._stopwatch.timing("fit"), seeded_like(rngs[0]):
+            first.model.fit_together(
+                [classifier.model for classifier in classifiers],
+                list(rows.texts),
+                rows.labels.copy(),
+                n_classes=first._n_classes,
+                rngs=list(rngs),
+                weights=rows.weights.copy(),
+            )
+
+    def predict_proba(self, texts: Sequence[str]) -> Floats:
+        with self._stopwatch.timing("predict"), seeded_like(self._rng):
+            rows = self.model.predict_proba(list(texts))
+        return checked_probabilities(self._choice, rows, texts=len(texts), classes=self._n_classes)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        with self._stopwatch.timing("predict"), seeded_like(self._rng):
+            rows = self.model.embed(list(texts))
+        return checked_embeddings(self._choice, rows, texts=len(texts))

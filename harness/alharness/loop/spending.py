@@ -1,0 +1,49 @@
+"""A protocol applied to one pool: how much each round may buy, and which rounds are scored."""
+
+import math
+from dataclasses import dataclass
+
+_DECIMALS = 6
+
+
+def money(amount: float) -> float:
+    """Without the dust that sums of prices gather."""
+    return round(amount, _DECIMALS)
+
+
+@dataclass(frozen=True)
+class Spending:
+    start: int
+    """The size of the first batch, or 0 where it is like any other."""
+    batch: int
+    budgets: tuple[float, ...]
+    """The costs at which arms are compared. The last one is the budget."""
+    lands_on_budgets: bool
+    """Whether only those costs are scored, and not every round."""
+    label_price: float
+    generate_price: float | None
+
+    def price(self, *, generated: bool) -> float:
+        price = self.generate_price if generated else self.label_price
+        assert price is not None
+        return price
+
+    def affordable(self, n: int, price: float, spent: float) -> int:
+        """How many of `n` to buy, so as not to pass the next score point or the budget."""
+        fitting = (fitting_in(point - spent, price) for point in self._landings)
+        return min(n, next((count for count in fitting if count > 0), 0))
+
+    def is_scored(self, spent_before: float, spent: float, price: float) -> bool:
+        """Whether a round reaches a score point, or as near to it as this price allows."""
+        return not self.lands_on_budgets or any(
+            spent_before < point and fitting_in(point - spent, price) < 1 for point in self.budgets
+        )
+
+    @property
+    def _landings(self) -> tuple[float, ...]:
+        return self.budgets if self.lands_on_budgets else self.budgets[-1:]
+
+
+def fitting_in(amount: float, price: float) -> int:
+    """How many can be bought for that amount."""
+    return math.floor(money(amount / price))

@@ -1,0 +1,1 @@
+"""A protocol and choices in, a list of runs out."""

@@ -1,0 +1,36 @@
+"""Keeps the runs from before an edit apart from those after it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from alharness.planning.plan import PlannedArm
+from alharness.records import Arm, Input, digest
+from alharness.registry.discovery import Registry
+from alharness.registry.fingerprint import file_fingerprint
+from alharness.registry.inputs import is_current
+from alharness.registry.sources import is_library
+
+
+def in_current_edition(
+    planned: PlannedArm, registry: Registry, inputs_of: Callable[[Arm], Iterable[Input]]
+) -> PlannedArm:
+    """The first edition of this code whose stored runs read nothing that has changed since."""
+    choices = planned.setup.choices
+    sources = [_core_source(), *(choice.identity.source for choice in choices.values())]
+    for number in count():
+        edition = digest([planned.arm.identity, sources, number]) if number or any(sources) else ""
+        arm = planned.arm.model_copy(update={"edition": edition})
+        if all(is_current(used, choices, registry) for used in set(inputs_of(arm))):
+            break
+    return replace(planned, arm=arm)
+
+
+@cache
+def _core_source() -> str:
+    """Of the core's code that decides results, where that is under development too."""
+    core = Path(__file__).parents[1]
+    files = [core / "text.py", core / "data" / "split.py", *sorted(core.glob("loop/*.py"))]
+    return "" if is_library(core) else digest(list(map(file_fingerprint, files)))

@@ -1,0 +1,119 @@
+"""Turns a request into the list of runs, and finds every mistake before any of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from alharness.data.clean import Corpus
+from alharness.data.split import Splitter
+from alharness.errors import UsageError
+from alharness.loop.examiner import OPTIONAL_METRICS, Scoring
+from alharness.loop.learner import LOOP_VERSION
+from alharness.loop.simulation import Setup
+from alharness.loop.start import check_can_start
+from alharness.planning.datasets import load_corpus
+from alharness.planning.lineup import Lineup
+from alharness.planning.protocol import Protocol, load_protocol
+from alharness.planning.request import Request, named
+from alharness.planning.testbed import Testbed, testbed_for
+from alharness.records import Arm, ProtocolSummary, Run
+from alharness.registry.choice import Choice
+from alharness.registry.discovery import Registry
+from alharness.registry.fingerprint import fingerprint
+
+MOST_RUNS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedArm:
+    arm: Arm
+    setup: Setup
+    splitter: Splitter
+    seeds: int
+
+    @property
+    def runs(self) -> list[Run]:
+        return [Run(arm=self.arm, seed=seed) for seed in range(self.seeds)]
+
+
+@dataclass
+class Plan:
+    arms: list[PlannedArm] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """To be shown once nothing can be refused, so that a mistake is the one line that is seen."""
+
+
+def make_plan(registry: Registry, request: Request) -> Plan:
+    seeds = {} if request.seeds is None else {"seeds": request.seeds}
+    protocols = [
+        load_protocol(registry, request.protocol, {**c, **seeds}) for c in request.overrides
+    ]
+    lineups = [Lineup.of(registry, request, protocol) for _, protocol in protocols]
+    datasets = named(request.dataset, protocols[0][1].defaults.dataset)
+    runs = len(datasets) * sum(
+        protocol.seeds * len(lineup)
+        for (_, protocol), lineup in zip(protocols, lineups, strict=True)
+    )
+    if runs > MOST_RUNS:
+        raise UsageError(f"That makes {runs:,} runs, and the limit is {MOST_RUNS:,}.")
+
+    plan = Plan(choices=[choice for lineup in lineups for choice in lineup.all])
+    arms: dict[str, PlannedArm] = {}
+    for name, source in datasets:
+        corpus = load_corpus(registry, source, name, request.text_column, request.label_column)
+        for (title, protocol), lineup in zip(protocols, lineups, strict=True):
+            testbed = _testbed(protocol, corpus, lineup.choices["first"], request)
+            plan.notices += [line for line in testbed.notices if line not in plan.notices]
+            for planned in _arms(registry, title, protocol, lineup, testbed):
+                arms[planned.arm.identity] = planned
+    plan.arms += arms.values()
+    return plan
+
+
+def scoring_for(registry: Registry, protocol: Protocol) -> Scoring:
+    optional = tuple(name for name in protocol.extra_metrics if name in OPTIONAL_METRICS)
+    offered = (name for name in protocol.extra_metrics if name not in optional)
+    functions = {name: registry.find("metric", name).target for name in offered}
+    return Scoring(protocol.restarts, optional, functions)
+
+
+def metric_fingerprints(scoring: Scoring) -> dict[str, str]:
+    return {name: fingerprint(metric) for name, metric in scoring.offered.items()}
+
+
+def _testbed(
+    protocol: Protocol, corpus: Corpus, firsts: Sequence[Choice], request: Request
+) -> Testbed:
+    testbed = testbed_for(
+        protocol, corpus, None if request.generated is None else str(request.generated)
+    )
+    for first in firsts if request.first else ():
+        check_can_start(first, testbed.splitter.split(0))
+    return testbed
+
+
+def _arms(
+    registry: Registry, title: str, protocol: Protocol, lineup: Lineup, testbed: Testbed
+) -> Iterator[PlannedArm]:
+    scoring = scoring_for(registry, protocol)
+    splitter = testbed.splitter.for_seeds(range(protocol.seeds))
+    shared = {
+        "dataset": testbed.data,
+        "metrics": metric_fingerprints(scoring),
+        "loop": LOOP_VERSION,
+        "protocol": ProtocolSummary(
+            name=title,
+            fingerprint=protocol.fingerprint,
+            settings=protocol.settings,
+            budgets=testbed.spending.budgets,
+            unit=protocol.unit,
+            metrics=protocol.metrics,
+            baseline=lineup.baseline,
+            negligible=protocol.negligible,
+        ),
+    }
+    for strategy, policy in lineup.crossed():
+        setup = Setup(strategy, policy, testbed.spending, scoring)
+        components = {str(role): choice.component for role, choice in setup.choices.items()}
+        arm = Arm.model_validate(shared | components | {"copies": strategy.copies})
+        yield PlannedArm(arm, setup, splitter, protocol.seeds)

@@ -1,0 +1,128 @@
+"""What makes two uses of a plugin the same. docs/records.md gives the rules."""
+
+import inspect
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from alharness.records import Component, digest
+from alharness.registry import parameters
+from alharness.registry.discovery import Offer
+from alharness.registry.fingerprint import code_of, file_fingerprint, fingerprint
+
+
+@dataclass(frozen=True)
+class Identity:
+    component: Component
+    """Its fingerprint decides which runs may share a table, and be verified."""
+    source: str = ""
+    """Of the code, for a plugin under development: a run is skipped only if this is the same."""
+    own_files: frozenset[str] = frozenset()
+    """Where that code lies."""
+
+
+def identify(
+    offer: Offer,
+    plugin: Any,
+    arguments: Mapping[str, Any],
+    shown: Mapping[str, Any],
+    *,
+    wrapped: Sequence[Identity] = (),
+    objects: Sequence[object] = (),
+) -> Identity:
+    """`objects` are for a plugin that was not made from `arguments`, but handed in as it is.
+
+    A file that a parameter names counts by its content, and is shown by its name alone.
+    """
+    declared = parameters.parameters_of(offer.target)
+    changed = {k: v for k, v in arguments.items() if not _is_same(v, declared[k].default)}
+    files = {key: path for key, value in changed.items() if (path := _as_path(value))}
+    others = {key: value for key, value in arguments.items() if key not in files}
+    code = code_of(offer.target, *(objects or others.values()))
+    # A version stands for the code, but not for state that no parameter accounts for.
+    version = _declared_version(offer.target) if arguments.keys() == declared.keys() else None
+    behaviour: object = code.fingerprint
+    if version is not None:
+        behaviour = [offer.name, {k: fingerprint(v) for k, v in changed.items() if k in others}]
+    weights = plugin.weights_digest() if hasattr(plugin, "weights_digest") else None
+    recorded = {k: _plain(files[k].name if k in files else v) for k, v in shown.items()}
+    component = Component(
+        name=offer.name,
+        label=parameters.spell(offer.name, off_default(declared, recorded)),
+        parameters=recorded,
+        fingerprint=digest(
+            [
+                behaviour,
+                list(filter(None, map(_declared_version, type(plugin).__mro__))),
+                {key: file_fingerprint(path) for key, path in files.items()},
+                weights,
+                [each.component.fingerprint for each in wrapped],
+            ]
+        ),
+        distribution=offer.origin.distribution,
+        version=offer.origin.version,
+        declared_version=version,
+        weights_digest=weights,
+        ignores_weights=offer.kind == "model" and ignores_weights(plugin),
+        is_placebo=bool(getattr(plugin, "is_placebo", False)),
+    )
+    own_files = code.own_files.union(*(each.own_files for each in wrapped))
+    is_settled = not own_files and not objects and offer.origin.distribution is not None
+    source = "" if is_settled else digest([code.fingerprint, *(each.source for each in wrapped)])
+    return Identity(component, source, own_files)
+
+
+def takes_weights(model: Any) -> bool:
+    return "weights" in inspect.signature(model.fit).parameters
+
+
+def ignores_weights(model: Any) -> bool:
+    return not takes_weights(model) or bool(getattr(model, "ignores_weights", False))
+
+
+def _declared_version(target: Any) -> str | None:
+    """Never inherited, since a subclass behaves in its own way."""
+    version = getattr(target, "__dict__", {}).get("version")
+    is_declared = isinstance(version, int | float | str)
+    return (
+        str(version) if is_declared and "version" not in parameters.parameters_of(target) else None
+    )
+
+
+def _is_same(value: object, default: object) -> bool:
+    is_plain = isinstance(value, bool | int | float | str | tuple | Path)
+    return value is default or (is_plain and value == default)
+
+
+def _as_path(value: object) -> Path | None:
+    """The file or folder that a value names."""
+    if not isinstance(value, str | Path) or not str(value).strip("./\\ "):
+        return None
+    # Unlike pathlib's, these functions take any text, however long or odd.
+    path = os.path.expanduser(value)  # noqa: PTH111
+    looks_like_path = isinstance(value, Path) or any(mark in str(value) for mark in "./\\")
+    return Path(path) if looks_like_path and os.path.exists(path) else None  # noqa: PTH110
+
+
+def off_default(
+    declared: Mapping[str, parameters.Parameter], recorded: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Those of a component's parameters that are not at their defaults."""
+    return {
+        key: value
+        for key, value in recorded.items()
+        if key not in declared or value != _plain(declared[key].default)
+    }
+
+
+def _plain(value: Any) -> Any:
+    """The value as JSON can hold it."""
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return getattr(value, "name", None) or getattr(value, "__name__", type(value).__name__)

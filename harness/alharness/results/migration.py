@@ -1,0 +1,39 @@
+"""Brings what format 1 stored into today's form. Nothing else knows of format 1."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from alharness.records import FORMAT, digest
+
+LOOSE_SUBMISSION = "submission.json"
+"""It lay beside its records, where a submission now holds them."""
+
+
+def migrated(content: dict[str, Any]) -> dict[str, Any]:
+    with suppress(KeyError, TypeError):  # Validation names what is missing.
+        _migrate_arm(content.get("run", content)["arm"])
+    return content | {"format": FORMAT}
+
+
+def files_of(submission: Path) -> list[Path]:
+    loose = submission.parent.glob("seed-*.json") if submission.name == LOOSE_SUBMISSION else ()
+    return [submission, *loose]
+
+
+def _migrate_arm(arm: dict[str, Any]) -> None:
+    """All its seeds shared one split, and its folder keeps the name that it had."""
+    protocol = arm["protocol"]
+    plugins = (arm[role] for role in ("model", "sampler", "augmenter", "policy"))
+    arm["edition"] = digest(
+        [
+            *((part["name"], part["fingerprint"]) for part in (arm["dataset"], protocol)),
+            *((plugin["label"], plugin["fingerprint"]) for plugin in plugins),
+            protocol["baseline"],
+            arm["loop"],
+        ]
+    )
+    is_untouched = protocol["fingerprint"] == digest(protocol["settings"])
+    protocol["settings"]["split"] = "fixed"
+    if is_untouched:
+        protocol["fingerprint"] = digest(protocol["settings"])

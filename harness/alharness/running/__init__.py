@@ -1,1 +1,0 @@
-"""From a protocol and the chosen plugins to finished runs."""

@@ -1,0 +1,1 @@
+"""Where runs happen: local processes, a Dask cluster, devices."""

@@ -1,0 +1,128 @@
+"""Keeps every worker busy until all runs have ended."""
+
+from collections import Counter, deque
+from collections.abc import Hashable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field, replace
+from time import monotonic, sleep
+from typing import Any
+
+from alharness.data.split import Splitter
+from alharness.notices import counted, notice
+from alharness.records import Checkpoint
+from alharness.workers.local import WorkerLostError, Workers
+from alharness.workers.task import Failure, Task
+
+ATTEMPTS = 3
+"""How many workers may die in one round of a run before the run is blamed."""
+
+
+@dataclass(frozen=True)
+class Event:
+    task: Task
+    outcome: Any
+    """A checkpoint, the work's result or a failure."""
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A task in a worker's hands."""
+
+    slot: Hashable
+    task: Task
+    splitter: Splitter
+    since: float = field(default_factory=monotonic)
+
+
+class _Queue:
+    """A worker stays with one split while it can, since much of its work serves all the arms."""
+
+    def __init__(self, tasks: Iterable[tuple[Task, Splitter]]) -> None:
+        self._by_split: dict[tuple[Splitter, int], deque[Task]] = {}
+        self._split_of: dict[Hashable, tuple[Splitter, int]] = {}
+        for task, splitter in tasks:
+            self._by_split.setdefault((splitter, task.run.seed), deque()).append(task)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_split)
+
+    def take(self, slot: Hashable) -> tuple[Task, Splitter]:
+        split = self._split_of.get(slot)
+        if split is None or split not in self._by_split:
+            held = set(self._split_of.values())
+            unheld = (each for each in self._by_split if each not in held)
+            split = self._split_of[slot] = next(unheld, next(iter(self._by_split)))
+        task = self._by_split[split].popleft()
+        if not self._by_split[split]:
+            del self._by_split[split]
+        return task, split[0]
+
+    def put_back(self, task: Task, splitter: Splitter) -> None:
+        self._by_split.setdefault((splitter, task.run.seed), deque()).appendleft(task)
+
+
+class Dispatcher:
+    def __init__(self, tasks: Iterable[tuple[Task, Splitter]], workers: Workers) -> None:
+        self.busy: dict[Future[Any], Turn] = {}
+        self._workers = workers
+        self._waiting = _Queue(tasks)
+        self._continuing: dict[Hashable, tuple[Task, Splitter]] = {}
+        self._in_use: set[Hashable] = set()
+        self._is_memory_short = False
+        self._deaths: Counter[tuple[str, int]] = Counter()
+
+    def __iter__(self) -> Iterator[list[Event]]:
+        """What has happened, at least once a second."""
+        events: list[Event] = []
+        while self._waiting or self.busy or self._continuing:
+            self._hand_out()
+            yield events  # Only now, so that no worker waits while the caller writes to disk.
+            if not self.busy:
+                sleep(1)
+            done = wait(self.busy, timeout=1, return_when=FIRST_COMPLETED).done
+            events = [event for future in done if (event := self._collect(future))]
+        yield events
+
+    def _hand_out(self) -> None:
+        slots = set(self._workers.slots())
+        self._in_use &= slots
+        if self._is_memory_short and self._in_use:
+            slots = self._in_use
+        free = slots - {turn.slot for turn in self.busy.values()}
+        for slot in set(self._continuing) - free:
+            self._waiting.put_back(*self._continuing.pop(slot))
+        for slot in free:
+            if slot in self._continuing or self._waiting:
+                take = self._continuing.pop if slot in self._continuing else self._waiting.take
+                task, splitter = take(slot)
+                self.busy[self._workers.submit(slot, task, splitter)] = Turn(slot, task, splitter)
+                self._in_use.add(slot)
+
+    def _collect(self, future: Future[Any]) -> Event | None:
+        turn = self.busy.pop(future)
+        task = turn.task
+        try:
+            outcome = self._workers.result(future)
+        except WorkerLostError as error:
+            self._deaths[place := (task.name, len(task.checkpoint.rounds))] += 1
+            if self._deaths[place] < ATTEMPTS:
+                self._waiting.put_back(task, turn.splitter)
+                return None
+            cause = f"Its worker died {ATTEMPTS} times, perhaps for lack of memory."
+            outcome = Failure(cause, str(error))
+        if isinstance(outcome, Checkpoint):
+            self._continuing[turn.slot] = replace(task, checkpoint=outcome), turn.splitter
+        elif isinstance(outcome, Failure) and outcome.lacked_memory and self._make_room(turn):
+            return None
+        return Event(task, outcome, monotonic() - turn.since)
+
+    def _make_room(self, turn: Turn) -> bool:
+        """Go on with a worker fewer. A run that lacks memory even alone is itself to blame."""
+        self._workers.retire(turn.slot)
+        self._in_use.discard(turn.slot)
+        self._is_memory_short = bool(self._in_use)
+        if self._is_memory_short:
+            notice(f"Memory ran out: going on with {counted(len(self._in_use), 'run')} at once.")
+            self._waiting.put_back(turn.task, turn.splitter)
+        return self._is_memory_short

@@ -1,0 +1,79 @@
+"""The work of `bench`: playing a run to its record."""
+
+import platform
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from time import monotonic
+
+from alharness.data.split import Split
+from alharness.errors import AlharnessError
+from alharness.loop.simulation import Setup, Simulation
+from alharness.records import Checkpoint, Input, Record, Run
+from alharness.registry.choice import Choice, watching_make
+from alharness.registry.inputs import files_read, plugins_made
+from alharness.workers.devices import Device
+
+SECONDS_BETWEEN_CHECKPOINTS = 0.5
+
+_RECORDED_PACKAGES = {
+    "alharness": "alharness",
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "sklearn": "scikit-learn",
+    "keras": "keras",
+    "tensorflow": "tensorflow",
+    "jax": "jax",
+    "torch": "torch",
+    "transformers": "transformers",
+}
+
+
+def play(
+    setup: Setup, device: Device, run: Run, split: Split, checkpoint: Checkpoint
+) -> Iterator[Checkpoint | Record]:
+    def inputs() -> tuple[Input, ...]:
+        found = {*checkpoint.inputs, *files_read(setup.choices), *plugins_made(made)}
+        return tuple(sorted(found, key=str))
+
+    due = monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+    with watching_make() as made:
+        simulation = Simulation(setup, split, run.seed, checkpoint)
+        while not simulation.ending:
+            simulation.step()
+            has_trained = simulation.rounds[-1].evaluations
+            if device == "gpu" and has_trained and simulation.model_says("device") == "cpu":
+                model = setup.strategy.model
+                raise AlharnessError(f"--device gpu was given, but the {model} used a CPU.")
+            if monotonic() >= due and not simulation.ending:
+                yield simulation.checkpoint().model_copy(update={"inputs": inputs()})
+                due = monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+    yield Record(
+        run=run,
+        device=simulation.model_says("device") or "cpu",
+        precision=simulation.model_says("precision"),
+        hardware=simulation.model_says("hardware"),
+        packages=_packages(),
+        inputs=inputs(),
+        rounds=tuple(simulation.rounds),
+        ending=simulation.ending,
+    )
+
+
+def ask_for_gpu(model: Choice, *_: object) -> Iterator[str | None]:
+    """The model's advice, if it finds none. In a worker, so that no other process holds a card."""
+    yield model.build().missing_gpu()
+
+
+def _packages() -> dict[str, str]:
+    in_use = (name for module, name in _RECORDED_PACKAGES.items() if module in sys.modules)
+    return {"python": platform.python_version()} | {name: _version(name) for name in in_use}
+
+
+@cache
+def _version(distribution: str) -> str:
+    try:
+        return version(distribution)
+    except PackageNotFoundError:  # Installed under another name, such as tensorflow-cpu.
+        return str(getattr(sys.modules.get(distribution), "__version__", "unknown"))

@@ -1,0 +1,118 @@
+"""A worker process: pickled tasks come in on standard input, and their outcomes go out."""
+
+import gc
+import os
+import pickle
+import shutil
+import signal
+import socket
+import sys
+import threading
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from queue import SimpleQueue
+from typing import IO, Any, NoReturn
+
+from alharness import cache
+from alharness.loop import stopwatch
+from alharness.registry.inputs import watch_files
+from alharness.workers.local import CAN_FORK, stage_file
+from alharness.workers.task import advance
+
+_IMPORTED_FOR_ALL = (
+    "alharness.workers.playing",
+    "scipy.optimize",
+    "sklearn.feature_extraction.text",
+)
+
+
+def fork_on_demand(scratch: Path) -> None:
+    """Each message on standard input brings the two pipes of a new worker."""
+    gc.disable()
+    for module in _IMPORTED_FOR_ALL:
+        import_module(module)
+    gc.freeze()
+    gc.enable()
+    children = []
+    with socket.socket(fileno=os.dup(0)) as orders:
+        while pipes := socket.recv_fds(orders, 1, 2)[1]:
+            # No child is waited for, so that its id is never another process's.
+            if (child := os.fork()) == 0:
+                orders.close()
+                os.setsid()
+                serve(scratch, *pipes)
+            children.append(child)
+            for pipe in pipes:
+                os.close(pipe)
+    for child in children:  # The main process has died, and a busy worker may not notice.
+        with suppress(OSError):
+            os.killpg(child, signal.SIGKILL)
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def serve(scratch: Path, incoming: int, outgoing: int) -> NoReturn:
+    tasks, outcomes = os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
+    # Plugins get neither pipe. What they print joins the notices.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    if os.name == "posix":
+        for pipe in (incoming, outgoing):
+            os.set_inheritable(pipe, False)
+        os.register_at_fork(after_in_child=lambda: _let_go(tasks, outcomes))
+    cache.begin_benchmark(scratch)
+    watch_files(scratch)
+    _publish_stages(stage_file(scratch, os.getpid()))
+    inbox: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_receive, args=(tasks, inbox, scratch), daemon=True).start()
+    answer = pickle.dumps(os.getpid())
+    splitter: Any = None
+    while True:
+        try:
+            outcomes.write(answer)
+            outcomes.flush()
+        except OSError:
+            _leave(scratch)
+        task, new_splitter = inbox.get()
+        splitter = new_splitter or splitter
+        answer = pickle.dumps(advance(task, splitter))
+
+
+def _publish_stages(path: Path) -> None:
+    def publish(stage: str) -> None:
+        with suppress(OSError):
+            os.lseek(file, 0, os.SEEK_SET)
+            os.write(file, stage.ljust(16).encode())
+
+    with suppress(OSError):  # No run needs it.
+        file = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
+        stopwatch.listeners.append(publish)
+
+
+def _receive(tasks: IO[bytes], inbox: SimpleQueue[Any], scratch: Path) -> None:
+    """The input ends when the main process does, however it is killed."""
+    try:
+        while True:
+            inbox.put(pickle.load(tasks))
+    finally:
+        _leave(scratch)
+
+
+def _leave(scratch: Path) -> NoReturn:
+    shutil.rmtree(scratch, ignore_errors=True)
+    if os.name == "posix":
+        os.killpg(os.getpid(), signal.SIGKILL)  # With what a plugin has started.
+    os._exit(1)
+
+
+def _let_go(*pipes: IO[bytes]) -> None:
+    """A plugin's child process that held a pipe open would hide this worker's death."""
+    for pipe in pipes:
+        os.dup2(0, pipe.fileno())
+
+
+if __name__ == "__main__":
+    if CAN_FORK:
+        fork_on_demand(Path(sys.argv[1]))
+    else:
+        serve(Path(sys.argv[1]), os.dup(0), os.dup(1))

@@ -1,0 +1,82 @@
+"""What a worker does: it takes a run a little further, and hands back where the run stands.
+
+Only the main process writes, so a worker that dies, here or on a cluster, loses one round at most.
+"""
+
+from __future__ import annotations
+
+import traceback
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, Self
+
+import cloudpickle
+
+from alharness.data.split import Split, Splitter
+from alharness.errors import UsageError, summarise
+from alharness.records import Checkpoint, Run
+from alharness.registry.discovery import Registry
+from alharness.registry.sources import SourceFile, provide
+
+Work = Callable[[Run, Split, Checkpoint], Iterable[object]]
+"""Yields any number of checkpoints, and then its result."""
+
+
+@dataclass(frozen=True)
+class Task:
+    run: Run
+    work: bytes
+    """Unpickled only once `sources` can be imported."""
+    sources: dict[str, SourceFile]
+    plugins: tuple[str, ...]
+    """The modules that the command named, in which `alharness.make` also looks."""
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
+    name: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    @classmethod
+    def of(
+        cls, run: Run, work: Work, registry: Registry, checkpoint: Checkpoint | None = None
+    ) -> Self:
+        try:
+            pickled = cloudpickle.dumps(work)
+        except Exception as error:
+            raise UsageError(f"{run} cannot be sent to a worker: {summarise(error)}") from error
+        sources, plugins = registry.user_modules.sources, tuple(registry.added)
+        return cls(run, pickled, sources, plugins, checkpoint or Checkpoint())
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str
+    traceback: str = ""
+    lacked_memory: bool = False
+
+
+_under_way: dict[tuple[str, int], Iterator[object]] = {}
+
+
+def advance(task: Task, splitter: Splitter) -> Any:
+    """The work's next checkpoint, its result or a `Failure`. The run stays in memory meanwhile."""
+    steps = _under_way.pop((task.name, len(task.checkpoint.rounds)), None)
+    _under_way.clear()
+    try:
+        steps = steps or _begin(task, splitter)
+        outcome = next(steps)
+    except (Exception, SystemExit) as error:
+        return Failure(summarise(error), traceback.format_exc(), isinstance(error, MemoryError))
+    if isinstance(outcome, Checkpoint):
+        _under_way[task.name, len(outcome.rounds)] = steps
+    return outcome
+
+
+def _begin(task: Task, splitter: Splitter) -> Iterator[object]:
+    provide(task.sources)
+    Registry.expect(task.plugins)
+    work: Work = cloudpickle.loads(task.work)
+    split = _split(splitter, 0 if splitter.is_fixed else task.run.seed)
+    return iter(work(task.run, split, task.checkpoint))
+
+
+_split = lru_cache(maxsize=1)(Splitter.split)

@@ -16,7 +16,8 @@ from pathlib import Path
 import pandas as pd
 
 import alharness
-from alharness.loop.replay import Replay
+from alharness.loop.replay import replay_run
+from alharness.records import Checkpoint, Run
 from alharness.registry.discovery import Registry
 from alharness.results.store import Store
 from alharness.verifying.rebuild import Rebuilder
@@ -45,9 +46,9 @@ def replay(options):
             continue
         rebuilt = rebuilder.rebuild(runs.arm)
         for seed, script in everything(runs.records[: options.seeds]).items():
-            run = Replay(rebuilt.job(seed), rebuilt.stage.split)
-            for round_ in run.follow(script).rounds:
-                [theirs], [ours] = round_.recorded.evaluations, round_.evaluations
+            run, split = Run(arm=runs.arm, seed=seed), rebuilt.splitter.split(seed)
+            for round_ in next(replay_run(rebuilt.setup, script, run, split, Checkpoint())):
+                [theirs], [ours] = round_.recorded.evaluations, round_.here.evaluations
                 row = {
                     "dataset": runs.arm.dataset.name,
                     "arm": runs.arm.label,

@@ -31,6 +31,8 @@ def arm(
     code="",
     data="",
     restarts=1,
+    split="per-seed",
+    **more,
 ):
     plugins = {"model": model, "sampler": sampler, "augmenter": augmenter, "policy": "batch"}
     return Arm(
@@ -38,13 +40,14 @@ def arm(
         protocol=ProtocolSummary(
             name="quick",
             fingerprint="",
-            settings=QUICK | {"restarts": restarts},
+            settings=QUICK | {"restarts": restarts, "split": split},
             metrics=("f1",),
             baseline={"sampler": "random", "augmenter": "none", "policy": "batch"},
             budgets=BUDGETS,
             unit="labels",
         ),
         loop=1,
+        **more,
         **{
             kind: Component(name=name, label=name, fingerprint=code * (kind == "sampler"))
             for kind, name in plugins.items()
@@ -91,5 +94,7 @@ def runs(of, curves, seeds_asked=0):
     return ArmRecords(of, [record(of, *numbered) for numbered in enumerate(curves)], seeds_asked)
 
 
-def results(curves_by_sampler):
-    return Results([runs(arm(sampler), curves) for sampler, curves in curves_by_sampler.items()])
+def results(curves_by_sampler, **how):
+    return Results(
+        [runs(arm(sampler, **how), curves) for sampler, curves in curves_by_sampler.items()]
+    )

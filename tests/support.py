@@ -1,10 +1,12 @@
 """What tests share: toy data, and ways to run the product in and out of this process."""
 
+import gc
 import signal
 import subprocess
 import sys
 import textwrap
 import time
+import types
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +67,19 @@ def simulate(overrides=SMALL, **choices):
 def outcome(rounds):
     """What must be repeatable: everything but the seconds."""
     return [round_.model_dump(exclude={"seconds"}) for round_ in rounds]
+
+
+def reachable_from(start):
+    """Every object that references lead to, by its id, without going through modules or classes."""
+    reached, waiting = {}, [start]
+    while waiting:
+        thing = waiting.pop()
+        if id(thing) in reached or isinstance(thing, type | types.ModuleType):
+            continue
+        reached[id(thing)] = thing
+        is_function = isinstance(thing, types.FunctionType)
+        waiting += (thing.__closure__ or ()) if is_function else gc.get_referents(thing)
+    return reached
 
 
 def timeless(results):

@@ -57,8 +57,9 @@ def test_every_hook_is_documented(hook):
 
 
 def test_all_that_plugins_are_handed_is_documented():
-    kinds = (alharness.Query, alharness.History, alharness.Purchase)
+    kinds = (alharness.Query, alharness.History, alharness.Purchase, alharness.Extra)
     names = [field.name for kind in kinds for field in dataclasses.fields(kind)]
+    names = [name.removeprefix("_") for name in names]
     assert not [name for name in names if not is_mentioned(name, page("hooks.md"))]
 
 

@@ -5,13 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import cloudpickle
 import pandas as pd
 import pytest
 
 import alharness
 from alharness.records import Checkpoint
-from alharness.workers.task import Task, advance
+from alharness.workers.playing import play
+from alharness_plugins.models.logreg import LogReg
 from support import SMALL_ARGUMENTS, plan, run, sampler_file, timeless, toy_frame, write
 
 EXPORT = """dataset protocol model sampler augmenter policy seed round restart labels cost
@@ -148,9 +148,12 @@ def test_a_mistake_is_one_line_before_any_run(here, arguments, message):
 
 
 def test_a_model_that_stays_on_the_cpu_fails_a_gpu_run():
-    job, split = plan(model="cnn:steps=1").jobs[0]
-    failure = advance(Task("run", cloudpickle.dumps(job), {}, "gpu", Checkpoint()), split)
-    assert "used a CPU" in failure.cause
+    class Homebody(LogReg):
+        device = "cpu"
+
+    [planned] = plan(model=Homebody).arms
+    with pytest.raises(alharness.AlharnessError, match="used a CPU"):
+        list(play(planned.setup, "gpu", planned.runs[0], planned.splitter.split(0), Checkpoint()))
 
 
 def test_light_commands_import_nothing_heavy(benched):

@@ -33,7 +33,7 @@ BENCH += ["--augmenter", "plsda", "--jobs", "2"]
 GATED = """
     if (FOLDER / "gate").exists() and query.round == 2:
         time.sleep(0.6)
-    if (FOLDER / "gate").exists() and query.round == 3 and IS_LOCAL and os.fork() == 0:
+    if (FOLDER / "gate").exists() and query.round == 3 and os.fork() == 0:
         time.sleep(300)  # A process of the plugin's own, which must not outlive the worker.
         os._exit(0)
     with open(FOLDER / "rounds.txt", "a") as log:
@@ -43,8 +43,7 @@ GATED = """
     return least_confident(query)
 """
 HEAD = """
-    import os, pathlib, sys, time
-    IS_LOCAL = "serve" in sys.argv[0]
+    import os, pathlib, time
     from neighbour import least_confident
     FOLDER = pathlib.Path(__file__).parent
 """
@@ -53,8 +52,21 @@ HEAD = """
 def lay_out(folder):
     toy_frame().to_csv(folder / "toy.csv", index=False)
     sampler_file(folder / "gated.py", GATED, "gated", HEAD)
-    picks = "query.pool.probabilities.max(axis=1).argsort()[: query.n]"
-    write(folder / "neighbour.py", f"def least_confident(query): return {picks}")
+    # Strings' hashes and child processes must work on a cluster as they do here.
+    picks = "(query.pool.probabilities.max(axis=1) + nudges(query)).argsort()[: query.n]"
+    source = f"""
+        import multiprocessing
+
+        def nudges(query):
+            child = multiprocessing.get_context("fork").Process(target=int)
+            child.start()
+            child.join()
+            return [hash(text) % 100 / 1000 for text in query.pool.texts]
+
+        def least_confident(query):
+            return {picks}
+    """
+    write(folder / "neighbour.py", source)
 
 
 @pytest.fixture(scope="module")
@@ -187,7 +199,7 @@ def test_failing_runs_are_named_and_the_others_go_on(here):
         from alharness_plugins.models.logreg import LogReg
 
         class Fragile(LogReg):
-            def fit(self, texts, labels, *, n_classes, rng):
+            def fit(self, texts, labels, *, n_classes, rng, weights):
                 if len(texts) > 100:
                     raise MemoryError("too many rows")
                 super().fit(texts, labels, n_classes=n_classes, rng=rng)
@@ -232,7 +244,8 @@ def test_a_cluster_redoes_a_lost_worker_s_runs(start, unbroken, tmp_path_factory
 
     bench, workers = held_in_round_3(start, "--scheduler", address)
     assert len(set(workers)) == 2
-    os.kill(workers[0], signal.SIGKILL)
+    [dask_worker] = [p for p in psutil.Process(workers[0]).parents() if "worker" in p.cmdline()]
+    dask_worker.kill()
     Path("gate").unlink()
     _, errors = bench.communicate(timeout=120)
     assert bench.returncode == 0, errors

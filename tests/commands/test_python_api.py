@@ -86,8 +86,8 @@ def test_observers_hear_of_each_score_and_run_in_the_main_process(here):
 
 
 def test_an_object_of_a_built_in_class_has_its_name():
-    [arm] = plan(sampler=ExplorationExploitation(alpha=0.5)).arms
-    assert arm.sampler.label == "ee:alpha=0.5"
+    [planned] = plan(sampler=ExplorationExploitation(alpha=0.5)).arms
+    assert planned.arm.sampler.label == "ee:alpha=0.5"
 
 
 def test_two_objects_of_one_name_must_be_told_apart():
@@ -95,7 +95,7 @@ def test_two_objects_of_one_name_must_be_told_apart():
     with pytest.raises(alharness.UsageError, match="both called Pipeline"):
         plan(model=pipelines)
     arms = plan(model=dict(zip("ab", pipelines, strict=True)), dataset={"mine": toy_frame()}).arms
-    assert [(arm.model.label, arm.dataset.name) for arm in arms] == [("a", "mine"), ("b", "mine")]
+    assert [(a.arm.model.label, a.arm.dataset.name) for a in arms] == [("a", "mine"), ("b", "mine")]
 
 
 def test_an_object_of_the_wrong_kind_is_refused():

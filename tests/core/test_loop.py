@@ -1,6 +1,5 @@
 import gc
 import tracemalloc
-import types
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,6 @@ import pytest
 from sklearn.metrics import f1_score, matthews_corrcoef
 
 from alharness import ContractError
-from alharness.data.split import Part, Split
 from alharness.loop import stopwatch
 from alharness.loop.metrics import positive_f1, standard_scores
 from alharness.loop.simulation import Simulation
@@ -67,29 +65,15 @@ def test_a_run_goes_on_from_one_class_and_columns_keep_their_meaning():
 
     frame = toy_frame(shares=[0.6, 0.1, 0.3])
     label_of = dict(zip(frame.text, frame.label, strict=True))
-    simulate({"start": 1, "batch": 30, "budget": 121}, dataset=frame, sampler=TravelLast)
+    simulate(
+        {"start": 1, "batch": 30, "budget": 121, "split": "fixed"},
+        dataset=frame,
+        sampler=TravelLast,
+    )
     assert [len(classes) for classes, _ in SEEN] == [1, 2, 2, 3]
     for classes, probabilities in SEEN:
         assert probabilities.shape[1] == 3
         assert set(probabilities.argmax(axis=1)) == classes
-
-
-def test_neither_pool_labels_nor_test_texts_can_be_reached_from_a_query():
-    setup, split, seed = first_run(sampler=Last)
-    finish(Simulation(setup, split, seed))
-    reached, waiting = {}, [SEEN[-1]]
-    while waiting:
-        thing = waiting.pop()
-        if id(thing) in reached or isinstance(thing, type | types.ModuleType):
-            continue
-        reached[id(thing)] = thing
-        is_function = isinstance(thing, types.FunctionType)
-        waiting += (thing.__closure__ or ()) if is_function else gc.get_referents(thing)
-    texts = {thing for thing in reached.values() if isinstance(thing, str)}
-    assert set(split.pool.texts) <= texts
-    assert not set(split.test.texts) & texts
-    assert not any(isinstance(thing, Part | Split) for thing in reached.values())
-    assert id(split.pool.labels) not in reached
 
 
 def test_nothing_is_prepared_or_fitted_on_test_texts():

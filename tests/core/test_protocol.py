@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from alharness import UsageError
-from alharness.loop.spending import spending_for
 from alharness.planning.protocol import load_protocol
+from alharness.planning.testbed import spending_for
 from alharness.registry.discovery import Registry
 from support import SMALL, plan, simulate, toy_frame, write
 
@@ -38,6 +38,15 @@ def test_a_changed_key_makes_another_protocol_but_more_seeds_do_not():
     assert other.fingerprint != plain.fingerprint
 
 
+def test_the_view_is_no_part_of_a_protocol_s_identity():
+    name, plain = load_protocol(REGISTRY, "quick")
+    view = {"metric": "mcc", "baseline.sampler": "margin", "negligible": "0.01"}
+    same_name, same = load_protocol(REGISTRY, "quick", view)
+    assert (same_name, same.fingerprint) == (name, plain.fingerprint)
+    assert load_protocol(REGISTRY, "quick", {"split": "fixed"})[0] == "quick:split=fixed"
+    assert load_protocol(REGISTRY, "quick", {"metric": "f1_remainder"})[0] != "quick"
+
+
 def test_a_file_needs_only_the_keys_that_it_changes(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_bytes(b"\xef\xbb\xbfbudget = 256\r\n[baseline]\r\nsampler = 'margin'\r\n")
@@ -48,7 +57,7 @@ def test_a_file_needs_only_the_keys_that_it_changes(tmp_path):
 
 def test_a_protocol_s_parameters_show_in_labels_and_give_way_to_the_user_s():
     arms = plan({}, protocol="thesis", model=["cnn", "cnn:epochs=1"]).arms
-    labels = [arm.model.label for arm in arms]
+    labels = [each.arm.model.label for each in arms]
     assert labels == ["cnn:epochs=3,stop_words=remove", "cnn:epochs=1,stop_words=remove"]
 
 
@@ -56,7 +65,7 @@ def test_over_long_texts_are_measured_after_cleaning():
     frame = toy_frame()
     frame.loc[:9, "text"] += " lengthy" * 100
     frame.loc[10:19, "text"] += " the" * 400
-    data = plan({}, protocol="thesis", dataset=frame).arms[0].dataset
+    data = plan({}, protocol="thesis", dataset=frame).arms[0].arm.dataset
     assert data.pool + data.test == 290
 
 
@@ -68,7 +77,7 @@ def test_over_long_texts_are_measured_after_cleaning():
         ({"batch": "0"}, "batch must be a count above 0"),
         ({"start": "120%"}, "start must be a count"),
         ({"seeds": "0"}, "seeds must be greater than 0"),
-        ({"metric": "auc"}, "metric must be 'f1'"),
+        ({"metric": "auc"}, "There is no metric 'auc'"),
         ({"metric": "f1_positive"}, "needs the key positive"),
         ({"budget": "100"}, r"budget \(100\) does not pay for the start \(128\)"),
         ({"metric": "f1_remainder"}, "needs a budget below the pool"),
@@ -82,17 +91,18 @@ def test_a_wrong_key_is_named(overrides, message):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("budget = ", "is not TOML"), ("format = 2", "a newer alharness")]
+    ("content", "message"), [("budget = ", "is not TOML"), ("format = 3", "a newer alharness")]
 )
 def test_a_wrong_file_is_named(tmp_path, content, message):
     with pytest.raises(UsageError, match=message):
         load_protocol(REGISTRY, write(tmp_path / "mine.toml", content))
 
 
-def test_a_small_data_set_is_announced_once(capsys):
-    arm = plan({}, sampler=["random", "margin"]).arms[0]
+def test_a_small_data_set_is_announced_once():
+    planned = plan({}, sampler=["random", "margin"])
+    arm = planned.arms[0].arm
     assert (arm.dataset.test, arm.protocol.budgets) == (90, (128, 192, 210))
-    assert capsys.readouterr().err.count("is small for this protocol") == 1
+    assert " ".join(planned.notices).count("is small for this protocol") == 1
 
 
 def test_values_as_people_write_them(tmp_path):
@@ -104,5 +114,5 @@ def test_values_as_people_write_them(tmp_path):
 
 def test_a_path_in_a_key_stays_out_of_records(tmp_path):
     call = f"{write(tmp_path / 'f.py', 'def vary(text): return text')}:vary"
-    [arm] = plan({"parameters.augmenter.function.call": call}, augmenter="function").arms
-    assert tmp_path.name not in arm.model_dump_json()
+    [planned] = plan({"parameters.augmenter.function.call": call}, augmenter="function").arms
+    assert tmp_path.name not in planned.arm.model_dump_json()

@@ -8,7 +8,7 @@ import alharness
 from alharness import ContractError, Generate, Label, UsageError
 from alharness.loop.simulation import Simulation
 from alharness_plugins.models.logreg import LogReg
-from support import finish, outcome, plan, toy_frame
+from support import finish, first_run, outcome, plan, toy_frame
 
 DATA = toy_frame(900, shares=[0.45, 0.45, 0.1])
 KEYS = {"skew": 9, "test_positives": 20, "batch": 10, "budget": 6, "seeds": 2}
@@ -23,11 +23,11 @@ def written(tmp_path):
 
 def skewed(policy="label-only", keys=None, **choices):
     overrides = KEYS | (keys or {})
-    return plan(overrides, protocol="skewed", dataset=DATA, policy=policy, **choices).jobs[0]
+    return first_run(overrides, protocol="skewed", dataset=DATA, policy=policy, **choices)
 
 
 def test_pool_and_test_set_have_the_skew_without_repeats():
-    _, split = skewed(keys={"positive": "Travel"})
+    _, split, _ = skewed(keys={"positive": "Travel"})
     label_of = dict(zip(DATA.text, DATA.label, strict=True))
     assert np.bincount(split.test.labels).tolist() == [180, 20]
     assert (split.pool.labels == 0).sum() == 9 * split.pool.labels.sum() > 500
@@ -37,8 +37,8 @@ def test_pool_and_test_set_have_the_skew_without_repeats():
     assert [label_of[text] == "travel" for text in texts] == labels
 
 
-def test_generated_texts_are_the_positive_class_s_and_not_the_test_set_s(tmp_path, capsys):
-    _, split = skewed()
+def test_generated_texts_are_the_positive_class_s_and_not_the_test_set_s(tmp_path):
+    _, split, _ = skewed()
     rows = [
         ("new", "travel"),
         ("new", "travel"),
@@ -46,10 +46,12 @@ def test_generated_texts_are_the_positive_class_s_and_not_the_test_set_s(tmp_pat
         (split.test.texts[0], "travel"),
     ]
     pd.DataFrame(rows, columns=["text", "label"]).to_csv(tmp_path / "w.csv", index=False)
-    job, with_written = skewed("guided", generated=tmp_path / "w.csv")
-    assert with_written.generated.texts == ("new",)
-    assert "left out as test texts: 1" in capsys.readouterr().err
-    assert job.run.arm.dataset.fingerprint != skewed()[0].run.arm.dataset.fingerprint
+    without, with_written = (
+        plan(KEYS, protocol="skewed", dataset=DATA, generated=file).arms[0]
+        for file in (None, tmp_path / "w.csv")
+    )
+    assert with_written.splitter.split(0).generated.texts == ("new",)
+    assert with_written.arm.dataset.fingerprint != without.arm.dataset.fingerprint
 
 
 def test_a_generated_batch_costs_more_and_brings_free_negatives(written):
@@ -76,25 +78,25 @@ def test_a_true_label_replaces_an_assumed_one(written):
         def next(self, history):
             return Label(10**6) if history.purchases else Generate(5, negatives=10)
 
-    job, split = skewed(EverythingTwice, {"budget": 100}, generated=written, model=Spy)
-    assert finish(Simulation(job, split)).ending == "pool"
+    setup, split, seed = skewed(EverythingTwice, {"budget": 100}, generated=written, model=Spy)
+    assert finish(Simulation(setup, split, seed)).ending == "pool"
     assert len(trained) == len(set(trained)) == len(split.pool) + 5
 
 
 def test_running_out_of_written_examples_ends_a_run_cleanly(written):
-    job, split = skewed("guided", {"budget": 100}, generated=written)
-    simulation = finish(Simulation(job, split))
+    setup, split, seed = skewed("guided", {"budget": 100}, generated=written)
+    simulation = finish(Simulation(setup, split, seed))
     assert simulation.ending == "generated"
     assert simulation.rounds[-1].cost == pytest.approx(0.15 * len(split.generated))
 
 
 @pytest.mark.parametrize("policy", ["mb-cb", "guided-hybrid"])
 def test_a_resumed_run_ends_like_an_unbroken_one(written, policy):
-    job, split = skewed(policy, {"batch": 4}, generated=written)
-    unbroken = Simulation(job, split)
+    setup, split, seed = skewed(policy, {"batch": 4}, generated=written)
+    unbroken = Simulation(setup, split, seed)
     for _ in range(7):
         unbroken.step()
-    resumed = Simulation(job, split, unbroken.checkpoint())
+    resumed = Simulation(setup, split, seed, unbroken.checkpoint())
     assert len(resumed.rounds) == 7
     assert outcome(finish(resumed).rounds) == outcome(finish(unbroken).rounds)
 
@@ -121,8 +123,8 @@ def test_an_order_may_bring_its_own_sampler():
         def next(self, history):
             return Label(history.batch, First())
 
-    job, split = skewed(Own)
-    start, second, *_ = finish(Simulation(job, split)).rounds
+    setup, split, seed = skewed(Own)
+    start, second, *_ = finish(Simulation(setup, split, seed)).rounds
     assert list(second.picked) == [i for i in split.pool.ids if i not in start.picked][:10]
 
 

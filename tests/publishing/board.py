@@ -1,5 +1,6 @@
 """Ways to submit, verify and falsify the small benchmark of `benched`."""
 
+import gzip
 import json
 from concurrent.futures import Future
 from pathlib import Path
@@ -93,9 +94,21 @@ def files_of(sampler, folder="results", name="seed-*.json"):
 
 def falsify(paths, change):
     for path in paths:
-        content = json.loads(path.read_text())
+        content = content_of(path)
         change(content)
-        path.write_text(json.dumps(content))
+        text = json.dumps(content).encode()
+        path.write_bytes(gzip.compress(text) if path.suffix == ".gz" else text)
+
+
+def content_of(path):
+    return json.loads(
+        gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_text()
+    )
+
+
+def pack_of(sampler, folder="board"):
+    [path] = files_of(sampler, folder, "runs-*.json.gz")
+    return path
 
 
 def shift(amount, rounds=slice(None)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from alharness.loop.replay import Replayed, ReplayedRound
+from alharness.loop.replay import ReplayedRound
 from alharness.records import Evaluation
 from alharness.verifying.agreement import Agreement
 from alharness.verifying.tolerances import Tolerance
@@ -17,10 +17,15 @@ def replayed(gaps, overlap=1, is_network=True):
     for seed, row in enumerate(gaps):
         scores = [Evaluation(scores={"f1": 0.5 - gap}, collapsed=False) for gap in row]
         rounds = [
-            ReplayedRound(number, ROUND, ROUND.train_size, 0, overlap if number else 1, (score,))
+            ReplayedRound(
+                number,
+                ROUND,
+                ROUND.model_copy(update={"evaluations": (score,)}),
+                overlap if number else 1,
+            )
             for number, score in enumerate(scores)
         ]
-        agreement.add(seed, Replayed(tuple(rounds)))
+        agreement.add(seed, rounds)
     return agreement
 
 

@@ -1,10 +1,7 @@
 """The project's own leaderboard. `make verify` replays it."""
 
-import json
 from itertools import product
 from pathlib import Path
-
-from alharness.publishing.submission import submission_in
 
 from alharness.registry.discovery import Registry
 from alharness.verifying.inspection import inspect_files
@@ -37,10 +34,3 @@ def test_its_files_and_tables_are_in_order_and_hold_the_built_in_methods():
 
 def test_it_stays_under_25_mb():
     assert sum(path.stat().st_size for path in BOARD.rglob("*") if path.is_file()) < 25e6
-
-
-def test_format_1_of_a_submission_opens_whole():
-    """The fixture is never remade: every later release must open it."""
-    folder = Path(__file__).parents[1] / "fixtures" / "submission-1"
-    stored = json.loads((folder / "submission.json").read_text())
-    assert submission_in(folder).model_dump(mode="json") == stored

@@ -7,22 +7,35 @@ import pytest
 import alharness
 from alharness import UsageError
 from alharness.publishing.addresses import source_of
-from publishing.board import bench, falsify, files_of, shift, snapshot, submitted, verified
+from publishing.board import (
+    bench,
+    content_of,
+    falsify,
+    files_of,
+    pack_of,
+    shift,
+    snapshot,
+    submitted,
+    verified,
+)
 from support import run, toy_frame, write
 
 pytestmark = pytest.mark.usefixtures("benched")
 
 
 def provenance(sampler):
-    [path] = files_of(sampler, "board", "submission.json")
-    return {plugin.pop("kind"): plugin for plugin in json.loads(path.read_text())["plugins"]}
+    return {plugin.pop("kind"): plugin for plugin in content_of(pack_of(sampler))["plugins"]}
+
+
+def rounds(results):
+    return [record.rounds for record in results.records]
 
 
 def test_a_submission_holds_the_records_their_origin_and_the_tables():
     done = run("submit", "results", "--to", "board", "--plugin", "mine.py")
     assert done.stdout.count(": added\n") == 3
     assert "The sampler longest has no source address" in done.stderr
-    assert alharness.load("board").records == alharness.load("results").records
+    assert rounds(alharness.load("board")) == rounds(alharness.load("results"))
     assert provenance("margin")["sampler"] == {
         "name": "margin",
         "distribution": "alharness",
@@ -30,7 +43,7 @@ def test_a_submission_holds_the_records_their_origin_and_the_tables():
         "source": None,
     }
     assert alharness.load("results").render("markdown") in Path("board/README.md").read_text()
-    assert {path.suffix for path in snapshot("board")} == {".json", ".md"}
+    assert {path.suffix for path in snapshot("board")} == {".gz", ".md"}
 
 
 def test_an_address_can_be_given():
@@ -115,8 +128,8 @@ def test_an_entry_is_replaced_only_on_request():
         submitted()
     assert snapshot("board") == before
     assert "longest + none, logreg on toy: replaced" in submitted(replace=True)
-    assert len(files_of("longest", "board")) == 5
-    assert all(record in alharness.load("board").records for record in edited.records)
+    assert content_of(pack_of("longest"))["seeds"] == 5
+    assert all(each in rounds(alharness.load("board")) for each in rounds(edited))
     assert verified("board").all_pass
 
 
@@ -125,20 +138,49 @@ def test_a_replacement_leaves_no_old_seed_but_takes_none_from_the_same_runs():
     submitted("more")
     falsify(files_of("margin") + files_of("random"), shift(1e-4))
     submitted(replace=True)
-    seeds = {name: len(files_of(name, "board")) for name in ("margin", "longest", "random")}
+    seeds = {
+        name: len(content_of(pack_of(name))["records"]) for name in ("margin", "longest", "random")
+    }
     assert seeds == {"margin": 5, "longest": 6, "random": 6}
 
 
 def test_a_newcomer_s_copy_of_the_baseline_is_no_conflict():
     submitted()
-    before = [path.read_bytes() for path in files_of("random", "board")]
+    before = pack_of("random").read_bytes()
     bench("theirs", sampler="entropy")
     falsify(files_of("random", "theirs"), shift(1e-4))
     assert submitted("theirs") == [
         "entropy + none, logreg on toy: added",
         "random + none, logreg on toy: there already",
     ]
-    assert [path.read_bytes() for path in files_of("random", "board")] == before
+    assert pack_of("random").read_bytes() == before
+
+
+def test_two_submissions_never_touch_one_file():
+    submitted()
+    toy_frame(600, seed=1).to_csv("new.csv", index=False)
+    before, changed = snapshot("board"), []
+    for sampler in ("entropy", "least-confidence"):  # Each brings a baseline that the board lacks.
+        bench(f"by-{sampler}", sampler=sampler, dataset="new.csv")
+        shutil.copytree("board", sampler)
+        submitted(f"by-{sampler}", to=sampler)
+        files = {Path("board", *p.parts[1:]): content for p, content in snapshot(sampler).items()}
+        changed.append({path for path in files if files[path] != before.get(path)})
+    assert [len(paths) for paths in changed] == [2, 2]
+    assert not changed[0] & changed[1]
+    for sampler in ("entropy", "least-confidence"):
+        shutil.copytree(sampler, "board", dirs_exist_ok=True)
+    assert verified("board").all_pass
+    assert len(alharness.load("board").records) == 6 * 5
+
+
+def test_a_submitter_s_view_stays_behind():
+    bench(sampler="margin", set={"metric": "mcc", "baseline.sampler": "margin"})
+    assert set(alharness.load().leaderboard().query("verdict == 'baseline'").sampler) == {"margin"}
+    submitted()
+    board = alharness.load("board").leaderboard().query("verdict == 'baseline'")
+    assert (set(board.sampler), set(board.metric)) == ({"random"}, {"f1"})
+    assert verified("board").all_pass
 
 
 def test_no_plugin_can_pose_as_another():
@@ -162,15 +204,14 @@ def test_a_table_is_never_split_in_two():
 def test_runs_from_before_an_upgrade_keep_their_version():
     falsify(files_of("margin")[:2], lambda r: r["run"]["arm"]["sampler"].update(version="0.0.1"))
     submitted()
-    assert '"version": "0.0.1"' in files_of("margin", "board", "submission.json")[0].read_text()
+    assert "0.0.1" in [plugin["version"] for plugin in content_of(pack_of("margin"))["plugins"]]
     assert verified("board").all_pass
 
 
 def test_an_interrupted_submission_can_be_made_again():
     submitted()
     whole = snapshot("board")
-    for path in (*files_of("margin", "board", "submission.json"), files_of("margin", "board")[4]):
-        path.unlink()
+    pack_of("margin").unlink()
     assert "margin + none, logreg on toy: added" in submitted()
     assert snapshot("board") == whole
 
@@ -195,7 +236,7 @@ def test_nothing_of_the_user_s_is_overwritten():
 def test_the_tables_can_be_made_again():
     submitted()
     whole = snapshot("board")
-    write("board/README.md", Path("board/README.md").read_text().replace("no evidence", "better"))
+    write("board/README.md", Path("board/README.md").read_text().replace("| baseline", "| better"))
     assert "README.md does not match the records" in verified("board").faults[0]
     submitted("board")
     assert snapshot("board") == whole

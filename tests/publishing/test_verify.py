@@ -1,3 +1,4 @@
+import gzip
 import shutil
 from pathlib import Path
 
@@ -6,7 +7,10 @@ import pytest
 
 import alharness
 from alharness.records import Record
+from alharness.registry.discovery import Registry
 from alharness.results.store import Store
+from alharness.results.stored import Submission
+from alharness.verifying.inspection import inspect_files
 from alharness.verifying.sample import sample
 from alharness_plugins.samplers.ee import ExplorationExploitation
 from publishing.board import (
@@ -14,6 +18,7 @@ from publishing.board import (
     falsify,
     files_of,
     outcomes,
+    pack_of,
     said,
     shift,
     submitted,
@@ -28,6 +33,7 @@ def forge(sampler, change, out="forged"):
     """As one would who knows the format: files and fingerprints stay consistent."""
     for path in files_of(sampler):
         falsify([path], change)
+        falsify([path], lambda record: record["run"]["arm"].update(edition=""))
         Store(out).save_record(Record.model_validate_json(path.read_bytes()))
     return out
 
@@ -53,13 +59,14 @@ def test_an_edited_plugin_is_not_verified():
     assert "longest here is not the code that ran" in said(findings)
 
 
-def test_another_release_of_a_plugin_is_replayed_and_named():
+def test_another_version_of_a_plugin_is_named_and_not_verified():
     def older(record):
-        record["run"]["arm"]["sampler"] |= {"version": "0.0.1", "fingerprint": "older"}
+        was = {"version": "0.0.1", "declared_version": "0", "fingerprint": "older"}
+        record["run"]["arm"]["sampler"] |= was
 
     findings = verified(forge("margin", older))
-    assert findings.all_pass
-    assert "margin ran as of alharness 0.0.1" in said(findings)
+    assert outcomes(findings) == {"margin": "not verified"}
+    assert "it ran with 0 (from alharness 0.0.1)" in said(findings)
 
 
 def test_missing_or_other_data_is_not_verified():
@@ -126,7 +133,24 @@ def test_one_sampler_s_runs_do_not_pass_for_another_s():
 def test_a_lucky_seed_does_not_pass_for_another():
     paths = files_of("margin")
     paths[1].write_text(paths[0].read_text().replace('"seed":0', '"seed":1'))
-    assert "seed 1 does not have that seed's starting set" in said(verified())
+    assert "seed 1 takes a text twice, or one from outside the pool" in said(verified())
+
+
+def test_a_chosen_start_does_not_pass_for_a_random_one():
+    bench("started", first="longest", sampler="margin", baselines=False)
+    assert verified("started").all_pass
+    for path in Path("started").rglob("seed-*.json"):
+        falsify([path], lambda record: record["run"]["arm"].update(first=None))
+        Store("forged").save_record(Record.model_validate_json(path.read_bytes()))
+    assert "seed 0 does not have that seed's starting set" in said(verified("forged"))
+
+
+def test_a_random_start_does_not_pass_for_a_chosen_one():
+    longest = alharness.load(files_of("longest")[0].parent).records[0].run.arm.sampler
+    forged = forge("margin", lambda r: r["run"]["arm"].update(first=longest.model_dump()))
+    findings = verified(forged)
+    assert outcomes(findings) == {"margin": "failed"}
+    assert "the replay makes only" in said(findings)
 
 
 def pick(text):
@@ -155,7 +179,6 @@ def free_labels(record):
         (lambda record: record["rounds"][0].update(train_size=99), "trained on other rows"),
         (lambda record: record["run"]["arm"]["protocol"]["settings"].update(batch=3), "settings"),
         (fewer_budgets, "budgets are not"),
-        (lambda record: record["run"]["arm"]["protocol"].update(metrics=["accuracy"]), "metrics"),
     ],
 )
 def test_cooked_books_fail(change, reason):
@@ -164,41 +187,46 @@ def test_cooked_books_fail(change, reason):
     assert reason in said(findings)
 
 
+def each_record(change):
+    return lambda path: falsify([path], lambda pack: list(map(change, pack["records"])))
+
+
+def last_record(change):
+    return lambda path: falsify([path], lambda pack: change(pack["records"][-1]))
+
+
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [
-        (lambda path: path.unlink(), "it lacks seed 4"),
-        (lambda path: path.write_text("{"), "is damaged (it is not whole JSON)"),
-        (lambda path: shutil.copy(path, path.with_name("seed-5.json")), "seed of its name"),
-        (lambda path: falsify([path], lambda r: r["run"]["arm"].update(loop=0)), "fingerprints"),
-        (
-            lambda path: falsify([path], lambda r: r["run"]["arm"]["dataset"].update(test=9)),
-            "disag",
-        ),
-        (lambda path: path.with_name("submission.json").unlink(), "has no submission.json"),
-        (lambda path: path.with_name("submission.json").write_text("{}"), "is damaged"),
+        (lambda path: falsify([path], lambda pack: pack["records"].pop()), "it lacks seed 4"),
+        (last_record(lambda r: r["run"].update(seed=3)), "it lacks seed 4"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-20]), "(it is not whole JSON)"),
+        (lambda path: path.write_bytes(gzip.compress(b"[" * 5000)), "is damaged"),
+        (lambda path: path.write_bytes(gzip.compress(bytes(2**28 + 2**20), 1)), "unpacks to more"),
+        (lambda path: falsify([path], lambda pack: pack.update(plugins=[])), "names other plugins"),
+        (each_record(lambda r: r["run"]["arm"].update(loop=0)), "fingerprints"),
+        (last_record(lambda r: r["run"]["arm"]["dataset"].update(test=9)), "disagree"),
+        (each_record(lambda r: r["run"]["arm"]["protocol"].update(metrics=["mcc"])), "its metrics"),
         (lambda path: shutil.copytree(path.parents[1], "board/copy/small"), " repeats board/"),
-        (lambda path: path.write_text("[" * 5000), "is damaged"),
+        (lambda path: shutil.copy(path, path.with_name("runs-2.json.gz")), "one of 2 versions"),
         (lambda path: shutil.move(path.parent, "board"), "belongs in board/toy/small"),
-        (lambda path: falsify(path.parent.glob("seed*"), fewer_budgets), "state different rules"),
-        (lambda path: [each.unlink() for each in Path().rglob("submission.json")], "has no submi"),
+        (each_record(fewer_budgets), "state different rules"),
+        (lambda path: shutil.copytree("results", "board", dirs_exist_ok=True), "is no submission"),
         (lambda path: shutil.rmtree(path.parent), "README.md does not match"),
     ],
 )
 def test_a_damaged_leaderboard_fails(damage, reason):
     submitted()
-    damage(files_of("margin", "board")[4])
-    findings = verified("board")
+    damage(pack_of("margin"))
+    findings = inspect_files(Registry(["mine.py"]), ["board"])
     assert not findings.all_pass
     assert reason in said(findings)
 
 
 def test_an_unranked_arm_put_in_by_hand_fails():
-    submitted()
-    bench("trial", set={"budget": 24})
-    [folder] = Path("trial").glob("*/*/*")
-    shutil.copy(files_of("random", "board", "submission.json")[0], folder)
-    assert "its protocol is a changed small" in said(verified(folder))
+    records = bench("trial", set={"budget": 24}).records
+    Store("board").save_submission(Submission(format=2, seeds=5, plugins=(), records=records))
+    assert "its protocol is a changed small" in said(verified("board"))
 
 
 def test_code_that_a_record_names_runs_only_when_trusted():

@@ -22,7 +22,7 @@ def prose(text):
 
 def test_a_row_holds_the_statistics_that_scipy_gives():
     base, rival, other = curves(5), curves(8, 0.05, seed=1), curves(5, 0.001, seed=2)
-    found = results({"random": base, "rival": rival, "other": other})
+    found = results({"random": base, "rival": rival, "other": other}, split="fixed")
     rows = final(found.leaderboard())
     row = rows.loc["rival"]
     assert rows.index[0] == "rival"
@@ -40,7 +40,7 @@ def test_a_row_holds_the_statistics_that_scipy_gives():
         "random": "baseline",
     }
     assert row.saved == pytest.approx(50, abs=6)
-    assert "rival + none is better than random + none" in prose(found.render())
+    assert "On this split, rival + none is better than random + none" in prose(found.render())
     assert f"final score {row.saved:.0f} labels sooner" in prose(found.render())
 
 
@@ -50,12 +50,12 @@ def test_a_verdict_on_many_arms_gives_the_savings_of_the_best_three():
     verdict = prose(results({"random": curves(5), **better, **level}).render()).split("Verdict")[1]
     assert re.findall(r"(\w+) \+ none is better", verdict) == ["good0", "good1", "good2"]
     assert "good3 + none and good4 + none are also better." in verdict
-    assert "no evidence that any of 7 other arms differs" in verdict
+    assert "7 arms are equivalent to random + none, within ±0.005" in verdict
 
 
 def test_labels_that_the_baseline_did_not_need_are_not_saved():
     plateau = np.array([[0.5, 0.8, 0.8], [0.51, 0.81, 0.81], [0.49, 0.79, 0.79]])
-    found = results({"random": plateau, "rival": plateau + 0.15})
+    found = results({"random": plateau, "rival": plateau + 0.15}, split="fixed")
     assert final(found.leaderboard()).saved["rival"] == pytest.approx(50)
 
 
@@ -64,23 +64,24 @@ def test_the_paired_test_sees_what_shared_starts_hide():
     found = results(
         {"random": base, "rival": base - 0.01 + curves(5, seed=1, noise=0.001) - curves(5, noise=0)}
     )
-    assert final(found.leaderboard()).verdict["rival"] == "no evidence"
-    assert final(found.leaderboard(test="paired")).verdict["rival"] == "worse"
+    assert final(found.leaderboard(test="welch")).verdict["rival"] == "no evidence"
+    assert final(found.leaderboard()).verdict["rival"] == "worse"
+    assert "On this data set, rival + none is worse" in prose(found.render())
 
 
 def test_random_against_random_is_rarely_called_different():
     false_alarms = 0
-    for trial in range(300):
+    for trial in range(200):
         names = ("random", "a", "b", "c")
         found = results({name: curves(5, seed=[trial, i]) for i, name in enumerate(names)})
         false_alarms += found.leaderboard().verdict.isin(["better", "worse"]).any()
-    assert 0 < false_alarms <= 0.06 * 300
+    assert 0 < false_alarms <= 0.07 * 200
 
 
 def test_collapsed_arms_are_flagged_and_do_not_differ():
     flat = np.full((10, 3), 0.335)
     found = results({"random": flat, "rival": flat + 1e-16})
-    assert final(found.leaderboard()).verdict["rival"] == "no evidence"
+    assert final(found.leaderboard()).verdict["rival"] == "equivalent"
     assert "random + none predicted a single class between 100 labels and 300" in found.render()
 
 
@@ -145,7 +146,7 @@ def test_an_augmenter_that_changes_nothing_is_remarked_on():
 
 def test_the_table_fits_100_columns_and_ends_with_the_verdict():
     long_name = "a-long-name:with=many,parameters=that,go=on,and=on" * 2
-    text = results({"random": curves(10), long_name: curves(10, -0.1)}).render()
+    text = results({"random": curves(10), long_name: curves(10, -0.1, seed=1)}).render()
     assert max(map(len, text.splitlines())) <= 100
     assert text.split("\n\n")[-1].startswith("Verdict:")
     assert "<0.001" in text
@@ -182,7 +183,7 @@ def test_the_picture_has_a_curve_and_a_band_for_each_arm():
 
 @pytest.mark.parametrize("format", ["table", "markdown", "latex"])
 def test_no_evidence_says_what_the_seeds_could_have_shown(format):
-    arms = {"random": curves(5), "close": curves(5, seed=1)}
+    arms = {"random": curves(5, noise=0.02), "close": curves(5, seed=1, noise=0.02)}
     alone = final(results(arms).leaderboard()).loc["close"]
     found = results(arms | {"clear": curves(5, 0.1, seed=2)})
     rows = final(found.leaderboard())

@@ -9,7 +9,6 @@ from scipy import stats
 from alharness.results.statistics import (
     Noise,
     area_under,
-    cost_to_reach,
     holm,
     mean_reach,
     paired,
@@ -53,14 +52,6 @@ def test_holm_steps_down_and_skips_absent_tests():
 def test_the_area_is_the_mean_height_over_uneven_steps():
     assert area_under(np.array([0, 1, 4]), np.array([[0, 1, 1]])) == [3.5 / 4]
     assert area_under(np.array([7]), np.array([[0.5]])) == [0.5]
-
-
-def test_a_curve_reaches_a_score_between_its_points():
-    costs, curve = np.array([100, 200, 300]), np.array([0.5, 0.7, 0.6])
-    assert [cost_to_reach(costs, curve, target) for target in (0.4, 0.65)] == pytest.approx(
-        [100, 175]
-    )
-    assert math.isnan(cost_to_reach(costs, curve, 0.8))
 
 
 def test_bands_are_scipy_s_intervals():

@@ -31,7 +31,7 @@ def test_tables_show_the_version_that_was_last_asked_for(tmp_path):
     for version in (old, new):
         store.save_record(record(version))
     for version in (old, new, old):
-        store.mark_asked([version], 1)
+        store.mark_asked([(version, 1)])
         assert [runs.arm for runs in store.latest()] == [version]
 
 
@@ -53,7 +53,7 @@ def cut_a_round(text):
 )
 def test_a_damaged_record_is_named_and_shown_as_missing(tmp_path, capsys, damage):
     store, stored = Store(tmp_path), record(arm())
-    store.mark_asked([arm()], 1)
+    store.mark_asked([(arm(), 1)])
     store.save_record(stored)
     path = store.path(stored.run)
     path.write_text(damage(path.read_text()))
@@ -63,8 +63,8 @@ def test_a_damaged_record_is_named_and_shown_as_missing(tmp_path, capsys, damage
 
 
 def test_a_newer_format_gets_a_clear_message(tmp_path):
-    (tmp_path / "seed-0.json").write_text('{"format": 2, "anything": "else"}')
-    with pytest.raises(alharness.UsageError, match=r"has format 2.*upgrade"):
+    (tmp_path / "seed-0.json").write_text('{"format": 3, "anything": "else"}')
+    with pytest.raises(alharness.UsageError, match=r"has format 3.*upgrade"):
         alharness.load(tmp_path)
 
 

@@ -1,6 +1,7 @@
 """What a leaderboard says in words: its caveats and its verdict."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -95,14 +96,15 @@ def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
         sentences.append(f"There is no evidence that {which} differs from {name}.")
     if untested := [comparison for comparison in rivals if math.isnan(comparison.area.p_holm)]:
         sentences.append(f"Too few differing seeds to test {_listed(untested, 'or')}.")
-    return f"Verdict, {contest.scope}: {' '.join(sentences)}"
+    said = re.sub("^(There is|More rows) ", lambda start: start[0].lower(), " ".join(sentences))
+    return f"Verdict: {contest.scope.capitalize()}, {said}"
 
 
 def headline(contest: Contest, comparisons: Sequence[Comparison]) -> str:
     """The verdict in short, for beside a table."""
     tested = [comparison for comparison in comparisons if not math.isnan(comparison.area.p_holm)]
     if len(tested) <= _FEW_ARMS or contest.over_restarts or contest.baseline is None:
-        return verdict(contest, comparisons).replace("Verdict, on", "On", 1)
+        return verdict(contest, comparisons).removeprefix("Verdict: ")
     counts = Counter(comparison.verdict for comparison in tested)
     tally = (
         f"Against {contest.baseline.arm.label}, {contest.scope}: {counts['better']} better, "

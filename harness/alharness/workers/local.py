@@ -104,12 +104,12 @@ class _Launcher:
     def launch(self, tasks: int, outcomes: int) -> None:
         """Start a worker on these pipes."""
         if not CAN_FORK:
-            self._start(stdin=tasks, stdout=outcomes)
+            self._start("serve", stdin=tasks, stdout=outcomes)
             return
         if self._orders is None or self._processes[-1].poll() is not None:
             self._orders, theirs = socket.socketpair()
             with theirs:
-                self._start(stdin=theirs, stdout=subprocess.DEVNULL)
+                self._start("fork", stdin=theirs, stdout=subprocess.DEVNULL)
         try:
             socket.send_fds(self._orders, [b"."], [tasks, outcomes])
         except OSError as error:
@@ -122,8 +122,8 @@ class _Launcher:
         if self._orders:
             self._orders.close()
 
-    def _start(self, **pipes: Any) -> None:
-        command = [sys.executable, "-P", "-m", "alharness.workers.serve", str(self.scratch)]
+    def _start(self, mode: str, **pipes: Any) -> None:
+        command = [sys.executable, "-P", "-m", "alharness.workers.serve", mode, str(self.scratch)]
         # In a session of its own: Ctrl-C is for the main process, which ends its workers.
         process = subprocess.Popen(command, env=self._environment, start_new_session=True, **pipes)
         self._processes.append(process)

@@ -17,7 +17,7 @@ from typing import IO, Any, NoReturn
 from alharness import cache
 from alharness.loop import stopwatch
 from alharness.registry.inputs import watch_files
-from alharness.workers.local import CAN_FORK, stage_file
+from alharness.workers.local import stage_file
 from alharness.workers.task import advance
 
 _IMPORTED_FOR_ALL = (
@@ -112,7 +112,7 @@ def _let_go(*pipes: IO[bytes]) -> None:
 
 
 if __name__ == "__main__":
-    if CAN_FORK:
-        fork_on_demand(Path(sys.argv[1]))
+    if sys.argv[1] == "fork":
+        fork_on_demand(Path(sys.argv[2]))
     else:
-        serve(Path(sys.argv[1]), os.dup(0), os.dup(1))
+        serve(Path(sys.argv[2]), os.dup(0), os.dup(1))

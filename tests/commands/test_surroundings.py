@@ -1,0 +1,70 @@
+"""Plugins that misbehave, and terminals and folders that are not as expected."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pexpect
+import pytest
+
+import alharness
+from alharness.testing import check_plugin, patience
+from alharness.workers import local, progress
+from support import COMMAND, SMALL, SMALL_ARGUMENTS, run, sampler_file, timeless
+
+pytestmark = pytest.mark.usefixtures("here")
+
+
+def test_a_key_that_is_set_twice_gives_both_protocols():
+    done = run("bench", "--dataset=toy.csv", "--set=batch=16", "--set=batch=32", "--dry-run")
+    assert "2 arms × 5 seeds" in done.stdout
+    assert all(f"{scores} scores" in done.stdout for scores in (7, 4))
+
+
+def test_progress_names_the_run_and_the_stage_that_is_slow(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "_SLOW_ROUND", 0)
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LOG_LINES", 0)
+    said = []
+
+    def hear(line):
+        said.append(line)
+        if "is in select" in line:
+            Path("go").touch()
+
+    monkeypatch.setattr(progress, "notice", hear)
+    body = "while not os.path.exists('go'): pass\nreturn np.arange(query.n)"
+    choices = {"sampler": "mine", "plugin": sampler_file("mine.py", body, head="import os")}
+    alharness.bench(dataset="toy.csv", set=SMALL, seeds=1, baselines=False, **choices)
+    assert any("mine + none, logreg on toy, seed 0 has spent" in line for line in said)
+
+
+def test_the_check_gives_up_on_a_sampler_that_never_returns_and_says_where(monkeypatch):
+    monkeypatch.setattr(patience, "SECONDS", 1)
+    *_, last = check_plugin(sampler_file("mine.py", "while True: abs(0)"))
+    assert last.fault == "Gave up: it had not returned after 1 s (mine.py, line 10)"
+
+
+def test_workers_that_cannot_be_forked_give_the_same(monkeypatch, tmp_path):
+    choices = {"sampler": "margin", "dataset": "toy.csv", "set": SMALL, "jobs": 1}
+    forked = alharness.bench(**choices)
+    monkeypatch.setattr(local, "CAN_FORK", False)
+    assert timeless(alharness.bench(out="other", **choices)).equals(timeless(forked))
+
+
+def test_output_is_whole_in_a_narrow_encoding_and_harmless_on_a_terminal():
+    name = "e\x1b[2Jvil"
+    Path("toy.csv").rename(f"{name}.csv")
+    arguments = ["bench", *SMALL_ARGUMENTS[2:], f"--dataset={name}.csv", "--jobs=1"]
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "Δ AULC" in run(*arguments, env=narrow, encoding="utf-8").stdout
+    assert name.encode() in subprocess.check_output([*COMMAND, "export"])
+    for words in (["export"], ["augment", "--augmenter", "repeat", name]):
+        shown = pexpect.spawn(COMMAND[0], [*COMMAND[1:], *words], timeout=120).read()
+        assert b"\x1b" not in shown
+        assert rb"e\x1b[2Jvil" in shown
+
+
+def test_a_temporary_folder_that_cannot_be_written_is_named(monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", "toy.csv")
+    with pytest.raises(alharness.AlharnessError, match=r"temporary folder toy\.csv cannot be writ"):
+        alharness.bench(dataset="toy.csv")

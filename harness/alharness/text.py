@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import string
+import struct
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, count
+from functools import cache
+from itertools import count, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,9 +42,9 @@ _WORD = regex.compile(
 )
 _WHOLE_WORD_CHARACTER = regex.compile(rf"{UNSPACED}|\p{{Hangul}}")
 _LINE_BREAK = regex.compile(r"<br\s*/?>")
-_ASCII_SPACES = bytes(
-    byte if chr(byte) in string.ascii_letters + string.digits else 32 for byte in range(256)
-)
+_ASCII_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_KEPT_BYTES = 400_000_000
+_ENTRY_BYTES = 150  # What Python spends on an entry of a dict, with its objects' headers.
 
 
 def words(text: str) -> list[str]:
@@ -51,10 +52,12 @@ def words(text: str) -> list[str]:
 
     An emoji is a word, and so is each character of a script that is written without spaces.
     """
-    lowered = _LINE_BREAK.sub(" ", text.lower())
-    if lowered.isascii():  # The same result, several times as fast.
-        return lowered.encode().translate(_ASCII_SPACES).decode().split()
-    return _WORD.findall(unicodedata.normalize("NFC", lowered))
+    lowered = unicodedata.normalize("NFC", _LINE_BREAK.sub(" ", text.lower()))
+    # The pattern is slow, so it sees only those pieces that are not plain ASCII.
+    pieces = lowered.encode(errors="replace").translate(_ASCII_SPACES).decode().split()
+    if lowered.isascii():
+        return pieces
+    return [word for p in pieces for word in ([p] if p.isascii() else _WORD.findall(p))]
 
 
 def content_words(text: str, stop_words: frozenset[str] = STOP_WORDS) -> list[str]:
@@ -68,39 +71,83 @@ def content_words(text: str, stop_words: frozenset[str] = STOP_WORDS) -> list[st
 
 
 class TfIdf:
-    """Sublinear TF-IDF over `words`, with rows of unit length, as scikit-learn defines it."""
+    """scikit-learn's sublinear TF-IDF over `words`, with rows of unit length."""
 
     def fit_transform(self, texts: Sequence[str]) -> csr_array:
         """Learn the vocabulary and its document frequencies, and return the texts' rows."""
-        vocabulary: defaultdict[str, int] = defaultdict(count().__next__)
-        columns = [list(map(vocabulary.__getitem__, words(text))) for text in texts]
-        self.vocabulary = dict(vocabulary)
-        counts = self._count(columns)
-        frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
-        self.idf = (np.log((1 + len(texts)) / (1 + frequencies)) + 1).astype(np.float32)
+        from sklearn.feature_extraction.text import TfidfTransformer
+
+        counts, found = _count_words(texts)
+        self.vocabulary = dict(zip(found, count()))
+        self._weighting = TfidfTransformer(sublinear_tf=True)
+        if found:
+            self._weighting.fit(counts)
         return self._weigh(counts)
 
     def transform(self, texts: Iterable[str]) -> csr_array:
         """A row per text. Unknown words are dropped."""
-        known = self.vocabulary
-        columns = [[known[word] for word in words(text) if word in known] for text in texts]
-        return self._weigh(self._count(columns))
-
-    def _count(self, columns: list[list[int]]) -> csr_array:
         from scipy.sparse import csr_array
 
-        starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
-        flat = np.fromiter(chain.from_iterable(columns), np.int32, starts[-1])
-        shape = (len(columns), max(len(self.vocabulary), 1))
-        counts = csr_array((np.ones(len(flat), np.float32), flat, starts), shape=shape)
-        counts.sum_duplicates()
-        return counts
+        counts, found = _count_words(texts)
+        known = np.fromiter(map(self.vocabulary.get, found, repeat(-1)), np.int32, len(found))
+        columns = known.take(counts.indices)
+        rows = csr_array(
+            (counts.data * (columns >= 0), columns.clip(0), counts.indptr),
+            shape=(counts.shape[0], max(len(self.vocabulary), 1)),
+        )
+        rows.eliminate_zeros()
+        return self._weigh(rows)
 
-    def _weigh(self, rows: csr_array) -> csr_array:
-        rows.data = (1 + np.log(rows.data)) * self.idf[rows.indices]
-        lengths = np.sqrt(rows.power(2).sum(axis=1))
-        rows.data /= np.repeat(lengths, np.diff(rows.indptr))
-        return rows
+    def _weigh(self, counts: csr_array) -> csr_array:
+        from scipy.sparse import csr_array
+
+        return csr_array(self._weighting.transform(counts, copy=False)) if counts.nnz else counts
+
+
+class _Bags(dict[str, bytes]):
+    """For each text that was asked for, its words' numbers and their counts, packed in pairs."""
+
+    def __init__(self) -> None:
+        self.lexicon: dict[str, int] = defaultdict(count().__next__)
+        self.kept_bytes = 0
+
+    def __missing__(self, text: str) -> bytes:
+        counts = Counter(words(text))
+        pairs = [0, 0] * len(counts)
+        pairs[::2], pairs[1::2] = map(self.lexicon.__getitem__, counts), counts.values()
+        bag = self[text] = struct.pack(f"{len(pairs)}i", *pairs)
+        self.kept_bytes += _ENTRY_BYTES + len(text) + len(bag)
+        return bag
+
+
+_bags = cache(_Bags)
+
+
+def _count_words(texts: Iterable[str]) -> tuple[csr_array, list[str]]:
+    """A row of counts per text, and the columns' words, in the order in which the texts use them.
+
+    Unlike `CountVectorizer`, this reads a text once, however many seeds' pools it is in. The
+    lexicon's numbers depend on what the process has read before, so no order here follows them.
+    """
+    from scipy.sparse import csr_array
+
+    if _bags().kept_bytes + _ENTRY_BYTES * len(_bags().lexicon) > _KEPT_BYTES:
+        _bags.cache_clear()
+    kept = _bags()
+    bags, met = list(map(kept.__getitem__, texts)), list(kept.lexicon)
+    numbers, counts = np.frombuffer(b"".join(bags), np.int32).reshape(-1, 2).T
+    starts = np.cumsum([0, *map(len, bags)]) // struct.calcsize("2i")
+
+    first_use = np.full(len(met), len(numbers), np.int32)
+    np.minimum.at(first_use, numbers, np.arange(len(numbers), dtype=np.int32))
+    found = numbers[np.sort(first_use[first_use < len(numbers)])]
+    columns = np.empty(len(met), np.int32)
+    columns[found] = np.arange(len(found))
+    matrix = csr_array(
+        (counts.astype(np.float32), columns[numbers], starts.astype(np.int32)),
+        shape=(len(bags), max(len(found), 1)),
+    )
+    return matrix, list(map(met.__getitem__, found.tolist()))
 
 
 def lsa(texts: Sequence[str], *, fit_on: Sequence[str] | None = None, size: int = 100) -> Floats:

@@ -1,9 +1,13 @@
+import pickle
+import unicodedata
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from alharness import text as text_module
 from alharness.text import TfIdf, content_words, lsa, words
 from support import toy_frame
 
@@ -22,9 +26,9 @@ def test_words_in_any_script(text, expected):
     assert words(text) == expected
 
 
-@given(st.text(st.characters(codec="ascii")))
+@given(st.text(st.characters() | st.sampled_from("aB1 _#\u0301\u0338=好😀\ud800")))
 def test_the_ascii_shortcut_changes_nothing(text):
-    assert [*words(text), "é"] == words(f"{text} é")
+    assert words(text) == text_module._WORD.findall(unicodedata.normalize("NFC", text.lower()))
 
 
 def test_content_words_drop_noise_but_keep_chinese():
@@ -38,6 +42,42 @@ def test_tfidf_equals_scikit_learn():
     theirs = TfidfVectorizer(analyzer=words, sublinear_tf=True, vocabulary=ours.vocabulary)
     expected = theirs.fit(texts[:30]).transform([*texts, ""]).toarray()
     np.testing.assert_allclose(ours.transform([*texts, ""]).toarray(), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 10**9])
+def test_no_bit_depends_on_what_the_process_read_before(monkeypatch, kept_bytes):
+    monkeypatch.setattr(text_module, "_KEPT_BYTES", kept_bytes)
+    texts = toy_frame(60).text.tolist()
+
+    def results_after(earlier):
+        text_module._bags.cache_clear()
+        TfIdf().fit_transform(earlier)
+        tfidf = TfIdf()
+        rows = [tfidf.fit_transform(texts[:30]), tfidf.transform(texts)]
+        arrays = [array for each in rows for array in (each.data, each.indices, each.indptr)]
+        return tfidf.vocabulary, [array.tobytes() for array in [*arrays, lsa(texts)]]
+
+    assert results_after([]) == results_after(["other words", *reversed(texts)])
+
+
+def test_a_fitted_tfidf_works_in_a_process_that_read_other_texts():
+    tfidf = TfIdf()
+    rows = tfidf.fit_transform(["good film", "bad film"])
+    text_module._bags.cache_clear()
+    again = pickle.loads(pickle.dumps(tfidf)).transform(["film bad unknown", "film good"])
+    assert list(tfidf.vocabulary) == ["good", "film", "bad"]
+    np.testing.assert_allclose(again.toarray(), rows.toarray()[::-1])
+
+
+@pytest.mark.parametrize(("kept_bytes", "readings"), [(0, 3), (10**9, 1)])
+def test_a_text_is_read_again_only_past_the_bound(monkeypatch, kept_bytes, readings):
+    seen = []
+    text_module._bags.cache_clear()
+    monkeypatch.setattr(text_module, "_KEPT_BYTES", kept_bytes)
+    monkeypatch.setattr(text_module, "words", lambda text: seen.append(text) or words(text))
+    for other in ("one", "two", "three"):
+        TfIdf().fit_transform([other, "in every pool"])
+    assert seen.count("in every pool") == readings
 
 
 def test_vectors_have_unit_length_or_none():

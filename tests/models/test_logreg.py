@@ -7,22 +7,22 @@ from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
 import alharness
-from alharness_plugins.models import tfidf_rows
 from alharness_plugins.models.linear import fit_linear
 from alharness_plugins.models.logreg import LogReg
-from alharness_plugins.models.weighting import balance
+from alharness_plugins.models.weighting import balance, merge_copies
 from models.tiny import examples, fitted
 
 
 @pytest.mark.parametrize("form", [csr_array, np.asarray])
 @pytest.mark.parametrize("c", [0.01, 3, 1000])
-@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("n_classes", [2, 5, 40])
 def test_the_solver_agrees_with_scikit_learn(form, c, n_classes):
     rng = np.random.default_rng(0)
     rows = rng.random((300, 80)) * (rng.random((300, 80)) < 0.2)
     rows[:200, 0] = 0  # A feature that only unseen rows have.
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     labels = (rows[:200] @ rng.normal(size=(80, n_classes))).argmax(axis=1)
+    labels[:n_classes] = range(n_classes)
     weights = rng.uniform(0.1, 1, 200)
     # For two classes scikit-learn penalises the difference of the classes' coefficients.
     reference = LogisticRegression(C=c * (2 if n_classes == 2 else 1), tol=1e-10, max_iter=5000)
@@ -52,46 +52,56 @@ def test_it_reads_chinese():
     assert model.predict_proba(["好极", "真差"]).argmax(axis=1).tolist() == [1, 0]
 
 
-def test_a_text_is_tokenised_once_for_all_runs_on_a_pool(monkeypatch):
-    seen, words = [], alharness.text.words
-    monkeypatch.setattr(alharness.text, "words", lambda text: seen.append(text) or words(text))
-    pool = ["tokenised once: goal", "tokenised once: bank", "tokenised once: film"]
+def test_a_class_of_tiny_weights_keeps_its_share():
+    texts, labels, weights = ["goal", "bank", "bank"], np.array([0, 1, 1]), [1, 1e-8, 2e-8]
+    np.testing.assert_allclose(merge_copies(texts, labels, weights)[2], [1, 3e-8])
+    model = fitted(LogReg(), texts, labels, 2, weights=np.array(weights))
+    np.testing.assert_allclose(model.predict_proba(["unknown"]), [[0.5, 0.5]], atol=0.001)
+
+
+def test_the_arms_of_a_seed_share_the_rows_of_its_pool_and_test_set(monkeypatch):
+    weighed, weigh = [], alharness.text.TfIdf._weigh
+    monkeypatch.setattr(
+        alharness.text.TfIdf,
+        "_weigh",
+        lambda tfidf, counts: weighed.append(counts.shape[0]) or weigh(tfidf, counts),
+    )
+    pool = ["shared goal", "shared bank", "shared film"]
     for _ in range(2):
         model = LogReg()
         model.prepare(pool)
-        fitted(model, [*pool[:2], "goal variant"], np.array([0, 1, 0]))
-        model.predict_proba(["held out", *pool, "held out"])
-    assert sorted(seen) == sorted([*pool, "goal variant", "held out"])
+        fitted(model, pool[:2], np.array([0, 1]))
+        model.predict_proba(["held", "out"])
+        model.predict_proba(pool[2:])
+    assert weighed == [3, 2]
 
 
-@pytest.mark.parametrize("kept_bytes", [0, 10**9])
-def test_kept_rows_equal_fresh_ones_in_any_order(monkeypatch, kept_bytes):
-    monkeypatch.setattr(tfidf_rows, "KEPT_BYTES", kept_bytes)
-    texts, _ = examples(60)
-    tfidf, matrix = tfidf_rows.fit_tfidf(texts[:20])
-    rows = tfidf_rows.TfIdfRows(texts[:20], tfidf, matrix)
-    rng = np.random.default_rng(0)
-    for size in (5, 0, 30, 1, 80):
-        asked = rng.choice(texts, size).tolist()
-        np.testing.assert_array_equal(rows(asked).toarray(), tfidf.transform(asked).toarray())
+def test_only_the_seed_s_own_pool_gives_the_vocabulary():
+    def of_a_new_word(pool):
+        model = LogReg()
+        model.prepare(pool)
+        return fitted(model, ["goal new", "bank"], np.array([0, 1]), 2).predict_proba(["new", ""])
+
+    known, unknown = of_a_new_word(["goal", "bank", "new"]), of_a_new_word(["goal", "bank"])
+    assert known[0, 0] > known[1, 0] + 0.1
+    np.testing.assert_array_equal(unknown[0], unknown[1])
 
 
-def test_past_the_bound_other_texts_are_forgotten(monkeypatch):
-    monkeypatch.setattr(tfidf_rows, "KEPT_BYTES", 0)
-    tfidf, matrix = tfidf_rows.fit_tfidf(["pool"])
-    rows = tfidf_rows.TfIdfRows(["pool"], tfidf, matrix)
-    seen, transform = [], tfidf.transform
-    monkeypatch.setattr(tfidf, "transform", lambda texts: seen.extend(texts) or transform(texts))
-    for text in ("one", "two", "pool", "one"):
-        rows([text])
-    assert seen == ["one", "two", "one"]
+def test_a_text_s_probabilities_do_not_depend_on_what_is_asked_with_it():
+    texts, labels = examples(40)
+    model = LogReg()
+    model.prepare(texts[:30])
+    of_all = fitted(model, texts[:12], labels[:12]).predict_proba(texts)
+    for asked in ([], [7, 3, 3], range(29, 2, -1), [35, 0]):
+        probabilities = model.predict_proba([texts[i] for i in asked])
+        np.testing.assert_allclose(probabilities, of_all[list(asked)], atol=1e-12)
 
 
-def test_a_fit_imports_no_heavy_library():
+def test_importing_the_models_imports_no_heavy_library():
     script = """
 import sys
 from alharness_plugins.models import LogReg
-LogReg().fit(["good", "bad"], [0, 1], n_classes=2, rng=None)
-print([name for name in ("sklearn", "scipy.optimize", "keras", "nltk") if name in sys.modules])
+LogReg()
+print([name for name in ("sklearn", "scipy", "keras", "nltk") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -44,6 +44,18 @@ def test_weights_reach_the_classifier_of_a_nested_pipeline():
     np.testing.assert_allclose(model.predict_proba(["unknown"]), [[0.75, 0.25]])
 
 
+@pytest.mark.parametrize(
+    ("estimator", "ignores"),
+    [
+        (pipeline(make_pipeline(MultinomialNB())), False),
+        (pipeline(KNeighborsClassifier()), True),
+        (GridSearchCV(pipeline(LinearSVC()), {}), True),
+    ],
+)
+def test_it_says_when_weights_cannot_reach_the_classifier(estimator, ignores):
+    assert Sklearn(estimator).ignores_weights is ignores
+
+
 def test_the_seed_comes_from_the_run_and_the_original_stays_untouched():
     forest = RandomForestClassifier(3)
     model, (texts, labels) = Sklearn(pipeline(forest)), examples(12)

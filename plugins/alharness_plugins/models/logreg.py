@@ -6,7 +6,7 @@ import numpy as np
 
 from alharness import Floats, Integers
 from alharness_plugins.models.linear import fit_linear
-from alharness_plugins.models.tfidf_rows import TfIdfRows, fit_tfidf, rows_for_pool
+from alharness_plugins.models.tfidf_rows import TfIdfRows, rows_for_pool
 from alharness_plugins.models.weighting import balance, merge_copies
 
 
@@ -15,6 +15,8 @@ class LogReg:
 
     `c` is the inverse strength of the L2 penalty. `balanced` gives every class the same weight.
     """
+
+    version = 1
 
     def __init__(self, c: float = 3.0, balanced: bool = True) -> None:
         if not 0 < c < np.inf:
@@ -38,8 +40,13 @@ class LogReg:
         texts, labels, weights = merge_copies(texts, labels, weights)
         if self.balanced:
             weights = balance(labels, weights)
-        self._rows = self._pool_rows or TfIdfRows(texts, *fit_tfidf(texts))
-        self._linear = fit_linear(self._rows(texts), labels, weights, n_classes=n_classes, c=self.c)
+        self._rows = self._pool_rows or TfIdfRows(texts)
+        rows, positions = self._rows.locate(texts)
+        self._linear = fit_linear(rows[positions], labels, weights, n_classes=n_classes, c=self.c)
 
     def predict_proba(self, texts: Sequence[str]) -> Floats:
-        return self._linear.predict_proba(self._rows(texts))
+        rows, positions = self._rows.locate(texts)
+        if 2 * len(positions) < rows.shape[0]:
+            return self._linear.predict_proba(rows[positions])
+        # To copy most of the rows would take longer than to predict them all.
+        return self._linear.predict_proba(rows).take(positions, axis=0)

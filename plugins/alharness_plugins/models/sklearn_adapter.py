@@ -16,12 +16,15 @@ class Sklearn:
     `pipeline` is an estimator that takes raw texts, or a function that returns one.
     """
 
+    version = 1
+
     def __init__(self, pipeline: alharness.Importable) -> None:
         estimator = pipeline() if callable(pipeline) and not is_estimator(pipeline) else pipeline
         if not is_estimator(estimator) or not hasattr(estimator, "predict"):
             raise ValueError("pipeline must be a scikit-learn classifier, or a function making one")
         self.pipeline = pipeline
         self._template = estimator
+        self.ignores_weights = _weight_parameter(estimator) is None
 
     def fit(
         self,

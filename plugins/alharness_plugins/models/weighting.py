@@ -15,12 +15,13 @@ def merge_copies(
     totals: defaultdict[tuple[str, int], float] = defaultdict(float)
     given = np.ones(len(texts)) if weights is None else np.asarray(weights)
     for text, label, weight in zip(texts, np.asarray(labels).tolist(), given.tolist(), strict=True):
-        if weight > 0:
+        if weight > 1e-30:
             totals[text, label] += weight
     return (
         [text for text, _ in totals],
         np.array([label for _, label in totals]),
-        np.round(list(totals.values()), 6),  # Six sixths must be exactly one.
+        # Rounded, since six sixths must be exactly one, but with no small weight lost.
+        np.array(list(totals.values()), np.float32).astype(float),
     )
 
 

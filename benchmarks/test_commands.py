@@ -57,20 +57,25 @@ def test_light_commands(measure, smoke, arguments):
     measure("light commands", arguments, [*ALHARNESS, arguments], rounds=1 if smoke else 5)
 
 
-QUICK_STUDY = "quick with logreg: random, margin, entropy"
+STUDY = "{} with logreg: random, margin, entropy"
 
 
-def test_a_quick_study(measure, smoke):
-    command = [*ALHARNESS, "bench", "--sampler", "margin", "--sampler", "entropy", *TINY * smoke]
-    measure(QUICK_STUDY, "alharness", command, 1 if smoke else 3)
+@pytest.mark.parametrize("protocol", ["quick", "standard"])
+def test_a_study(measure, smoke, protocol):
+    choices = ["--protocol", protocol, "--sampler", "margin", "--sampler", "entropy"]
+    command = [*ALHARNESS, "bench", *choices, *TINY * smoke]
+    measure(STUDY.format(protocol), "alharness", command, 1 if smoke else 3)
 
 
-@pytest.mark.parametrize("way", ["plain", "tuned"])
+@pytest.mark.parametrize(
+    ("protocol", "way"), [("quick", "plain"), ("quick", "tuned"), ("standard", "tuned")]
+)
 @pytest.mark.parametrize("peer", ["scikit-activeml", "small-text"])
-def test_a_peer_s_quick_study(measure, smoke, peer, way):
+def test_a_peer_s_study(measure, smoke, peer, protocol, way):
     script = PEERS / f"study_{peer.replace('-', '_')}.py"
-    command = [sys.executable, script, way, *["tiny"] * smoke]
-    measure(QUICK_STUDY, f"{peer}, {way}", command, 1 if smoke else 3)
+    command = [sys.executable, script, way, "tiny" if smoke else protocol]
+    rounds = 3 if protocol == "quick" and not smoke else 1
+    measure(STUDY.format(protocol), f"{peer}, {way}", command, rounds)
 
 
 @pytest.mark.parametrize("jobs", ["2", "1"])

@@ -8,16 +8,12 @@ from skactiveml.pool import RandomSampling, UncertaintySampling
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-ROWS = vstack([study.pool_rows, study.test_rows]).tocsr()
-POOL, TEST = np.split(np.arange(ROWS.shape[0])[:, None], [study.POOL])
 
-
-def look_up(numbers):
-    return ROWS[numbers[:, 0].astype(int)]
-
-
-def run(name, seed):
-    pipeline = make_pipeline(FunctionTransformer(look_up), study.logistic_regression())
+def run(name, split, seed):
+    rows = vstack([split.pool_rows, split.test_rows], format="csr")
+    pool, test = np.split(np.arange(rows.shape[0])[:, None], [len(split.pool_labels)])
+    look_up = FunctionTransformer(lambda numbers: rows[numbers[:, 0].astype(int)])
+    pipeline = make_pipeline(look_up, study.logistic_regression())
     model = SklearnClassifier(pipeline, classes=[0, 1], random_state=seed)
     if name == "random":
         strategy, guidance = RandomSampling(random_state=seed), {}
@@ -25,14 +21,14 @@ def run(name, seed):
         method = "margin_sampling" if name == "margin" else name
         strategy = UncertaintySampling(method=method, random_state=seed)
         guidance = {"clf": model, "fit_clf": False}
-    known, scores = np.full(study.POOL, np.nan), []
+    known, scores = np.full(len(pool), np.nan), []
     for round_ in range(study.ROUNDS):
         if round_:
-            picks = strategy.query(POOL, known, batch_size=study.BATCH, **guidance)
+            picks = strategy.query(pool, known, batch_size=study.BATCH, **guidance)
         else:
-            picks = study.starting_set(seed)
-        known[picks] = study.pool_labels[picks]
-        scores.append(study.score(model.fit(POOL, known).predict(TEST)))
+            picks = split.start
+        known[picks] = split.pool_labels[picks]
+        scores.append(split.score(model.fit(pool, known).predict(test)))
     return scores
 
 

@@ -9,20 +9,19 @@ STRATEGIES = {
     "margin": small_text.BreakingTies,
     "entropy": small_text.PredictionEntropy,
 }
-POOL = small_text.SklearnDataset(study.pool_rows, study.pool_labels, target_labels=np.arange(2))
-TEST = small_text.SklearnDataset(study.test_rows, study.test_labels, target_labels=np.arange(2))
 
 
-def run(name, seed):
+def run(name, split, seed):
+    pool = small_text.SklearnDataset(split.pool_rows, split.pool_labels, target_labels=np.arange(2))
+    test = small_text.SklearnDataset(split.test_rows, split.test_labels, target_labels=np.arange(2))
     np.random.seed(seed)  # noqa: NPY002 (small-text draws from the global generator)
     factory = small_text.SklearnClassifierFactory(study.logistic_regression(), 2)
-    learner = small_text.PoolBasedActiveLearner(factory, STRATEGIES[name](), POOL)
-    start = study.starting_set(seed)
-    learner.initialize_data(start, study.pool_labels[start])
-    scores = [study.score(learner.classifier.predict(TEST))]
+    learner = small_text.PoolBasedActiveLearner(factory, STRATEGIES[name](), pool)
+    learner.initialize_data(split.start, split.pool_labels[split.start])
+    scores = [split.score(learner.classifier.predict(test))]
     for _ in range(study.ROUNDS - 1):
-        learner.update(study.pool_labels[learner.query(num_samples=study.BATCH)])
-        scores.append(study.score(learner.classifier.predict(TEST)))
+        learner.update(split.pool_labels[learner.query(num_samples=study.BATCH)])
+        scores.append(split.score(learner.classifier.predict(test)))
     return scores
 
 

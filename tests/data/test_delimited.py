@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from alharness.data.columns import find_text_and_named_label
+from alharness.data.examples import examples_in
 from alharness.data.read import read, read_table
 from alharness.errors import UsageError
 
@@ -136,8 +136,8 @@ def test_a_short_row_has_no_label(save):
 
 def test_what_is_left_out_is_noted(save):
     assert read(save("Title\n\n" + CLEAN + CLEAN)).attrs["notes"] == (
-        "title rows left out: 1",
         "repeated headers left out: 1",
+        "title rows left out: 1",
     )
 
 
@@ -168,7 +168,8 @@ def test_a_table_keeps_all_columns_and_rows(save):
     table = read_table(save("Export\n,Review,source,source\n0,good one,a,\n1,,a,b\n"))
     assert table.header == ["", "Review", "source", "source"]
     assert table.rows == [["0", "good one", "a", ""], ["1", "", "a", "b"]]
-    assert find_text_and_named_label(table) == (1, None)
+    examples = examples_in(table, needs_label=False)
+    assert (examples.texts, examples.label_at) == (["good one", ""], None)
 
 
 @pytest.mark.parametrize(
@@ -177,22 +178,6 @@ def test_a_table_keeps_all_columns_and_rows(save):
 )
 def test_a_single_column_is_not_split(save, content):
     assert read_table(save(content)).rows == [["Good, really"], ["Bad; a|b\tc"]]
-
-
-AWKWARD = st.text(st.sampled_from("ab é,;|\"'\\#\n"), min_size=1, max_size=12)
-
-
-@properties
-@given(
-    st.lists(st.tuples(AWKWARD, st.sampled_from(["pos", "neg"])), min_size=1, max_size=8),
-    st.sampled_from(",;\t|"),
-    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    st.sampled_from([1, -1]),
-)
-def test_what_is_written_is_read(save, rows, separator, quoting, order):
-    content = written([r[::order] for r in [HEADER, *rows]], delimiter=separator, quoting=quoting)
-    found = [(text.strip(), label) for text, label in rows_of(save(content))]
-    assert found == [(text.strip(), label) for text, label in rows]
 
 
 @properties

@@ -159,8 +159,12 @@ def test_train_and_test_folders_are_a_split(tmp_path):
         ("a.jsonl", {"a.jsonl": b'{"text": "a"}\n{"text": }'}, "not valid JSON.* line 2"),
         ("a.json", {"a.json": b"[" * 100_000}, "not valid JSON"),
         ("a.json", {"a.json": b'{"a": [{}], "b": [{}]}'}, "several lists"),
-        ("a", {"a/train.csv": b"text,label"}, "subfolder for each class"),
-        ("a", {"a/pos/1.png": bytes(range(256))}, "'pos/1.png': it is not a text file"),
+        ("a", {"a/b.csv": b"text,label", "a/c.csv": b"text,label"}, "subfolder for each class"),
+        (
+            "a",
+            {"a/neg/1": b"a", "a/pos/1.png": bytes(range(256))},
+            "'pos/1.png': it is not a text file",
+        ),
     ],
 )
 def test_faults_are_named(tmp_path, source, files, cause):

@@ -41,7 +41,7 @@ def label(
     out: Path | None,
     seed: int,
     plugins: tuple[str, ...],
-    text_column: str | None,
+    text_column: tuple[str, ...],
     label_column: str | None,
 ) -> None:
     """Label a file's most useful texts, and a model does the rest.

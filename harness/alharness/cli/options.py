@@ -26,7 +26,10 @@ test = click.option(
 )
 folder = click.argument("folder", metavar="[DIR]", default="results")
 text_column = click.option(
-    "--text-column", metavar="NAME", help="A file's text column, where it cannot be told."
+    "--text-column",
+    multiple=True,
+    metavar="NAME",
+    help="A file's text column, where it cannot be told. Repeats, to join several.",
 )
 label_column = click.option(
     "--label-column", metavar="NAME", help="A file's label column, where it cannot be told."

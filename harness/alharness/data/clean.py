@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from alharness.data import limits
+from alharness.data.columns import NoLabelsError
+from alharness.data.frames import table_of
+from alharness.data.labels import majority
 from alharness.data.spelling import PARTS, label_key, merge_spellings, normalise_text
-from alharness.data.table import as_strings, naming
+from alharness.data.table import Table, as_strings, naming, quoted
 from alharness.errors import UsageError
 
 if TYPE_CHECKING:
@@ -40,75 +45,89 @@ class Corpus:
     """One line that says what was read, merged and left out."""
 
 
-class _Row(NamedTuple):
-    text: str
-    label: str
-    part: str
-
-
 def clean(frame: pd.DataFrame, name: str) -> Corpus:
     """Clean a frame that has the columns `text`, `label` and perhaps `split`."""
+    return clean_with_remarks(frame, name)[0]
+
+
+def clean_with_remarks(frame: pd.DataFrame, name: str) -> tuple[Corpus, list[str]]:
+    """The corpus, and each remark of its notice."""
     with naming(name):
-        rows = _complete_rows(frame)
-        names = merge_spellings(row.label for row in rows)
-        votes: defaultdict[str, list[str]] = defaultdict(list)
-        for row in rows:
-            votes[row.text].append(names[row.label])
-        label_of = {text: label for text, cast in votes.items() if (label := majority(cast))}
+        table = table_of(frame)
+        row_texts, row_labels, parts = _complete_rows(table)
+        label_of, disputes = _vote(row_texts, row_labels)
+        distinct = len(label_of)
+        for text in (text for text, label in disputes.items() if label is None):
+            del label_of[text]
         sizes = Counter(label_of.values())
         _check_classes(sizes)
-        held_out = _held_out(rows) & label_of.keys()
+        held_out = _held_out(row_texts, parts) & label_of.keys()
 
-    hashes = sorted((hashlib.sha256(text.encode()).digest(), text) for text in label_of)
-    texts = tuple(text for _, text in hashes)
-    classes = tuple(sorted(set(label_of.values()), key=label_key))
+    classes = tuple(sorted(sizes, key=label_key))
     positions = {label: position for position, label in enumerate(classes)}
-    labels = np.array([positions[label_of[text]] for text in texts], np.int64)
+    digests = np.array([hashlib.sha256(text.encode()).digest() for text in label_of], "S32")
+    order = np.argsort(digests)
+    digests = digests[order]
+    texts = tuple(np.array(list(label_of), object)[order])
+    labels = np.fromiter(map(positions.get, label_of.values()), np.int64)[order]
     has_split = 0 < len(held_out) < len(texts)
-    in_test = np.array([text in held_out for text in texts]) if has_split else None
+    in_test = np.array([text in held_out for text in label_of])[order] if has_split else None
 
-    digests = b"".join(digest for digest, _ in hashes)
-    numbers = np.frombuffer(digests, ">u8").astype(np.uint64).reshape(-1, 4)
-    fingerprint = hashlib.sha256(digests)
+    numbers = digests.view(">u8").astype(np.uint64).reshape(-1, 4)
+    fingerprint = hashlib.sha256(digests.tobytes())
     marks = None if in_test is None else in_test.tolist()
     fingerprint.update(json.dumps([list(map(label_key, classes)), labels.tolist(), marks]).encode())
 
-    ties = len(votes) - len(texts)
-    disputes = sum(len(set(cast)) > 1 for cast in votes.values())
+    ties = distinct - len(texts)
     counts = {
-        "repeats merged": len(rows) - len(votes),
-        "conflicting labels settled by majority": disputes - ties,
+        "repeats merged": len(row_texts) - distinct,
+        "conflicting labels settled by majority": len(disputes) - ties,
         "texts left out for tied labels": ties,
-        "rows left out for an empty text or label": len(frame) - len(rows),
+        "rows left out for an empty text or label": len(frame) - len(row_texts),
         "texts in its own test set": len(held_out) if has_split else 0,
     }
     remarks = [
         f"{name}: {len(frame):,} rows, {len(texts):,} texts, {len(classes):,} classes",
         *(f"{what}: {count:,}" for what, count in counts.items() if count),
         *_lone_classes(sizes),
-        *frame.attrs.get("notes", ()),
+        *table.notes,
     ]
     notice = "; ".join(remarks) + "."
-    return Corpus(name, texts, labels, classes, in_test, numbers, fingerprint.hexdigest(), notice)
+    corpus = Corpus(name, texts, labels, classes, in_test, numbers, fingerprint.hexdigest(), notice)
+    return corpus, remarks
 
 
-def _complete_rows(frame: pd.DataFrame) -> list[_Row]:
-    limits.check(len(frame), limits.ROWS, "rows")
-    texts = [normalise_text(text) for text in as_strings(frame["text"])]
-    limits.check(max(map(len, texts), default=0), limits.TEXT_LENGTH, "characters in one text")
-    parts = as_strings(frame["split"]) if "split" in frame else [""] * len(frame)
-    rows = map(_Row, texts, as_strings(frame["label"]), parts)
-    complete = [row for row in rows if row.text and row.label.strip()]
-    if not complete:
-        raise UsageError("no row has both a text and a label")
-    return complete
+def _complete_rows(table: Table) -> tuple[list[str], list[str], list[str]]:
+    """The text, class and part of each row that has the first two. There may be no parts."""
+    texts = list(map(normalise_text, as_strings(table.by_name["text"])))
+    lengths = list(map(len, texts))
+    if longest := max(lengths, default=0):
+        where = f"row {lengths.index(longest) + 1:,}"
+        limits.check(longest, limits.TEXT_LENGTH, "characters in one text", where)
+    labels = as_strings(table.by_name["label"])
+    is_complete = list(map(all, zip(lengths, map(str.strip, labels), strict=True)))
+    if not any(is_complete):
+        raise NoLabelsError("no row has both a text and a label")
+    parts = as_strings(table.by_name.get("split", ()))
+    texts, labels, parts = (list(compress(cells, is_complete)) for cells in (texts, labels, parts))
+    if len(set(labels)) > limits.SPELLINGS:
+        _check_classes(Counter(labels))
+    names = merge_spellings(labels)
+    return texts, [names[label] for label in labels], parts
 
 
-def majority(labels: list[str]) -> str | None:
-    if len(labels) == 1:
-        return labels[0]
-    (winner, count), *others = Counter(labels).most_common(2)
-    return None if others and others[0][1] == count else winner
+def _vote(texts: list[str], labels: list[str]) -> tuple[dict[str, str], dict[str, str | None]]:
+    """Each distinct text's label, and the verdict on each text whose rows disagree."""
+    label_of = dict(zip(texts, labels, strict=True))
+    if len(label_of) == len(texts):
+        return label_of, {}
+    rows = zip(texts, labels, strict=True)
+    votes: dict[str, list[str]] = {text: [] for text, label in rows if label != label_of[text]}
+    for text, label in zip(texts, labels, strict=True):
+        if text in votes:
+            votes[text].append(label)
+    disputes = {text: majority(cast) for text, cast in votes.items()}
+    return label_of | {text: label for text, label in disputes.items() if label}, disputes
 
 
 def _check_classes(sizes: Counter[str]) -> None:
@@ -127,20 +146,17 @@ def _check_classes(sizes: Counter[str]) -> None:
 
 def _lone_classes(sizes: Counter[str]) -> list[str]:
     """Point out the classes with one text, which are usually typing mistakes."""
-    lone = [repr(label[:30]) for label in sorted(sizes) if sizes[label] == 1]
-    shown = ", ".join(lone[:3]) + (", ..." if lone[3:] else "")
-    return [f"classes with a single text: {len(lone):,} ({shown})"] if lone else []
+    lone = [label for label in sorted(sizes) if sizes[label] == 1]
+    return [f"classes with a single text: {len(lone):,} ({quoted(lone, 3)})"] if lone else []
 
 
-def _held_out(rows: list[_Row]) -> set[str]:
+def _held_out(texts: Sequence[str], words: Sequence[str]) -> set[str]:
     """The texts of the test part or, where there is none, of the validation part."""
-    texts: defaultdict[str, set[str]] = defaultdict(set)
-    for row in rows:
-        part = PARTS.get(row.part.strip().lower())
-        if part is None:
-            raise UsageError(
-                f"its split column holds {row.part[:60]!r}. "
-                "Write train, validation or test there, or rename the column."
-            )
-        texts[part].add(row.text)
-    return texts["test"] or texts["validation"]
+    part_of = {word: PARTS.get(word.strip().lower()) for word in dict.fromkeys(words)}
+    if unknown := [word for word, part in part_of.items() if part is None]:
+        raise UsageError(
+            f"its split column holds {unknown[0][:60]!r}. "
+            "Write train, validation or test there, or rename the column."
+        )
+    held_out = "test" if "test" in part_of.values() else "validation"
+    return set(compress(texts, (part_of[word] == held_out for word in words)))

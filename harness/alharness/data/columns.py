@@ -1,19 +1,30 @@
-"""Which column is the text, and which the label."""
+"""Which columns are the text, the label and the split."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from alharness.data import limits
-from alharness.data.spelling import label_key
-from alharness.data.table import Table
+from alharness.data import limits, nested
+from alharness.data.spelling import PARTS, label_key, name_key
+from alharness.data.table import Table, as_strings, quoted
 from alharness.errors import UsageError
+
+Names = str | Sequence[str] | None
+"""The user's own choice of a column, or of several: each a name, a path or a number from 1."""
 
 # Two words, or a letter from Thai onwards, where the scripts without spaces begin.
 _WORDS = re.compile(r"[^\W\d][\W\d]* [\W\d]*[^\W\d]|[^\W\x00-\u0dff]")
+_HEADINGS = frozenset(["title", "headline"])
+_BODIES = frozenset(["abstract", "article", "body", "content", "description", "review"])
+_SPLITS = frozenset(["split", "set", "subset", "dataset", "partition", "part", "fold", "usage"])
+_FLAGS = frozenset(["0", "1", "true", "false"])
+_SAMPLE = 1_000
+
+
+class NoLabelsError(UsageError):
+    """The table has texts, which could be labelled, but no labels to benchmark with."""
 
 
 @dataclass(frozen=True)
@@ -24,132 +35,172 @@ class Role:
     usual_names: frozenset[str]
     suits: Callable[[Sequence[str]], bool]
     """Whether a column's filled cells could play the role."""
-    chosen: str | None = None
-    """The user's own choice: a name, or a number from 1."""
+    chosen: tuple[str, ...] = ()
+    is_needed: bool = True
+    """If not, only a name gives a column the role."""
 
     def is_named(self, cell: str) -> bool:
         """Whether a header's cell names this role."""
-        if self.chosen is None:
-            return name_key(cell) in self.usual_names
-        return name_key(cell) == name_key(self.chosen) != ""
+        key = name_key(cell)
+        return key != "" and key in (
+            map(name_key, self.chosen) if self.chosen else self.usual_names
+        )
 
 
-def text_role(chosen: str | None = None) -> Role:
-    """The column that holds the texts."""
+def text_role(chosen: Names = None) -> Role:
+    """The columns that hold the texts."""
     names = """text review sentence tweet comment message content body document question utterance
         post feedback description headline title abstract article sms email input"""
-    return Role("text", _forms(names, "texte", "texto", "文本", "评论"), _is_prose, chosen)
+    return Role("text", _forms(names, "texte", "texto", "文本", "评论"), _is_prose, _each(chosen))
 
 
-def label_role(chosen: str | None = None) -> Role:
+def label_role(chosen: str | None = None, *, is_needed: bool = True) -> Role:
     """The column that holds the labels."""
     names = "label class sentiment category target topic intent emotion polarity tag"
     others = "classes", "categories", "y", "标签", "类别"
-    return Role("label", _forms(names, *others), _is_categorical, chosen)
+    return Role("label", _forms(names, *others), _is_categorical, _each(chosen), is_needed)
 
 
-def name_key(name: str) -> str:
-    """A column's name without case, punctuation or outer spaces: `Review_Text` is `review text`."""
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
+def find_columns(table: Table, text: Role, label: Role) -> tuple[list[int], int | None]:
+    """The positions of the texts and the label: by name, or else where only one reading fits."""
+    texts = _chosen(table, text)
+    labels = _chosen(table, label) or _by_name(table, label, besides=texts)
+    texts = texts or _by_name(table, text, besides=labels) or _by_content(table, text, labels)
+    if label.is_needed and not labels:
+        labels = _by_content(table, label, texts)
+    if len({*texts, *labels}) < len(texts) + len(labels):
+        raise UsageError("--text-column and --label-column name the same column twice")
+    _refuse_objects(table, [(text, texts), (label, labels)])
+    return texts, labels[0] if labels else None
 
 
-def find_columns(
-    table: Table, *, text_column: str | None = None, label_column: str | None = None
-) -> tuple[int, int]:
-    """The positions of the text and the label: by name, or else where only one reading fits."""
-    text, label = find_text_and_named_label(
-        table, text_column=text_column, label_column=label_column
-    )
-    if label is None:
-        label = _by_content(table, label_role(), besides=text)
-    return text, label
+def find_text_and_named_label(table: Table) -> tuple[int, int | None]:
+    """As `find_columns`, for a table that may have no labels."""
+    texts, label = find_columns(table, text_role(), label_role(is_needed=False))
+    return texts[-1], label
 
 
-def find_text_and_named_label(
-    table: Table, *, text_column: str | None = None, label_column: str | None = None
-) -> tuple[int, int | None]:
-    """As `find_columns`, for a table that may have no labels: only a name makes a label column."""
-    text = _by_name(table, text_role(text_column), besides=None) if text_column else None
-    label = _by_name(table, label_role(label_column), besides=text)
-    if text is None:
-        text = _by_name(table, text_role(), besides=label)
-    if text is None:
-        text = _by_content(table, text_role(), besides=label)
-    if text == label:
-        raise UsageError("--text-column and --label-column name the same column")
-    return text, label
+def find_split(table: Table, besides: Collection[int | None] = ()) -> int | None:
+    """The column named `split`, or else one with a name like that and the values of a split."""
+    keys = {at: name_key(name) for at, name in enumerate(table.header) if at not in besides}
+    named = (at for at, key in keys.items() if key == "split")
+    alike = (at for at, key in keys.items() if _SPLITS & set(key.split()) and _has_parts(table, at))
+    return next(named, next(alike, None))
 
 
-def find_split(table: Table) -> int | None:
-    """The position of the column named `split`, if there is one."""
-    keys = [name_key(name) for name in table.header]
-    return keys.index("split") if "split" in keys else None
+def holds_prose(table: Table, position: int) -> bool:
+    """Whether a column's first cells look like texts."""
+    cells = table.values[position][:_SAMPLE]
+    return _is_prose([cell for cell in cells if isinstance(cell, str) and cell.strip()])
 
 
-def _by_name(table: Table, role: Role, *, besides: int | None) -> int | None:
-    if role.chosen is not None:
-        return _the_chosen(table, role)
-    keys = {at: name_key(name) for at, name in enumerate(table.header) if at != besides}
+def _chosen(table: Table, role: Role) -> list[int]:
+    names, positions = list(enumerate(table.header)), []
+    for chosen in role.chosen:
+        matches = (
+            [at for at, name in names if name == chosen]
+            or [at for at, name in names if name_key(name) == name_key(chosen) != ""]
+            or [at for at, _ in names if str(at + 1) == chosen]
+        )
+        if not matches:
+            raise UsageError(
+                f"--{role.name}-column {chosen!r} is none of its columns, "
+                f"which are {_listed(table, range(len(names)))}"
+            )
+        positions += _unambiguous(matches, table, role)
+    return positions
+
+
+def _by_name(table: Table, role: Role, besides: Collection[int]) -> list[int]:
+    keys = {at: name_key(name) for at, name in enumerate(table.header) if at not in besides}
     matches = (
         [at for at, key in keys.items() if key == role.name]
         or [at for at, key in keys.items() if key in role.usual_names]
         or [at for at, key in keys.items() if key.rpartition(" ")[2] in role.usual_names]
     )
-    return _the_only(matches, table, role) if matches else None
+    if len(matches) == 2:
+        heading, body = sorted(matches, key=lambda at: keys[at] in _BODIES)
+        if keys[heading] in _HEADINGS and keys[body] in _BODIES:
+            return [heading, body]
+    return _unambiguous(matches, table, role)
 
 
-def _the_chosen(table: Table, role: Role) -> int:
-    names = list(enumerate(table.header))
-    matches = (
-        [at for at, name in names if name == role.chosen]
-        or [at for at, name in names if role.is_named(name)]
-        or [at for at, _ in names if str(at + 1) == role.chosen]
+def _by_content(table: Table, role: Role, besides: Collection[int]) -> list[int]:
+    taken = {*besides, find_split(table)}
+    others = (at for at in range(len(table.header)) if at not in taken)
+    cells = ((at, [cell for cell in table.column(at) if cell.strip()]) for at in others)
+    if matches := [at for at, filled in cells if filled and role.suits(filled)]:
+        return _unambiguous(matches, table, role)
+    advice = "Name the columns with --text-column and --label-column"
+    if len(table.header) == 1 and besides:
+        advice = "Each row is a text alone. If it holds its label too, put a tab between the two"
+    raise (NoLabelsError if role.name == "label" else UsageError)(
+        f"found no {role.name} column among {_listed(table, range(len(table.header)))}. {advice}"
     )
-    if not matches:
-        raise UsageError(
-            f"--{role.name}-column {role.chosen!r} is none of its columns, "
-            f"which are {_listed(table, range(len(names)))}"
-        )
-    return _the_only(matches, table, role)
 
 
-def _by_content(table: Table, role: Role, *, besides: int | None) -> int:
-    taken = besides, find_split(table)
-    others = [at for at in range(len(table.header)) if at not in taken]
-    cells = {at: [cell for cell in table.column(at) if cell.strip()] for at in others}
-    used = [at for at in others if cells[at]]
-    return _the_only([at for at in used if role.suits(cells[at])], table, role)
+def _unambiguous(matches: list[int], table: Table, role: Role) -> list[int]:
+    if len(matches) <= 1:
+        return matches
+    flags = [at for at in matches if set(map(label_key, _sample(table, at))) - {""} <= _FLAGS]
+    if role.name == "text":
+        remark = ". Repeat the option to join several"
+    elif len(flags) > 1:
+        remark = ". These look like several labels, a column for each: one stands against the rest"
+    else:
+        remark = ""
+    raise UsageError(
+        f"the {role.name} could be in any of the columns {_listed(table, matches)}. "
+        f"Choose one, by name or number, with --{role.name}-column{remark}"
+    )
 
 
-def _the_only(matches: list[int], table: Table, role: Role) -> int:
-    if len(matches) > 1:
-        raise UsageError(
-            f"the {role.name} could be in any of the columns {_listed(table, matches)}. "
-            f"Choose one, by name or number, with --{role.name}-column"
-        )
-    if not matches:
-        raise UsageError(
-            f"found no {role.name} column among {_listed(table, range(len(table.header)))}. "
-            "Name the columns with --text-column and --label-column"
-        )
-    return matches[0]
+def _refuse_objects(table: Table, positions: Iterable[tuple[Role, list[int]]]) -> None:
+    """No model should be trained on the JSON that an object is written as."""
+    advice = [
+        f"{table.title(at)!r} holds the fields {quoted(paths)}: name one with --{role.name}-column"
+        for role, columns in positions
+        for at in columns
+        # A user who names a column of strings means them, even if they are JSON.
+        if not (role.chosen and set(map(type, table.values[at])) == {str})
+        # Label Studio's flat JSON puts several labels under `choices`.
+        if (paths := nested.paths(table, at)) not in ([], [f"{table.header[at]}.choices"])
+    ]
+    if advice:
+        raise UsageError(". ".join(advice))
 
 
-def _listed(table: Table, positions: Sequence[int]) -> str:
-    names = [repr(table.header[at][:40] or str(at + 1)) for at in positions[:20]]
-    return ", ".join(names) + (", ..." if len(positions) > len(names) else "")
+def _listed(table: Table, positions: Iterable[int]) -> str:
+    return quoted(
+        [name for at in positions for name in nested.paths(table, at) or [table.title(at)]]
+    )
+
+
+def _sample(table: Table, position: int) -> set[str]:
+    return set(as_strings(table.values[position][:_SAMPLE]))
+
+
+def _each(chosen: Names) -> tuple[str, ...]:
+    return tuple(filter(None, [chosen] if isinstance(chosen, str) else chosen or ()))
 
 
 def _forms(nouns: str, *others: str) -> frozenset[str]:
     return frozenset([*nouns.split(), *(f"{noun}s" for noun in nouns.split()), *others])
 
 
+def _has_parts(table: Table, position: int) -> bool:
+    parts = {PARTS.get(cell.strip().lower()) for cell in set(table.column(position))}
+    return None not in parts and len(parts) > 1
+
+
 def _is_prose(cells: Sequence[str]) -> bool:
     """Mostly distinct, and mostly several words."""
     distinct = set(cells)
-    wordy = sum(_WORDS.search(cell[:200]) is not None for cell in distinct)
-    return 2 * len(distinct) > len(cells) and 2 * wordy > len(distinct)
+    if 2 * len(distinct) <= len(cells):
+        return False
+    return 2 * sum(_WORDS.search(cell, 0, 200) is not None for cell in distinct) > len(distinct)
 
 
 def _is_categorical(cells: Sequence[str]) -> bool:
-    return 2 <= len({label_key(cell) for cell in set(cells)}) <= min(len(cells) / 2, limits.CLASSES)
+    distinct, most = set(cells), min(len(cells) / 2, limits.CLASSES)
+    return len(distinct) <= limits.SPELLINGS and 2 <= len(set(map(label_key, distinct))) <= most

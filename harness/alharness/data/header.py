@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from alharness.data import limits
 from alharness.data.columns import Role
 from alharness.data.spelling import label_key
-from alharness.data.table import Table, filled
+from alharness.data.table import Row, Table, as_strings, filled
 from alharness.errors import UsageError
 
 TOP = 50
 """How many rows are searched for the header."""
+
+_SAMPLE = 10_000
 
 Rows = Sequence[Sequence[str]]
 
@@ -44,23 +47,27 @@ def find_start(top: Rows, roles: Sequence[Role]) -> int:
     return first
 
 
-def table_from(rows: list[list[str]], roles: Sequence[Role], notes: Sequence[str]) -> Table:
-    """Make a table of rows that start with the header, or with data where there is none."""
-    rows = [row for row in rows if filled(row)]
+def table_from(rows: Sequence[Row], roles: Sequence[Role], *, only_named: bool = False) -> Table:
+    """Make a table of filled rows that start with the header, or with data where there is none.
+
+    With `only_named`, a first row is the header only if it names every role.
+    """
     if not rows:
         raise UsageError("it is empty")
-    width = max(map(len, rows))
-    for row in rows:
-        row.extend([""] * (width - len(row)))
-    header = rows[0]
+    widths = set(map(len, rows))
+    width = max(widths)
+    limits.check_shape(len(rows) - 1, width)
+    if len(widths) > 1:
+        rows = [(*row, *[""] * (width - len(row))) for row in rows]
+    first, names = rows[0], as_strings(rows[0])
     # Files that were joined end to end repeat their header.
-    body = [row for row in rows if row != header]
-    named = roles_named(header, roles)
-    if named == len(roles) or ((named or width > 1) and not _is_data(header, body)):
-        if repeats := len(rows) - len(body) - 1:
-            notes = [*notes, f"repeated headers left out: {repeats:,}"]
-        return Table(header, body, tuple(notes))
-    return Table([str(at + 1) for at in range(width)], rows, (*notes, "no header"))
+    table = Table.of_rows(names, [row for row in rows if row != first])
+    named = roles_named(names, roles)
+    may_be_header = not only_named and (named or width > 1)
+    if named == len(roles) or (may_be_header and not _is_data(names, table.values)):
+        repeats = len(rows) - len(table) - 1
+        return table.noting(f"repeated headers left out: {repeats:,}") if repeats else table
+    return Table.of_rows([str(at + 1) for at in range(width)], rows).noting("no header")
 
 
 def title_notes(above: Rows) -> list[str]:
@@ -69,10 +76,15 @@ def title_notes(above: Rows) -> list[str]:
     return [f"title rows left out: {count}"] if count else []
 
 
-def _is_data(first: list[str], body: Rows) -> bool:
+def _is_data(first: Sequence[str], columns: Sequence[Sequence[object]]) -> bool:
     """A label occurs again in its column, and a name does not."""
+
+    def recurs(name: str, cells: Sequence[object]) -> bool:
+        spellings = {cell for cell in as_strings(cells[:_SAMPLE]) if len(cell) < 100}
+        return name in cells or label_key(name) in map(label_key, spellings)
+
     return len(first) > 1 and any(
-        label_key(cell) in map(label_key, {row[at] for row in body if len(row[at]) < 100})
-        for at, cell in enumerate(first)
-        if cell.strip() and len(cell) < 100
+        recurs(name, cells)
+        for name, cells in zip(first, columns, strict=True)
+        if name.strip() and len(name) < 100
     )

@@ -1,5 +1,7 @@
 """How much data is accepted. Past a limit comes a refusal, not a machine out of memory."""
 
+from typing import NoReturn
+
 from alharness.errors import UsageError
 
 BYTES = 500_000_000
@@ -10,12 +12,19 @@ CELLS = 20_000_000
 TEXT_LENGTH = 1_000_000
 """In characters."""
 CLASSES = 1_000
+SPELLINGS = 50_000
+"""A column with more distinct cells has too many classes, however their spellings merge."""
 
 
-def check(count: int, limit: int, unit: str) -> None:
+def check(count: int, limit: int, unit: str, where: str = "it") -> None:
     """Refuse a count that is past its limit."""
     if count > limit:
-        raise UsageError(f"it holds more than {limit:,} {unit}, which is the limit")
+        refuse(limit, unit, where)
+
+
+def refuse(limit: int, unit: str, where: str = "it") -> NoReturn:
+    """Say which limit is passed."""
+    raise UsageError(f"{where} holds more than {limit:,} {unit}, which is the limit")
 
 
 def check_shape(rows: int, columns: int) -> None:

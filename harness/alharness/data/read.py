@@ -3,57 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
-import pandas as pd
-
-from alharness.data import limits
-from alharness.data.columns import Role, find_columns, find_split, label_role, text_role
-from alharness.data.table import Table, as_strings, naming
+from alharness.data.columns import Names, Role, label_role, text_role
+from alharness.data.examples import examples_in
+from alharness.data.frames import table_of
+from alharness.data.table import Table, naming
 from alharness.errors import UsageError
 
-# Modules by name, so that a format's libraries are imported only for a file that needs them.
-_TEXT_FORMATS = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], "delimited"),
-    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json_values"),
-}
-_FORMATS = {
-    **_TEXT_FORMATS,
-    **{f"{ending}.gz": module for ending, module in _TEXT_FORMATS.items()},
-    **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
-    **dict.fromkeys([".parquet", ".pq"], "parquet"),
-}
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def read(
-    source: str, *, text_column: str | None = None, label_column: str | None = None
-) -> pd.DataFrame:
-    """Read a file, a folder or `hf:NAME`. The frame's `attrs["notes"]` go into the notice."""
-    table = read_table(source, text_column=text_column, label_column=label_column)
+class Hints(TypedDict, total=False):
+    """What a user says about the data, where it cannot be told."""
+
+    text_column: Names
+    label_column: str | None
+    positive: str | None
+    """Where texts have several labels, the one that stands against the rest."""
+
+
+def read(source: str, **hints: Unpack[Hints]) -> pd.DataFrame:
+    """Read a file, a folder or `hf:NAME`. The frame's `attrs` hold the `notes` and the `uses`."""
+    text_column, label_column = hints.get("text_column"), hints.get("label_column")
+    table = read_table(source, text_column=text_column, label_column=label_column, needs_label=True)
     with naming(source):
-        return _pick(table, text_column, label_column)
+        return _frame(table, hints)
 
 
-def from_frame(
-    frame: pd.DataFrame, *, text_column: str | None = None, label_column: str | None = None
-) -> pd.DataFrame:
-    """Pick the columns from a user's or a plugin's data frame."""
+def from_frame(frame: pd.DataFrame, **hints: Unpack[Hints]) -> pd.DataFrame:
+    """As `read`, for a user's or a plugin's data frame."""
     with naming("The data frame"):
-        limits.check_shape(*frame.shape)
-        columns = [as_strings(column) for _, column in frame.items()]
-        rows = [list(row) for row in zip(*columns, strict=True)]
-        table = Table([str(name) for name in frame], rows, frame.attrs.get("notes", ()))
-        return _pick(table, text_column, label_column)
+        return _frame(table_of(frame), hints)
 
 
 def read_table(
-    source: str, *, text_column: str | None = None, label_column: str | None = None
+    source: str,
+    *,
+    text_column: Names = None,
+    label_column: str | None = None,
+    needs_label: bool = False,
 ) -> Table:
-    """Read every column of every row. The columns' names only help to find the header."""
+    """Read every column of every row. The options only help to find the header and separator."""
+    roles = [text_role(text_column), label_role(label_column, is_needed=needs_label)]
     with naming(source):
         try:
-            return _read(source, [text_role(text_column), label_role(label_column)])
+            return _read(source, roles)
         except OSError as error:
             raise UsageError(error.strerror or str(error)) from None
         except UnicodeError as error:
@@ -63,44 +60,18 @@ def read_table(
 
 
 def _read(source: str, roles: Sequence[Role]) -> Table:
+    from alharness.data.formats import files, hugging_face
+
     if source.startswith("hf:"):
-        from alharness.data.formats import hugging_face
-
         return hugging_face.read(source.removeprefix("hf:"))
-    path = Path(source).expanduser()
-    if path.is_dir():
-        from alharness.data.formats import folder
-
-        return folder.read(path)
-    size = path.stat().st_size
-    if not path.is_file():
-        raise UsageError("it is a pipe or a device. Save the data to a file")
-    if size == 0:
-        raise UsageError("it is empty")
-    limits.check(size, limits.BYTES, "bytes")
-    for ending, module in _FORMATS.items():
-        if path.name.lower().endswith(ending):
-            table: Table = import_module(f"alharness.data.formats.{module}").read(path, roles)
-            return table
-    raise UsageError(
-        "its name does not end in a known format. Save it as .csv, .tsv, .txt, .json or .jsonl "
-        "(each perhaps with .gz), or as .xlsx or .parquet"
-    )
+    return files.read(Path(source).expanduser(), roles)
 
 
-def _pick(table: Table, text_column: str | None, label_column: str | None) -> pd.DataFrame:
-    if not table.rows:
-        raise UsageError("it has no rows of data")
-    text, label = find_columns(table, text_column=text_column, label_column=label_column)
-    picked = {"text": text, "label": label}
-    notes = [
-        f"{role} from the column {table.header[at][:40].strip() or str(at + 1)!r}"
-        for role, at in picked.items()
-        if table.header[at].strip().lower() != role
-    ]
-    split = find_split(table)
-    if split is not None and split not in (text, label):
-        picked["split"] = split
-    frame = pd.DataFrame({role: table.column(at) for role, at in picked.items()}, dtype=object)
-    frame.attrs["notes"] = (*table.notes, *notes)
+def _frame(table: Table, hints: Hints) -> pd.DataFrame:
+    import pandas as pd
+
+    examples = examples_in(table, **hints)
+    columns = {"text": examples.texts, "label": examples.labels, "split": examples.parts}
+    frame = pd.DataFrame({name: cells for name, cells in columns.items() if cells}, dtype=object)
+    frame.attrs = {"notes": examples.notes, "uses": examples.uses}
     return frame

@@ -1,4 +1,4 @@
-"""When two texts, two labels or two names of a part are the same."""
+"""When two texts, two labels or two names are the same."""
 
 import re
 import unicodedata
@@ -10,8 +10,9 @@ PARTS = {
     **dict.fromkeys(["validation", "valid", "val", "dev", "development", "eval"], "validation"),
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
-"""What a `split` column may hold."""
+"""The words for the parts of a data set's own split."""
 
+_UNLABELLED = {"unsup", "unsupervised", "unlabelled", "unlabeled", "unannotated", "no label"}
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?")
 _FULL_STOP = re.compile(r"(?<=\w\w)\.$")
 
@@ -21,6 +22,19 @@ def normalise_text(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.strip()
+
+
+def name_key(name: str) -> str:
+    """A name without case, punctuation or outer spaces: `Review_Text` is `review text`."""
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
+
+
+def marks_of_no_label(labels: Iterable[str]) -> set[str]:
+    """The usual names for unlabelled texts. Beside `supervised`, `unsupervised` is a class."""
+    keys = {label: name_key(label[:30]) for label in labels}
+    opposites = {f"un{key}" for key in keys.values()}
+    marks = _UNLABELLED - opposites
+    return {label for label, key in keys.items() if key in marks}
 
 
 def label_key(label: str) -> str:

@@ -1,21 +1,20 @@
-"""A table of strings: what every format is read into."""
+"""A table: what every format is read into."""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-import numpy as np
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 
 from alharness.data import limits
 from alharness.errors import UsageError
 
-if TYPE_CHECKING:
-    import pandas as pd
+Row = Sequence[object]
 
 
 @dataclass(frozen=True)
@@ -24,25 +23,58 @@ class Table:
 
     header: list[str]
     """The names as written, which may be empty or repeat; `1`, `2`, ... where there are none."""
-    rows: list[list[str]]
-    """Each is as long as the header. A missing value is an empty string."""
+    values: list[Sequence[object]]
+    """Each column's cells as the file has them: a number is a number, and a list a list."""
     notes: tuple[str, ...] = ()
     """What was decided while reading, and a user may want to check."""
 
+    @classmethod
+    def of_rows(cls, header: list[str], rows: Sequence[Row]) -> Table:
+        """Each row must be as long as the header."""
+        return cls(header, [list(map(itemgetter(at), rows)) for at in range(len(header))])
+
+    @classmethod
+    def of_records(cls, records: Sequence[Mapping[str, object]]) -> Table:
+        """A column for each key. A record that lacks the key has None there."""
+        keys = list(dict.fromkeys(chain.from_iterable(records)))
+        limits.check_shape(len(records), len(keys))
+        return cls(as_strings(keys), [[record.get(key) for record in records] for key in keys])
+
+    def __len__(self) -> int:
+        return len(self.values[0]) if self.values else 0
+
     def column(self, position: int) -> list[str]:
-        """The cells of one column."""
-        return [row[position] for row in self.rows]
+        """One column as text. A missing value is an empty string."""
+        return as_strings(self.values[position])
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """Every row as text."""
+        return [list(row) for row in zip(*map(as_strings, self.values), strict=True)]
+
+    @cached_property
+    def by_name(self) -> dict[str, Sequence[object]]:
+        """Each column's cells. Of two columns with one name, the later counts."""
+        return dict(zip(self.header, self.values, strict=True))
+
+    def title(self, position: int) -> str:
+        """What a message calls a column."""
+        return self.header[position].strip()[:40] or str(position + 1)
+
+    def noting(self, *notes: str) -> Table:
+        """The same table with more notes."""
+        return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
 
 
-def collect(rows: Iterable[Sequence[object]]) -> list[list[str]]:
-    """The rows as strings. Reading stops as soon as a limit is passed."""
-    collected: list[list[str]] = []
+def collect(rows: Iterable[Row]) -> list[Row]:
+    """The rows of a packed format, whose size says little. Reading stops at a limit."""
+    collected: list[Row] = []
     width = characters = 0
     for row in rows:
         width = max(width, len(row))
         limits.check_shape(len(collected), width)
-        collected.append([as_string(value) for value in row])
-        characters += sum(map(len, collected[-1]))
+        collected.append(row)
+        characters += sum(len(cell) for cell in row if isinstance(cell, str))
         limits.check(characters, limits.BYTES, "characters")
     return collected
 
@@ -59,8 +91,6 @@ def as_string(value: object) -> str:
             return ""
         case bytes():
             return value.decode(errors="replace")
-        case np.ndarray():
-            return as_string(value.tolist())
         case [item]:
             return as_string(item)
         case list() | dict():
@@ -69,15 +99,24 @@ def as_string(value: object) -> str:
             return str(value)
 
 
-def as_strings(column: pd.Series) -> list[str]:
-    """A data frame's column as strings."""
-    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
-    return ["" if missing else as_string(cell) for cell, missing in cells]
+def as_strings(values: Iterable[object]) -> list[str]:
+    """`as_string` for many, with no call for the usual cell."""
+    return [cell if type(cell) is str and cell.isascii() else as_string(cell) for cell in values]
 
 
-def filled(row: Sequence[str]) -> int:
-    """How many of the cells hold more than white space."""
-    return sum(1 for cell in row if cell and not cell.isspace())
+def is_filled(cell: object) -> bool:
+    """Whether a cell holds more than white space."""
+    return bool((cell if isinstance(cell, str) else as_string(cell)).strip())
+
+
+def filled(row: Row) -> int:
+    """How many of the cells are filled."""
+    return sum(map(is_filled, row))
+
+
+def quoted(names: Sequence[str], most: int = 20) -> str:
+    """`'a', 'b', ...`, for a message."""
+    return ", ".join([*(repr(name[:60]) for name in names[:most]), *["..."] * (len(names) > most)])
 
 
 @contextmanager
@@ -87,4 +126,4 @@ def naming(source: object) -> Iterator[None]:
         yield
     except UsageError as error:
         message = str(error) if str(error).endswith((".", "?")) else f"{error}."
-        raise UsageError(f"{source}: {message}") from None
+        raise type(error)(f"{source}: {message}") from None

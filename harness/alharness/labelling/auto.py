@@ -5,11 +5,12 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from alharness.data.labels import SOURCE_COLUMN
 from alharness.errors import UsageError
 from alharness.labelling.journal import Written
 from alharness.labelling.session import Session
 from alharness.labelling.sheets import as_sheet
-from alharness.labelling.source import CONFIDENCE_COLUMN, SOURCE_COLUMN, key_of
+from alharness.labelling.source import CONFIDENCE_COLUMN, key_of
 from alharness.notices import notice
 from alharness.results.store import write_atomically
 

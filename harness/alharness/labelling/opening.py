@@ -7,11 +7,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from alharness.data.labels import SOURCE_COLUMN
 from alharness.errors import UsageError
 from alharness.labelling.journal import Journal
 from alharness.labelling.session import Session
 from alharness.labelling.sheets import take_back
-from alharness.labelling.source import SOURCE_COLUMN, Source
+from alharness.labelling.source import Source
 from alharness.notices import counted, notice
 from alharness.registry.choice import choose
 from alharness.registry.discovery import Kind, Registry
@@ -35,6 +36,7 @@ def opened(
     with ExitStack() as held:
         _lock(held, source.beside("lock"))
         session = Session(source, Journal(source.beside("progress.jsonl"), seed), strategy, classes)
+        notice(source.notice)
         if taken := take_back(session):
             notice(f"Took {counted(taken, 'answer')} from the batch files.")
         if session.orphans:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
 
-from alharness.data.columns import name_key
 from alharness.data.read import read_table
+from alharness.data.spelling import name_key
 from alharness.errors import UsageError
 from alharness.labelling.journal import Answered
 from alharness.labelling.session import Session
@@ -17,6 +17,7 @@ from alharness.results.formats import spreadsheet_safe
 from alharness.results.store import write_atomically
 
 SKIP = "?"
+_SHEET_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
 def as_sheet(rows: Iterable[Sequence[str]]) -> bytes:
@@ -46,6 +47,7 @@ def take_back(session: Session) -> int:
     """Store what is new or corrected in the batch files, and return how many answers that is."""
     pattern = session.source.beside("batch-")
     files = pattern.parent.glob(f"{glob.escape(pattern.name)}*")
+    files = (path for path in files if path.suffix.lower() in _SHEET_ENDINGS)  # No backups.
     sheets = sorted(files, key=lambda path: path.stat().st_mtime)
     answers = [answer for sheet in sheets for answer in _new_answers(session, sheet)]
     if answers:

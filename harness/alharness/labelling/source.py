@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from alharness.data.clean import majority
-from alharness.data.columns import find_text_and_named_label
+from alharness.data.columns import Names
+from alharness.data.examples import examples_in
+from alharness.data.labels import SOURCE_COLUMN, majority
 from alharness.data.read import read_table
 from alharness.data.spelling import label_key, merge_spellings, normalise_text
 from alharness.data.table import naming
 from alharness.errors import UsageError, suggest
 
-SOURCE_COLUMN = "label_source"
 CONFIDENCE_COLUMN = "label_confidence"
 
 
@@ -23,25 +23,33 @@ def key_of(text: str) -> str:
 
 
 class Source:
-    def __init__(self, path: Path, text_column: str | None, label_column: str | None) -> None:
+    """`table.values` holds each column's cells with their own types, to write them back."""
+
+    def __init__(self, path: Path, text_column: Names, label_column: str | None) -> None:
         self.path = path
         self.table = read_table(str(path), text_column=text_column, label_column=label_column)
         with naming(path):
-            text_at, self.label_at = find_text_and_named_label(
-                self.table, text_column=text_column, label_column=label_column
+            self.examples = examples_in(
+                self.table, text_column=text_column, label_column=label_column, needs_label=False
             )
-            self.row_texts = [normalise_text(text) for text in self.table.column(text_at)]
+            self.row_texts = [normalise_text(text) for text in self.examples.texts]
             keyed = sorted((key_of(text), text) for text in set(self.row_texts) - {""})
             if not keyed:
                 raise UsageError("it has no texts")
         self.keys = [key for key, _ in keyed]
         self.texts = tuple(text for _, text in keyed)
-        self.row_labels = [self._own_label(row) for row in self.table.rows]
+        self.row_labels = [label.strip() for label in self.examples.labels]
+        self.label_at = self.examples.label_at
+
+    @property
+    def notice(self) -> str:
+        """One line that says what was read."""
+        return f"{self.path}: {'; '.join(self.examples.remarks())}."
 
     @property
     def by_model(self) -> int:
         """How many rows have a label that `--auto` wrote, which is no answer."""
-        return sum(map(self._is_by_model, self.table.rows))
+        return self.table.by_name.get(SOURCE_COLUMN, ()).count("model")
 
     def beside(self, ending: str) -> Path:
         """The name for a file that belongs to this one, such as `reviews.csv.progress.jsonl`."""
@@ -59,13 +67,6 @@ class Source:
             if text and label:
                 votes[key_of(text)].append(name_of(label))
         return {key: classes.index(won) for key, cast in votes.items() if (won := majority(cast))}
-
-    def _own_label(self, row: Sequence[str]) -> str:
-        return "" if self.label_at is None or self._is_by_model(row) else row[self.label_at].strip()
-
-    def _is_by_model(self, row: Sequence[str]) -> bool:
-        header = self.table.header
-        return SOURCE_COLUMN in header and row[header.index(SOURCE_COLUMN)] == "model"
 
 
 def class_of(label: str, classes: Sequence[str], where: object) -> int:

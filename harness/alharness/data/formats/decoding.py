@@ -3,23 +3,65 @@
 import gzip
 import io
 import zlib
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import chardet
 
 from alharness.data import limits
 from alharness.errors import UsageError
 
+LINE_LENGTH = 4 * limits.TEXT_LENGTH
+
 # These are written in ASCII bytes alone, so a UTF-8 file could be taken for one of them.
 _SEVEN_BIT = ["iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr"]
 
 
-def open_text(path: Path) -> io.TextIOWrapper:
-    """The file's text, held in memory, with `\\n` for every kind of line end."""
-    content = _unpacked(path)
-    # Counted before parsing, since each of these costs a parser far more than its one byte.
-    separators = max(content.count(separator) for separator in b",;|\t\r\n[{")
-    limits.check(separators, limits.CELLS, "separators, brackets or line ends")
+@dataclass(frozen=True)
+class Text:
+    """A file's text. Only the bytes are held, since characters can take four times the room."""
+
+    content: bytes
+    encoding: str
+
+    def open(self) -> io.TextIOWrapper:
+        """A stream with `\\n` for every kind of line end."""
+        return io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
+
+    def lines(self) -> Iterator[str]:
+        """The lines, with their ends."""
+        stream, number = self.open(), 0
+        while line := stream.readline(LINE_LENGTH + 1):
+            number += 1
+            if len(line) > LINE_LENGTH:
+                limits.refuse(LINE_LENGTH, "characters", f"line {number:,}")
+            yield line.removeprefix("\ufeff")  # Joined files have a byte-order mark each.
+
+    def has_more(self, most: int, marks: bytes) -> bool:
+        """Whether any of these marks occurs more often than that."""
+        present = (mark for mark in marks if len(self.content) > most and mark in self.content)
+        return any(self.content.count(mark) > most for mark in present)
+
+    def check_marks(self, marks: bytes) -> None:
+        """Count them before parsing, since each costs a parser far more than its one byte."""
+        if self.has_more(limits.CELLS, marks):
+            limits.refuse(limits.CELLS, "separators, brackets or line ends")
+
+    @property
+    def notes(self) -> list[str]:
+        """Name an encoding that is guessed from letters' frequencies, as all but Unicode's are."""
+        is_certain = self.encoding.lower().startswith("utf") or self.content.isascii()
+        return [] if is_certain else [f"read as {self.encoding}"]
+
+
+def decode(content: bytes) -> Text:
+    """Unpack the bytes if they are gzipped, and find their encoding."""
+    if content.startswith(b"\x1f\x8b"):
+        try:
+            content = gzip.open(io.BytesIO(content)).read(limits.BYTES + 1)  # noqa: SIM115
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise UsageError(f"it cannot be unpacked as gzip: {error}") from None
+        limits.check(len(content), limits.BYTES, "bytes once unpacked")
     encoding = chardet.detect(
         content,
         max_bytes=len(content) + 1,
@@ -28,26 +70,5 @@ def open_text(path: Path) -> io.TextIOWrapper:
         prefer_superset=True,
     )["encoding"]
     if encoding is None:
-        raise UsageError("it is not a text file")
-    # Pure ASCII is reported as its Windows superset.
-    is_ascii = content.isascii() and encoding == "Windows-1252"
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8" if is_ascii else encoding)
-
-
-def encoding_notes(text: io.TextIOWrapper) -> list[str]:
-    """Name an encoding that is a guess from the letters' frequencies, as all but Unicode's are."""
-    return [] if text.encoding.lower().startswith("utf") else [f"read as {text.encoding}"]
-
-
-def _unpacked(path: Path) -> bytes:
-    if path.suffix.lower() != ".gz":
-        return path.read_bytes()
-    content = io.BytesIO()
-    try:
-        with gzip.open(path) as packed:
-            while chunk := packed.read(2**20):
-                content.write(chunk)
-                limits.check(content.tell(), limits.BYTES, "bytes once unpacked")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise UsageError(f"it cannot be unpacked as gzip: {error}") from None
-    return content.getvalue()
+        raise UsageError("it is not a text file. Save a table as CSV, JSON, xlsx or Parquet")
+    return Text(content, encoding)

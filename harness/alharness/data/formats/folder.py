@@ -1,56 +1,184 @@
-"""A folder with a subfolder for each class and a file for each text."""
+"""A folder or a zip archive: of tables that are the parts, or of a folder for each class."""
 
-from collections import Counter
-from collections.abc import Iterator
+import re
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from alharness.data import limits
-from alharness.data.formats.decoding import encoding_notes, open_text
-from alharness.data.spelling import PARTS
-from alharness.data.table import Table, collect, naming
+from alharness.data.formats.decoding import decode
+from alharness.data.parts import find_parts, join_parts, left_out
+from alharness.data.spelling import PARTS, marks_of_no_label, name_key
+from alharness.data.table import Table, collect, naming, quoted
 from alharness.errors import UsageError
 
+DELIMITED = (".csv", ".tsv", ".tab")
+JSON = (".json", ".jsonl", ".ndjson")
+XLSX = (".xlsx", ".xlsm")
+PARQUET = (".parquet", ".pq")
+
+_TABLES = (*DELIMITED, *JSON, *XLSX, *PARQUET, ".zip")
+_SHARD = re.compile(r"-\d+-of-\d+.*")
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx"}
 
+File = Path | zipfile.Path
+Place = tuple[str, ...]
+"""The folders that lead to a file, and then its name."""
+Files = dict[Place, File]
 
-def read(root: Path) -> Table:
-    """Read `CLASS/FILE`, or `train/CLASS/FILE` and `test/CLASS/FILE`."""
-    files = list(islice(_files(root), limits.ROWS + 1))
+
+def on_disk(root: Path) -> Files:
+    """The folder's visible files at any depth, sorted."""
+    files = list(islice(_walk(root), limits.ROWS + 1))
     limits.check(len(files), limits.ROWS, "files")
     limits.check(sum(file.stat().st_size for file in files), limits.BYTES, "bytes")
-    places = [file.relative_to(root).parts for file in files]
-    tops = {place[0].lower() for place in places if len(place) > 1}
-    has_parts = tops <= PARTS.keys() and any(len(place) > 2 for place in places)
-    depth = 2 if has_parts else 1
-    inside = [place for place in places if len(place) > depth]
-    if not inside:
+    return {file.parts[len(root.parts) :]: file for file in files}
+
+
+def in_archive(archive: zipfile.ZipFile) -> Files:
+    """The archive's visible files, sorted. None is written to a disk."""
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    limits.check(len(members), limits.ROWS, "files")
+    # `zipfile` never unpacks more than is declared here.
+    limits.check(sum(member.file_size for member in members), limits.BYTES, "bytes once unpacked")
+    places = sorted((tuple(member.filename.split("/")), member.filename) for member in members)
+    return {
+        place: zipfile.Path(archive, name) for place, name in places if all(map(_is_visible, place))
+    }
+
+
+def read(files: Files, read_table: Callable[[File], Table]) -> Table:
+    """Read the tables that are its parts, or else its folders, or else its only table."""
+    folders = _folders(files)
+    loose = {place[0]: file for place, file in files.items() if len(place) == 1}
+    # Beside folders, `train.txt` may be a list of their files.
+    tables = [name for name in loose if _is_table(name, or_plain=len(folders) < 2)]
+    stems = {name: _stem(name) for name in tables}
+    word_of = find_parts(stems.values())
+    words = {name: word_of[stem] for name, stem in stems.items() if stem in word_of}
+    if len(set(words.values())) > 1 or (words and len(folders) < 2):
+        parts = _read_each({name: loose[name] for name in words}, read_table)
+        others = [name for name in (*tables, *folders) if name not in words]
+        return join_parts(parts, words).noting(
+            f"read {quoted(list(words))}", *left_out("files", others)
+        )
+    if len(folders) == 1 and not tables:
+        [(name, inside)] = folders.items()
+        return read(inside, read_table).noting(*left_out(f"files beside {name!r}", list(loose)))
+    if len(folders) > 1:
+        return _read_folders(files, folders, read_table)
+    if len(tables) == 1 and not folders:
+        [table] = _read_each({tables[0]: loose[tables[0]]}, read_table).values()
+        return table.noting(f"read {quoted(tables)}")
+    raise UsageError(
+        "a folder needs a subfolder for each class, with a file for each text, or tables whose "
+        "names say train and test. For one table, name the file itself; for a Hugging Face "
+        "folder, write hf:FOLDER"
+    )
+
+
+def _read_folders(
+    files: Files, folders: dict[str, Files], read_table: Callable[[File], Table]
+) -> Table:
+    words = find_parts(folders)
+    classes = {name: _folders(folders[name]) for name in words}
+    labelled = folders.keys() - marks_of_no_label(folders)
+    if len(words) < 2 or not (any(classes.values()) or labelled == words.keys()):
+        return _read_texts(files, {}, notes=[])
+    others = left_out("folders", [name for name in folders if name not in words])
+    if not any(classes.values()):
+        parts = {}
+        for name in words:
+            with naming(repr(name)):
+                parts[name] = read(folders[name], read_table)
+        return join_parts(parts, words).noting(*others)
+    return _read_texts(files, words, notes=[*others, *_lacking(classes)])
+
+
+def _read_texts(files: Files, words: dict[str, str], notes: list[str]) -> Table:
+    """`CLASS/FILE`, or `PART/CLASS/FILE` if there are parts."""
+    depth = 2 if words else 1
+    remarks: Counter[str] = Counter()
+    inside = [place for place in files if len(place) > depth]
+    unlabelled = marks_of_no_label({place[depth - 1] for place in inside})
+    tables = ["/".join(place) for place in inside if _is_table(place[-1], or_plain=False)]
+    if 2 * len(tables) > len(inside):
         raise UsageError(
-            "a folder needs a subfolder for each class, with a file for each text. "
-            "For a table, name the file itself; for a Hugging Face folder, write hf:FOLDER"
+            f"its subfolders hold tables, such as {tables[0]!r}, and not a file for each text. "
+            "Name one table, or the folder of one data set"
         )
 
-    remarks = Counter({"outside the class folders, and left out": len(places) - len(inside)})
+    def rows() -> Iterator[list[str]]:
+        for place, file in files.items():
+            if len(place) <= depth or (words and place[0] not in words):
+                remarks["outside the class folders, and left out"] += 1
+            elif (label := place[depth - 1]) in unlabelled:
+                remarks[f"in {label!r}, and left out for having no label"] += 1
+            else:
+                name = "/".join(place)
+                with naming(repr(name)):
+                    text = decode(file.read_bytes())
+                remarks.update(text.notes)
+                yield [name, text.open().read(), label, words.get(place[0], "")][: 2 + depth]
 
-    def row(place: tuple[str, ...]) -> list[str]:
-        name = "/".join(place)
+    table = Table.of_rows(["file", "text", "label", "split"][: 2 + depth], collect(rows()))
+    return table.noting(*notes, *(f"files {remark}: {n:,}" for remark, n in remarks.items()))
+
+
+def _lacking(classes: dict[str, dict[str, Files]]) -> Iterator[str]:
+    """A folder that only some parts have may be no class at all."""
+    names = {name for part in classes.values() for name in part}
+    names -= marks_of_no_label(names)
+    for part, present in classes.items():
+        if lacking := sorted(names - present.keys()):
+            yield f"classes that {part!r} lacks: {quoted(lacking, 5)}"
+
+
+def _read_each(files: dict[str, File], read_table: Callable[[File], Table]) -> dict[str, Table]:
+    tables = {}
+    for name, file in files.items():
         with naming(repr(name)):
-            text = open_text(root / name)
-        remarks.update(encoding_notes(text))
-        return [name, text.read(), *reversed(place[:depth])]
-
-    rows = collect(map(row, inside))
-    notes = tuple(f"files {remark}: {count:,}" for remark, count in remarks.items() if count)
-    return Table(["file", "text", "label", "split"][: 2 + depth], rows, notes)
+            tables[name] = read_table(file)
+        limits.check(sum(map(len, tables.values())), limits.ROWS, "rows")
+    return tables
 
 
-def _files(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
-    """The visible files at any depth, sorted. Links are followed, but never in a circle."""
+def _folders(files: Files) -> dict[str, Files]:
+    folders: defaultdict[str, Files] = defaultdict(dict)
+    for place, file in files.items():
+        if len(place) > 1:
+            folders[place[0]][place[1:]] = file
+    return dict(folders)
+
+
+def _is_table(name: str, *, or_plain: bool) -> bool:
+    """By its ending, or as a plain file whose name says which part it is, such as `tweets.dev`."""
+    ending = Path(name.lower().removesuffix(".gz")).suffix
+    is_plain = ending in ("", ".txt") or ending[1:] in PARTS
+    return ending in _TABLES or (
+        or_plain and is_plain and bool(PARTS.keys() & name_key(name).split())
+    )
+
+
+def _stem(name: str) -> str:
+    while (path := Path(name)).suffix.lower() in (*_TABLES, ".txt", ".gz"):
+        name = path.stem
+    return _SHARD.sub("", name)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES
+
+
+def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """Links are followed, but never in a circle."""
     above |= {folder.resolve()}
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.name.lower() in _SYSTEM_FILES:
+        if not _is_visible(path.name):
             continue
         if path.is_file():
             yield path
         elif path.is_dir() and path.resolve() not in above:
-            yield from _files(path, above)
+            yield from _walk(path, above)

@@ -1,12 +1,11 @@
 """Data sets on the Hugging Face Hub, or in a local folder of its forms."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from alharness.data import limits
 from alharness.data.spelling import PARTS
-from alharness.data.table import Table, collect
+from alharness.data.table import Table
 from alharness.errors import UsageError, summarise
 from alharness.extras import require
 
@@ -28,9 +27,10 @@ def read(name: str) -> Table:
     names = [name for name in parts[next(iter(kept))].column_names if name != "split"]
     limits.check_shape(sum(len(parts[part]) for part in kept), len(names))
     limits.check(sum(parts[part].data.nbytes for part in kept), limits.BYTES, "bytes")
-    rows = collect([*row, role] for part, role in kept.items() for row in _rows(parts[part], names))
+    values = [[cell for part in kept for cell in _cells(parts[part], name)] for name in names]
+    split = [role for part, role in kept.items() for _ in range(len(parts[part]))]
     notes = tuple(f"its part {part!r} is left out" for part in parts if part not in kept)
-    return Table([*names, "split"], rows, notes)
+    return Table([*names, "split"], [*values, split], notes)
 
 
 def _load(name: str) -> dict[str, Any]:
@@ -48,14 +48,12 @@ def _load(name: str) -> dict[str, Any]:
     return {str(part): rows for part, rows in builder.as_dataset().items()}
 
 
-def _rows(part: Any, names: list[str]) -> Iterator[tuple[object, ...]]:
-    columns = []
-    for name in names:
-        known = name in part.column_names
-        cells = part.data.column(name).to_pylist() if known else [None] * len(part)
-        if classes := getattr(part.features.get(name), "names", None):
-            # The number -1 marks a row without a label.
-            name_of: dict[object, str] = dict(enumerate(classes))
-            cells = [name_of.get(cell) for cell in cells]
-        columns.append(cells)
-    return zip(*columns, strict=True)
+def _cells(part: Any, name: str) -> list[object]:
+    if name not in part.column_names:
+        return [None] * len(part)
+    cells, feature = part.data.column(name).to_pylist(), part.features[name]
+    # Several labels are a list of such classes.
+    if not (classes := getattr(getattr(feature, "feature", feature), "names", None)):
+        return cells
+    name_of = dict(enumerate(classes)).get  # The number -1 marks a row without a label.
+    return [list(map(name_of, cell)) if isinstance(cell, list) else name_of(cell) for cell in cells]

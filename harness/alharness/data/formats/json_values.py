@@ -2,56 +2,94 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from alharness.data import header, limits
 from alharness.data.columns import Role
-from alharness.data.formats.decoding import encoding_notes, open_text
-from alharness.data.spelling import PARTS
-from alharness.data.table import Table, collect, filled
+from alharness.data.formats.decoding import Text
+from alharness.data.parts import find_parts, join_parts, left_out
+from alharness.data.table import Table, is_filled
 from alharness.errors import UsageError
 
+_START = re.compile(r'\{\s*"[^"]*"\s*:|\[\s*(\{\s*"|\[\s*["\d-]|"[^"]*"\s*,\s*["\d-])')
 _CONTENT = re.compile(r"[^\s\ufeff]")
 
 
-def read(path: Path, roles: Sequence[Role]) -> Table:
+def is_json(start: str) -> bool:
+    """Whether a file that starts like this holds a table in JSON."""
+    return _START.match(start) is not None
+
+
+def read(text: Text, roles: Sequence[Role]) -> Table:
     """Read one JSON value that holds the rows, or a value for each row."""
-    text = open_text(path)
-    values = _values(text.read())
-    records = _unwrap(values[0]) if len(values) == 1 else values
-    limits.check(len(records), limits.ROWS, "rows")
-    if all(isinstance(record, dict) for record in records):
-        keys = list(dict.fromkeys(chain.from_iterable(records)))
-        limits.check_shape(len(records), len(keys))
-        rows = ([record.get(key) for key in keys] for record in records)
-        names, *body = collect(chain([keys], rows))
-        return Table(names, [row for row in body if filled(row)], tuple(encoding_notes(text)))
-    if all(isinstance(record, str) for record in records):
-        return Table(["text"], collect([one] for one in records), tuple(encoding_notes(text)))
-    if all(isinstance(record, list) for record in records):
-        return header.table_from(collect(records), roles, encoding_notes(text))
-    raise UsageError('each row must be an object, such as {"text": "Fine", "label": "good"}')
+    # Too many rows are refused before any is held.
+    limits.check(text.content.count(b"\n{") + text.content.startswith(b"{"), limits.ROWS, "rows")
+    text.check_marks(b",[{")
+    document = text.open().read()
+    if text.has_more(limits.ROWS, b"{"):
+        _values(document, _measure)
+    values = _values(document, None)
+    return _table(values[0] if len(values) == 1 else values, roles)
 
 
-def _values(text: str) -> list[Any]:
-    decoder = json.JSONDecoder(strict=False)  # Allows a raw tab or line break in a text.
+def _values(document: str, hook: Callable[[dict[str, Any]], object] | None) -> list[Any]:
+    # Not strict, which allows a raw tab or line break in a text.
+    decoder = json.JSONDecoder(strict=False, object_hook=hook)
     values: list[Any] = []
     end = 0
     try:
-        while start := _CONTENT.search(text, end):
-            value, end = decoder.raw_decode(text, start.start())
+        while len(values) <= limits.ROWS and (start := _CONTENT.search(document, end)):
+            value, end = decoder.raw_decode(document, start.start())
             values.append(value)
-            limits.check(len(values), limits.ROWS, "rows")
     except (ValueError, RecursionError) as error:
         raise UsageError(f"it is not valid JSON: {error}") from None
+    _measure({"all": values, "first": values and values[0]})
     return values
 
 
+def _measure(members: dict[str, Any]) -> None:
+    for member in members.values():
+        if type(member) is list:
+            limits.check(len(member), limits.ROWS, "rows")
+
+
+def _table(value: Any, roles: Sequence[Role], *, is_part: bool = False) -> Table:
+    if isinstance(value, dict) and not is_part and (parts := _parts(value, roles)):
+        return parts
+    records = _unwrap(value)
+    limits.check(len(records), limits.ROWS, "rows")
+    kinds = set(map(type, records))
+    if kinds <= {dict}:
+        return Table.of_records([each for each in records if any(map(is_filled, each.values()))])
+    if kinds == {str}:
+        return Table(["text"], [records])
+    if kinds == {list}:
+        rows = [row for row in records if any(map(is_filled, row))]
+        return header.table_from(rows, roles, only_named=is_part)
+    raise UsageError('each row must be an object, such as {"text": "Fine", "label": "good"}')
+
+
+def _parts(value: dict[str, Any], roles: Sequence[Role]) -> Table | None:
+    """`{"train": ..., "test": ...}`, where each part is a table."""
+    tables = [key for key, rows in value.items() if _holds_rows(rows)]
+    words = find_parts(tables)
+    if len(words) < 2 and tables != list(words):
+        return None
+    parts = {key: _table(value[key], roles, is_part=True) for key in words}
+    others = [key for key in tables if key not in words]
+    return join_parts(parts, words).noting(*left_out("lists", others)) if parts else None
+
+
+def _holds_rows(value: object) -> bool:
+    """Whether it is a list of rows, or an object of columns."""
+    inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return bool(inside) and all(isinstance(each, list | dict) for each in inside)
+
+
 def _unwrap(value: Any) -> list[Any]:
-    """The rows inside a file's only value."""
+    """The rows inside a value."""
     match value:
         case list():
             return value
@@ -71,8 +109,6 @@ def _unwrap_object(value: dict[str, Any]) -> list[Any]:
     }
     if len(tables) == 1:
         return tables.popitem()[1]
-    if tables and all(key.lower() in PARTS for key in tables):
-        return [{**row, "split": key} for key, rows in tables.items() for row in rows]
     if tables:
         raise UsageError(f"it holds several lists of rows, {list(tables)!r:.200}. Keep only one")
 

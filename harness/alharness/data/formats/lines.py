@@ -1,0 +1,38 @@
+"""A text on each line, as it was typed: alone, or among fastText's labels."""
+
+import re
+
+from alharness.data import limits
+from alharness.data.formats.decoding import Text
+from alharness.data.table import Table
+
+# Beside a separator, such a label is a cell of a delimited file.
+_FIRST_OR_LAST = re.compile(r"^__label__[^\s,;|]+ |[^\s,;|] +__label__\S+$")
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
+
+
+def is_fasttext(first_line: str) -> bool:
+    """Whether the line starts or ends with a label in fastText's form."""
+    return "\t" not in first_line and _FIRST_OR_LAST.search(first_line.strip()) is not None
+
+
+def read(text: Text) -> Table:
+    """No quote and no separator has a meaning."""
+    return Table(["text"], [_filled_lines(text)], ("each line is one text",))
+
+
+def read_fasttext(text: Text) -> Table:
+    """Each word that starts with `__label__` is a label, wherever it stands in the line."""
+    texts, labels = [], []
+    for line in _filled_lines(text):
+        pieces = _LABEL.split(line)
+        texts.append("".join(pieces[::2]))
+        labels.append(pieces[1] if len(pieces) == 3 else pieces[1::2] or None)
+    return Table(["text", "label"], [texts, labels], ("read as a file for fastText",))
+
+
+def _filled_lines(text: Text) -> list[str]:
+    if text.has_more(limits.ROWS - 1, b"\r\n"):
+        text.check_marks(b"\r\n")
+        limits.check(sum(1 for _ in filter(str.strip, text.lines())), limits.ROWS, "rows")
+    return [line.removesuffix("\n") for line in text.lines() if line.strip()]

@@ -113,6 +113,8 @@ def _complete_rows(table: Table) -> tuple[list[str], list[str], list[str]]:
     if len(set(labels)) > limits.SPELLINGS:
         _check_classes(Counter(labels))
     names = merge_spellings(labels)
+    if len(set(names.values())) > limits.CLASSES:  # Before the costly vote.
+        _check_classes(Counter(map(names.__getitem__, labels)))
     return texts, [names[label] for label in labels], parts
 
 

@@ -82,6 +82,8 @@ def examples_in(
 
 def _texts(cells: Sequence[object]) -> list[str]:
     """A list, as of words or of sentences, is one text."""
+    if list not in set(map(type, cells)):
+        return as_strings(cells)
     return as_strings(" ".join(as_strings(c)) if type(c) is list else c for c in cells)
 
 

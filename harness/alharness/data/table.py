@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import json
 import math
+import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from operator import itemgetter
+from typing import Any
 
 from alharness.data import limits
 from alharness.errors import UsageError
 
 Row = Sequence[object]
+
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+"""What a text ends in that was cut in the middle of an emoji."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +89,7 @@ def as_string(value: object) -> str:
     """A value as a spreadsheet would show it. A list of one item, as label tools write, is it."""
     match value:
         case str():
-            # A text that was cut in the middle of an emoji ends in half a character.
-            return value if value.isascii() else value.encode(errors="replace").decode()
+            return value if value.isascii() else _HALF_A_CHARACTER.sub("?", value)
         case None | []:
             return ""
         case float() if math.isnan(value):
@@ -99,9 +104,14 @@ def as_string(value: object) -> str:
             return str(value)
 
 
-def as_strings(values: Iterable[object]) -> list[str]:
-    """`as_string` for many, with no call for the usual cell."""
-    return [cell if type(cell) is str and cell.isascii() else as_string(cell) for cell in values]
+def as_strings(values: Iterable[Any]) -> list[str]:
+    """`as_string` for many. Sound strings, the usual cells, are neither visited nor copied."""
+    cells = list(values)
+    try:
+        deque(map(str.encode, cells), maxlen=0)
+    except (TypeError, UnicodeEncodeError):
+        return list(map(as_string, cells))
+    return cells
 
 
 def is_filled(cell: object) -> bool:

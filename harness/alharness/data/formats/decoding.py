@@ -12,6 +12,7 @@ from alharness.data import limits
 from alharness.errors import UsageError
 
 LINE_LENGTH = 4 * limits.TEXT_LENGTH
+_STRETCH = 2**24
 
 # These are written in ASCII bytes alone, so a UTF-8 file could be taken for one of them.
 _SEVEN_BIT = ["iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr"]
@@ -58,13 +59,17 @@ def decode(content: bytes) -> Text:
     """Unpack the bytes if they are gzipped, and find their encoding."""
     if content.startswith(b"\x1f\x8b"):
         try:
-            content = gzip.open(io.BytesIO(content)).read(limits.BYTES + 1)  # noqa: SIM115
+            with gzip.open(io.BytesIO(content)) as packed:
+                content = packed.read(limits.BYTES + 1)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise UsageError(f"it cannot be unpacked as gzip: {error}") from None
         limits.check(len(content), limits.BYTES, "bytes once unpacked")
+    # chardet copies what it is given, so of a large file it gets the first telling stretch.
+    starts = range(0, len(content), _STRETCH)
+    start = next((at for at in starts if not content[at : at + _STRETCH].isascii()), 0)
     encoding = chardet.detect(
-        content,
-        max_bytes=len(content) + 1,
+        content[start : start + 2 * _STRETCH + 1],
+        max_bytes=2 * _STRETCH,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=_SEVEN_BIT,
         prefer_superset=True,

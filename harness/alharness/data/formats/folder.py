@@ -1,5 +1,6 @@
 """A folder or a zip archive: of tables that are the parts, or of a folder for each class."""
 
+import os
 import re
 import zipfile
 from collections import Counter, defaultdict
@@ -31,10 +32,11 @@ Files = dict[Place, File]
 
 def on_disk(root: Path) -> Files:
     """The folder's visible files at any depth, sorted."""
-    files = list(islice(_walk(root), limits.ROWS + 1))
-    limits.check(len(files), limits.ROWS, "files")
-    limits.check(sum(file.stat().st_size for file in files), limits.BYTES, "bytes")
-    return {file.parts[len(root.parts) :]: file for file in files}
+    places = list(islice(_walk(root), limits.ROWS + 1))
+    limits.check(len(places), limits.ROWS, "files")
+    files = {place: root.joinpath(*place) for place in sorted(places)}
+    limits.check(sum(file.stat().st_size for file in files.values()), limits.BYTES, "bytes")
+    return {**files}
 
 
 def in_archive(archive: zipfile.ZipFile) -> Files:
@@ -172,13 +174,12 @@ def _is_visible(name: str) -> bool:
     return not name.startswith((".", "~$")) and name.lower() not in _SYSTEM_FILES
 
 
-def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def _walk(folder: Path, place: Place = (), above: frozenset[Path] = frozenset()) -> Iterator[Place]:
     """Links are followed, but never in a circle."""
     above |= {folder.resolve()}
-    for path in sorted(folder.iterdir()):
-        if not _is_visible(path.name):
-            continue
-        if path.is_file():
-            yield path
-        elif path.is_dir() and path.resolve() not in above:
-            yield from _walk(path, above)
+    with os.scandir(folder) as entries:
+        for entry in (entry for entry in entries if _is_visible(entry.name)):
+            if entry.is_file():
+                yield (*place, entry.name)
+            elif entry.is_dir() and Path(entry).resolve() not in above:
+                yield from _walk(Path(entry), (*place, entry.name), above)

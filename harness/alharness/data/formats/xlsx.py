@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import openpyxl
 from openpyxl.utils.escape import unescape
@@ -62,13 +62,27 @@ def _read_sheet(sheet: Any, roles: Sequence[Role]) -> Table:
 def _check_size(content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         parts = archive.infolist()  # `zipfile` never unpacks more than is declared here.
-    size = sum(part.file_size for part in parts)
-    limits.check(size, limits.BYTES, "bytes once unpacked")
-    if size > max(_HARMLESS_SIZE, _MOST_COMPRESSION * len(content)):
-        raise UsageError(
-            f"it unpacks to more than {_MOST_COMPRESSION} times its size, which is the limit. "
-            "Save the sheet as CSV"
-        )
+        size = sum(part.file_size for part in parts)
+        limits.check(size, limits.BYTES, "bytes once unpacked")
+        if size > max(_HARMLESS_SIZE, _MOST_COMPRESSION * len(content)):
+            raise UsageError(
+                f"it unpacks to more than {_MOST_COMPRESSION} times its size, which is the limit. "
+                "Save the sheet as CSV"
+            )
+        for part in parts:
+            with archive.open(part) as xml:
+                _count_cells(xml)
+
+
+def _count_cells(xml: IO[bytes]) -> None:
+    """Counting a sheet's tags takes seconds, where parsing them takes minutes."""
+    rows = cells = 0
+    tail = b""
+    while more := xml.read(2**24):
+        tags, _, tail = (tail[:5] + more).rpartition(b"<")
+        rows, cells = rows + tags.count(b"/row>"), cells + tags.count(b"/c>")
+    limits.check(rows - 1, limits.ROWS, "rows")
+    limits.check(cells, limits.CELLS, "cells")
 
 
 def _promise(sheet: Any, roles: Sequence[Role]) -> tuple[int, int]:

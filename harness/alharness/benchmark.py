@@ -52,13 +52,14 @@ def bench(
     baselines: bool = True,
     scheduler: str | None = None,
     generated: str | Path | None = None,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
     label_column: str | None = None,
 ) -> Results:
     """Run every combination of the choices, as `alharness bench` does.
 
     Each of the first six takes a name such as `"ee:alpha=0.5"`, a class, an object, a list of
-    those, or a dictionary that names them. A data set may also be a path or a DataFrame.
+    those, or a dictionary that names them. A data set may also be a path or a DataFrame,
+    and a list as `text_column` joins those columns.
     `set` changes the protocol's keys, and a list of such dictionaries gives a protocol for each.
     Raises `UsageError` before any run, and `RunsFailedError` after all have ended.
     """

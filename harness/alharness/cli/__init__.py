@@ -7,6 +7,7 @@ import click
 
 from alharness.cli.augment import augment
 from alharness.cli.bench import bench
+from alharness.cli.data import data
 from alharness.cli.export import export
 from alharness.cli.label import label
 from alharness.cli.leaderboard import leaderboard
@@ -24,6 +25,7 @@ INTERRUPTED = 130
 @click.group(
     commands=[
         bench,
+        data,
         leaderboard,
         export,
         report,

@@ -74,12 +74,6 @@ def find_columns(table: Table, text: Role, label: Role) -> tuple[list[int], int 
     return texts, labels[0] if labels else None
 
 
-def find_text_and_named_label(table: Table) -> tuple[int, int | None]:
-    """As `find_columns`, for a table that may have no labels."""
-    texts, label = find_columns(table, text_role(), label_role(is_needed=False))
-    return texts[-1], label
-
-
 def find_split(table: Table, besides: Collection[int | None] = ()) -> int | None:
     """The column named `split`, or else one with a name like that and the values of a split."""
     keys = {at: name_key(name) for at, name in enumerate(table.header) if at not in besides}

@@ -32,6 +32,10 @@ class Examples:
     """Each column's name with `text`, `label`, `split` or an empty string."""
     notes: tuple[str, ...]
 
+    @property
+    def has_label_column(self) -> bool:
+        return any(use == "label" for _, use in self.uses)
+
     def remarks(self) -> list[str]:
         """What a notice says of a table that need not have labels."""
         texts = set(map(normalise_text, self.texts)) - {""}

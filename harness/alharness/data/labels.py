@@ -26,6 +26,10 @@ Vote = TypeVar("Vote", bound=Hashable)
 LabelSets = dict[str, list[str]]
 
 
+class SeveralLabelsError(UsageError):
+    """The table can be read, but only with one of its labels as `positive`."""
+
+
 def majority(votes: Sequence[Vote]) -> Vote | None:
     """The commonest vote, or None on a tie."""
     if len(set(votes)) == 1:
@@ -131,7 +135,7 @@ def _one_each(labels: Sequence[str], sets: LabelSets, positive: str | None) -> l
         class_of = {cell: "".join(items) for cell, items in named.items()}
     elif positive is None:
         row = next(at for at, cell in enumerate(labels) if len(named[cell]) > 1)
-        raise UsageError(
+        raise SeveralLabelsError(
             f"its texts have several labels, as row {row + 1:,} has {quoted(named[labels[row]])}. "
             f"A benchmark can set one against the rest, with --set positive={_commonest(several)}"
         )

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alharness.data.columns import find_text_and_named_label
-from alharness.data.read import read_table
+from alharness.data.read import read_unlabelled
 from alharness.data.spelling import label_key, normalise_text
 from alharness.data.split import POSITIVE
 from alharness.data.table import naming
@@ -37,14 +36,13 @@ def one_against_rest(corpus: Corpus, positive: str | None) -> Corpus:
 
 def read_generated(source: str, corpus: Corpus) -> tuple[tuple[str, ...], str]:
     """The file's texts of the positive class, without repeats, and a notice."""
-    table = read_table(source)
+    _, examples = read_unlabelled(source)
     with naming(source):
-        text_at, label_at = find_text_and_named_label(table)
         positive = corpus.classes[POSITIVE]
         written = {
-            normalise_text(row[text_at])
-            for row in table.rows
-            if label_at is None or label_key(row[label_at]) == label_key(positive)
+            normalise_text(text)
+            for text, label in zip(examples.texts, examples.labels, strict=True)
+            if not examples.has_label_column or label_key(label) == label_key(positive)
         } - {""}
         if not written:
             raise UsageError(f"it has no text of the class {positive!r}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from alharness.data.columns import Names, Role, label_role, text_role
-from alharness.data.examples import examples_in
+from alharness.data.examples import Examples, examples_in
 from alharness.data.frames import table_of
 from alharness.data.table import Table, naming
 from alharness.errors import UsageError
@@ -37,6 +37,20 @@ def from_frame(frame: pd.DataFrame, **hints: Unpack[Hints]) -> pd.DataFrame:
     """As `read`, for a user's or a plugin's data frame."""
     with naming("The data frame"):
         return _frame(table_of(frame), hints)
+
+
+def read_unlabelled(
+    source: str, text_column: Names = None, label_column: str | None = None
+) -> tuple[Table, Examples]:
+    """Read texts that need no labels. Only its name then makes a column the label."""
+    table = read_table(source, text_column=text_column, label_column=label_column)
+    with naming(source):
+        examples = examples_in(
+            table, text_column=text_column, label_column=label_column, needs_label=False
+        )
+        if not any(map(str.strip, examples.texts)):
+            raise UsageError("it has no texts")
+    return table, examples
 
 
 def read_table(

@@ -7,11 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from alharness.data.columns import Names
-from alharness.data.examples import examples_in
 from alharness.data.labels import SOURCE_COLUMN, majority
-from alharness.data.read import read_table
+from alharness.data.read import read_unlabelled
 from alharness.data.spelling import label_key, merge_spellings, normalise_text
-from alharness.data.table import naming
 from alharness.errors import UsageError, suggest
 
 CONFIDENCE_COLUMN = "label_confidence"
@@ -27,15 +25,9 @@ class Source:
 
     def __init__(self, path: Path, text_column: Names, label_column: str | None) -> None:
         self.path = path
-        self.table = read_table(str(path), text_column=text_column, label_column=label_column)
-        with naming(path):
-            self.examples = examples_in(
-                self.table, text_column=text_column, label_column=label_column, needs_label=False
-            )
-            self.row_texts = [normalise_text(text) for text in self.examples.texts]
-            keyed = sorted((key_of(text), text) for text in set(self.row_texts) - {""})
-            if not keyed:
-                raise UsageError("it has no texts")
+        self.table, self.examples = read_unlabelled(str(path), text_column, label_column)
+        self.row_texts = [normalise_text(text) for text in self.examples.texts]
+        keyed = sorted((key_of(text), text) for text in set(self.row_texts) - {""})
         self.keys = [key for key, _ in keyed]
         self.texts = tuple(text for _, text in keyed)
         self.row_labels = [label.strip() for label in self.examples.labels]

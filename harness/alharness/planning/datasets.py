@@ -1,27 +1,30 @@
 """Finds the data set that a user chose: a plugin's name, a file, a DataFrame or an object."""
 
 from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
 from alharness.data.clean import Corpus, clean
-from alharness.data.read import from_frame, read
+from alharness.data.read import Hints, from_frame, read
 from alharness.errors import UsageError, suggest
 from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Registry
 
 
 def load_corpus(
-    registry: Registry,
-    source: object,
-    name: str | None = None,
-    text_column: str | None = None,
-    label_column: str | None = None,
+    registry: Registry, source: object, name: str | None = None, **hints: Unpack[Hints]
 ) -> Corpus:
-    columns = {"text_column": text_column, "label_column": label_column}
+    return clean(*load_frame(registry, source, name, **hints))
+
+
+def load_frame(
+    registry: Registry, source: object, name: str | None = None, **hints: Unpack[Hints]
+) -> tuple[pd.DataFrame, str]:
+    """Each row's text, label and part, and the data set's name."""
     offered = registry.offers("dataset")
     if isinstance(source, pd.DataFrame):
-        return clean(from_frame(source, **columns), name or "dataframe")
+        return from_frame(source, **hints), name or "dataframe"
     if isinstance(source, Path) or (
         isinstance(source, str) and source.split(":")[0] not in offered
     ):
@@ -30,15 +33,20 @@ def load_corpus(
             raise UsageError(
                 f"There is no data set or file {source!r}. {suggest(str(source), offered)}"
             )
-        return clean(read(str(source), **columns), name or name_of(str(source)))
-    return corpus_of(choose(registry, "dataset", source, name=name))
+        return read(str(source), **hints), name or name_of(str(source))
+    choice = choose(registry, "dataset", source, name=name)
+    return _frame_of(choice, hints.get("positive")), choice.component.label
 
 
-def corpus_of(choice: Choice) -> Corpus:
+def corpus_of(choice: Choice, positive: str | None = None) -> Corpus:
+    return clean(_frame_of(choice, positive), choice.component.label)
+
+
+def _frame_of(choice: Choice, positive: str | None) -> pd.DataFrame:
     frame = choice.fetched().load()
     if not isinstance(frame, pd.DataFrame):
         raise UsageError(f"The {choice} must return a DataFrame, not a {type(frame).__name__}.")
-    return clean(from_frame(frame), choice.component.label)
+    return from_frame(frame, positive=positive)
 
 
 def name_of(source: str) -> str:

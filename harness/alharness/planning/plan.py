@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from alharness.data.clean import Corpus
+from alharness.data.read import Hints
 from alharness.data.split import Splitter
 from alharness.errors import UsageError
 from alharness.loop.examiner import OPTIONAL_METRICS, Scoring
@@ -59,9 +61,11 @@ def make_plan(registry: Registry, request: Request) -> Plan:
 
     plan = Plan(choices=[choice for lineup in lineups for choice in lineup.all])
     arms: dict[str, PlannedArm] = {}
+    columns = Hints(text_column=request.text_column, label_column=request.label_column)
     for name, source in datasets:
-        corpus = load_corpus(registry, source, name, request.text_column, request.label_column)
+        load = cache(partial(load_corpus, registry, source, name, **columns))
         for (title, protocol), lineup in zip(protocols, lineups, strict=True):
+            corpus = load(positive=protocol.positive)
             testbed = _testbed(protocol, corpus, lineup.choices["first"], request)
             plan.notices += [line for line in testbed.notices if line not in plan.notices]
             for planned in _arms(registry, title, protocol, lineup, testbed):

@@ -24,7 +24,7 @@ class Request:
     seeds: int | None = None
     baselines: bool = True
     generated: str | Path | None = None
-    text_column: str | None = None
+    text_column: str | Sequence[str] | None = None
     label_column: str | None = None
 
 

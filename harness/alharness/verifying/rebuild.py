@@ -9,9 +9,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from alharness.data.clean import Corpus
+from alharness.data.labels import SeveralLabelsError
 from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError
 from alharness.loop.examiner import Scoring
@@ -40,7 +42,7 @@ class Supplies:
     trusted: Sequence[str] = ()
     datasets: Sequence[str] = ()
     generated: str | None = None
-    text_column: str | None = None
+    text_column: Sequence[str] = ()
     label_column: str | None = None
 
 
@@ -67,9 +69,12 @@ class Rebuilder:
     supplies: Supplies = field(default_factory=Supplies)
 
     def __post_init__(self) -> None:
-        self._given = [self._load(source) for source in self.supplies.datasets]
+        self._load = cache(self._read)
+        for source in self.supplies.datasets:
+            with suppress(SeveralLabelsError):  # Each arm's protocol says which one counts.
+                self._load(source, None)
         self._trusted = [choice for text in self.supplies.trusted for choice in self._trust(text)]
-        self._corpora: dict[str, list[Corpus] | MissingError] = {}
+        self._corpora: dict[tuple[str, str | None], list[Corpus] | MissingError] = {}
         self._testbeds: dict[tuple[str, ...], Testbed] = {}
 
     def rebuild(self, arm: Arm) -> Rebuilt:
@@ -148,49 +153,55 @@ class Rebuilder:
 
     def _find_testbed(self, arm: Arm) -> Testbed:
         protocol, name = recorded_protocol(arm.protocol), arm.dataset.name
-        for corpus in self._candidates(name):
+        for corpus in self._candidates(name, protocol.positive):
             for generated in {None, self.supplies.generated}:
                 with suppress(UsageError):  # Another data set may well not suit this protocol.
                     testbed = testbed_for(protocol, corpus, generated)
                     if testbed.data.fingerprint == arm.dataset.fingerprint:
                         return testbed
-        if protocol.prices.generate and not self.supplies.generated and any(self._candidates(name)):
+        is_here = any(self._candidates(name, protocol.positive))
+        if protocol.prices.generate and not self.supplies.generated and is_here:
             raise MissingError("its data differs: name the written examples with --generated")
-        state = "is not the data that it ran on" if any(self._candidates(name)) else "is not here"
+        state = "is not the data that it ran on" if is_here else "is not here"
         raise MissingError(f"the data set {name} {state} (name its file with --dataset)")
 
-    def _candidates(self, name: str) -> Iterator[Corpus]:
-        yield from self._given
-        yield from self._called(name)
+    def _candidates(self, name: str, positive: str | None) -> Iterator[Corpus]:
+        yield from self._readable(self.supplies.datasets, positive)
+        yield from self._called(name, positive)
 
-    def _called(self, name: str) -> list[Corpus]:
-        if name not in self._corpora:
+    def _called(self, name: str, positive: str | None) -> list[Corpus]:
+        if (name, positive) not in self._corpora:
             try:
-                self._corpora[name] = self._look_up(name)
+                self._corpora[name, positive] = self._look_up(name, positive)
             except UsageError as error:
-                self._corpora[name] = MissingError(str(error).removesuffix("."))
-        if isinstance(found := self._corpora[name], MissingError):
+                self._corpora[name, positive] = MissingError(str(error).removesuffix("."))
+        if isinstance(found := self._corpora[name, positive], MissingError):
             raise found
         return found
 
-    def _look_up(self, label: str) -> list[Corpus]:
+    def _look_up(self, label: str, positive: str | None) -> list[Corpus]:
         """The offered data set of that name, or else the files of that name in this folder."""
         if label.partition(":")[0] in self.registry.offers("dataset"):
             name, values = parameters.parse(label)
             offer = self.registry.find("dataset", name)
             if _first_unsafe(offer, values):
                 return []
-            return [corpus_of(from_offer(self.registry, offer, values))]
+            return [corpus_of(from_offer(self.registry, offer, values), positive)]
+        paths = [path for path in sorted(Path().iterdir()) if name_of(str(path)) == label]
+        return self._readable(paths, positive)
+
+    def _readable(self, sources: Sequence[str | Path], positive: str | None) -> list[Corpus]:
         found = []
-        for path in sorted(Path().iterdir()):
-            if name_of(str(path)) == label:
-                with suppress(UsageError):
-                    found.append(self._load(path))
+        for source in sources:
+            with suppress(UsageError):
+                found.append(self._load(source, positive))
         return found
 
-    def _load(self, source: str | Path) -> Corpus:
-        columns = self.supplies.text_column, self.supplies.label_column
-        return load_corpus(self.registry, source, None, *columns)
+    def _read(self, source: str | Path, positive: str | None) -> Corpus:
+        text, label = self.supplies.text_column, self.supplies.label_column
+        return load_corpus(
+            self.registry, source, text_column=text, label_column=label, positive=positive
+        )
 
 
 def _difference(here: Component, recorded: Component) -> str:

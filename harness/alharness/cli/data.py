@@ -1,0 +1,49 @@
+"""`alharness data`."""
+
+from pathlib import Path
+
+import click
+
+from alharness.cli import options
+from alharness.errors import UsageError
+
+
+@click.command()
+@click.argument("source", metavar="FILE")
+@options.text_column
+@options.label_column
+@click.option(
+    "--set", "setting", metavar="positive=LABEL", help="Where texts have several labels, use one."
+)
+@options.plugin
+def data(
+    source: str,
+    text_column: tuple[str, ...],
+    label_column: str | None,
+    setting: str | None,
+    plugins: tuple[str, ...],
+) -> None:
+    """Show how a file is understood, and run nothing.
+
+    That is its columns, its classes, its split, and what was merged or left out.
+    FILE may be anything that bench takes as --dataset, such as a folder or a name.
+    """
+    from alharness.data.columns import NoLabelsError
+    from alharness.data.description import describe, describe_unlabelled
+    from alharness.data.read import Hints, read_unlabelled
+    from alharness.planning.datasets import load_frame, name_of
+    from alharness.registry.discovery import Registry
+
+    usage = "--set takes positive=LABEL here"
+    key, positive = options.key_and_value(setting, usage) if setting else ("positive", None)
+    if key != "positive":
+        raise UsageError(f"{usage}, not {setting!r}.")
+    hints = Hints(text_column=text_column, label_column=label_column, positive=positive)
+    try:
+        click.echo(describe(*load_frame(Registry(plugins), source, **hints)))
+    except NoLabelsError as refusal:
+        if not Path(source).is_file():
+            raise
+        _, examples = read_unlabelled(source, text_column, label_column)
+        why = str(refusal).removeprefix(f"{source}: ").removeprefix(f"{name_of(source)}: ")
+        click.echo(describe_unlabelled(examples, name_of(source), why))

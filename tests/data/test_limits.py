@@ -72,3 +72,21 @@ def test_a_folder_is_measured_as_a_whole(tmp_path):
         (tmp_path / label).mkdir()
         (tmp_path / label / "1.txt").write_text("a" * 60_000)
     assert_refused(tmp_path, "100,000 bytes")
+
+
+def test_a_sheet_s_rows_are_counted_before_it_is_parsed(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as archive:  # It is no workbook at all.
+        archive.writestr("xl/worksheets/sheet1.xml", b"<row></row>" * 102 + b"</sheetData>")
+    assert_refused(tmp_path / "a.xlsx", "100 rows")
+
+
+def test_an_archive_is_measured_before_it_is_unpacked(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", b"a" * 100_001)
+    assert_refused(tmp_path / "a.zip", "100,000 bytes once unpacked")
+
+
+def test_parts_are_measured_together(tmp_path):
+    for part in ("train", "test"):
+        (tmp_path / f"{part}.csv").write_bytes(b"text,label\n" + b"a,b\n" * 51)
+    assert_refused(tmp_path, "100 rows")

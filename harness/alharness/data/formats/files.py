@@ -78,8 +78,8 @@ def _is_table(start: str, layout: delimited.Layout, roles: Sequence[Role]) -> bo
     mark = layout.separator
     is_punctuation = mark != "\t" and 2 * start.count(f"{mark} ") > start.count(mark)
     wants_columns = all(role.is_needed for role in roles) or any(role.chosen for role in roles)
-    if layout.width > 1 and is_punctuation and not wants_columns and not layout.named:
-        return False
+    if layout.width > 1 and is_punctuation and not wants_columns:
+        return layout.named > 0 and layout.regular == 1
     return layout.regular > _MOSTLY or (layout.named > 0 and layout.start == 0)
 
 

@@ -13,7 +13,7 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 
 def is_fasttext(first_line: str) -> bool:
     """Whether the line starts or ends with a label in fastText's form."""
-    return "\t" not in first_line and _FIRST_OR_LAST.search(first_line.strip()) is not None
+    return _FIRST_OR_LAST.search(first_line.strip()) is not None
 
 
 def read(text: Text) -> Table:

@@ -19,15 +19,20 @@ class Sentence:
     Reimers and Gurevych 2019, "Sentence-BERT". `c` and `balanced` are as for `logreg`.
     """
 
+    version = 2
+    embeds_before_fit = True
+
     def __init__(
         self,
         encoder: str = "sentence-transformers/all-MiniLM-L6-v2",
         preprocessor: str | None = None,
-        max_tokens: int = 256,
+        max_tokens: int | None = None,
         c: float = 3.0,
         balanced: bool = True,
+        revision: str | None = None,
+        prompt: str | None = None,
     ) -> None:
-        if max_tokens < 3:
+        if max_tokens is not None and max_tokens < 3:
             raise ValueError("max_tokens must be at least 3")
         if not 0 < c < np.inf:
             raise ValueError("c must be a number above 0")
@@ -36,10 +41,25 @@ class Sentence:
         self.max_tokens = max_tokens
         self.c = c
         self.balanced = balanced
-        self._encode = FrozenEncoder(encoder, preprocessor, max_tokens=max_tokens, pooled=True)
+        self.revision = revision
+        self.prompt = prompt
+        self._encode = FrozenEncoder(
+            encoder,
+            preprocessor,
+            max_tokens=max_tokens,
+            pooled=True,
+            revision=revision,
+            prompt=prompt,
+        )
+
+    def weights_digest(self) -> str:
+        return self._encode.weights_digest()
 
     def fetch(self) -> None:
         self._encode.fetch()
+
+    def missing_gpu(self) -> str | None:
+        return self._encode.missing_gpu()
 
     def fit(
         self,
@@ -54,6 +74,8 @@ class Sentence:
         if self.balanced:
             weights = balance(labels, weights)
         self._linear = fit_linear(self.embed(texts), labels, weights, n_classes=n_classes, c=self.c)
+        self.device, self.precision = self._encode.device, self._encode.precision
+        self.hardware = self._encode.hardware
 
     def predict_proba(self, texts: Sequence[str]) -> Floats:
         return self._linear.predict_proba(self.embed(texts))

@@ -1,1 +1,1 @@
-"""Frozen pretrained encoders, and the store that lets each text be encoded once."""
+"""Pretrained encoders: their files, how they are run, and the store of their frozen output."""

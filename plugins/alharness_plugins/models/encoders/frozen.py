@@ -2,9 +2,11 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Sequence
+import pickle
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,90 +15,118 @@ import numpy as np
 import alharness
 from alharness import Floats, UsageError
 from alharness_plugins.models.encoders.hugging_face import HuggingFace
-from alharness_plugins.models.encoders.tensorflow_hub import (
-    TensorFlowHub,
-    is_address,
-    is_saved_model,
-)
+from alharness_plugins.models.encoders.tensorflow_hub import TensorFlowHub, is_handle
 
-Source = HuggingFace | TensorFlowHub
-
-VERSION = 1  # Raise it with any change to what is stored for a text.
+VERSION = 2  # Raise it with any change to what is stored for a text.
 DEFAULT_GB = 10
+BATCHES_AT_ONCE = 8
 
 
 class FrozenEncoder:
-    """Gives a text's token vectors in float16, or with `pooled` their mean at unit length."""
+    """Gives a text's token vectors, or with `pooled` its embedding at unit length, in float16."""
+
+    precision = "float32"
 
     def __init__(
-        self, name: str, preprocessor: str | None, *, max_tokens: int, pooled: bool
+        self,
+        name: str,
+        preprocessor: str | None,
+        *,
+        max_tokens: int | None,
+        pooled: bool,
+        revision: str | None = None,
+        prompt: str | None = None,
     ) -> None:
-        self._source = _source(name, preprocessor)
-        self._max_tokens = max_tokens
+        self._source: HuggingFace | TensorFlowHub
+        if is_handle(name):
+            if revision or prompt:
+                raise ValueError("revision and prompt are only for an encoder from Hugging Face")
+            self._source = TensorFlowHub(name, preprocessor, max_tokens)
+        elif preprocessor:
+            raise ValueError("preprocessor is only for an encoder from TensorFlow Hub")
+        else:
+            self._source = HuggingFace(name, revision, prompt, max_tokens)
         self._pooled = pooled
         self._size_limit = _size_limit()
 
+    def weights_digest(self) -> str:
+        return self._source.digest
+
     def fetch(self) -> None:
-        self._source.files()
+        self._source.fetch()
 
-    def __call__(self, texts: Sequence[str]) -> list[Floats]:
-        from filelock import FileLock, Timeout
+    def missing_gpu(self) -> str | None:
+        return self._source.missing_gpu()
 
-        keys = {text: hashlib.sha256(self.identity + text.encode()).digest() for text in texts}
-        found = {text: self._store.get(key) for text, key in keys.items()}
-        # First pass over what others are encoding, then wait for it: so workers share the work.
-        for timeout in (0, -1):
-            for text in [text for text, value in found.items() if value is None]:
-                lock = Path(self._store.directory, "locks", keys[text][:1].hex())
-                with suppress(Timeout), FileLock(lock, timeout=timeout):
-                    found[text] = self._read_or_encode(text, keys[text])
-        return [found[text] for text in texts]
+    @property
+    def hardware(self) -> str | None:
+        return self._source.card()
 
-    def _read_or_encode(self, text: str, key: bytes) -> Floats:
-        value: Floats | None = self._store.get(key)
-        if value is None:
-            # A batch of one text, so that rounding cannot depend on who else was in it.
-            encode = _load(self._source, self._max_tokens, self.identity)
-            states = encode(text.replace("<br />", " "))
-            value = (_unit_mean(states) if self._pooled else states).astype(np.float16)
-            self._store.set(key, value)
-        return value
-
-    @cached_property
-    def _store(self) -> Any:
-        return alharness.cache.store("encodings", size_limit=self._size_limit)
+    @property
+    def device(self) -> str:
+        """True of stored values too, since the device is part of their key."""
+        return "gpu" if self.hardware else "cpu"
 
     @cached_property
     def identity(self) -> bytes:
         """A digest of all that a text's value depends on."""
-        digests = [
-            _digest(path.resolve(), path.stat().st_ctime_ns) for path in self._source.files()
-        ]
-        settings = (VERSION, digests, self._max_tokens, self._pooled)
+        settings = (VERSION, self._source.identity(), self._pooled)
         return hashlib.sha256(repr(settings).encode()).digest()
 
+    def __call__(self, texts: Sequence[str]) -> list[Floats]:
+        found = self._read(texts)
+        if missing := [text for text in dict.fromkeys(texts) if text not in found]:
+            from tqdm import tqdm
 
-def _source(name: str, preprocessor: str | None) -> Source:
-    name = _expanded(name)
-    if is_address(name) or is_saved_model(name):
-        alharness.require("tensorflow_hub", "tensorflow_text", extra="hub")
-        preprocessor = preprocessor and _expanded(preprocessor)
-        if preprocessor and not (is_address(preprocessor) or is_saved_model(preprocessor)):
-            raise ValueError(f"preprocessor {preprocessor!r} is not an address or a SavedModel")
-        return TensorFlowHub(name, preprocessor)
-    if preprocessor:
-        raise ValueError("preprocessor is only for an encoder from TensorFlow Hub")
-    looks_like_a_path = name.startswith(".") or Path(name).is_absolute() or name.count("/") > 1
-    if looks_like_a_path and not Path(name).is_dir():
-        raise ValueError(f"the encoder's folder {name!r} does not exist")
-    if Path(name).is_dir() and not set(name) & set("./\\"):  # Only a path counts by its content.
-        raise ValueError(f"write ./{name} for the folder of that name")
-    alharness.require("keras_hub", "huggingface_hub", "safetensors", "tokenizers", extra="albert")
-    return HuggingFace(name)
+            # On the line below the one that shows the whole benchmark's progress.
+            style: dict[str, Any] = {"position": 1, "delay": 2, "leave": False, "disable": None}
+            with tqdm(desc="Encoding", total=len(missing), unit=" texts", **style) as bar:
+                for values in self._encode_with_others(missing):
+                    found |= values
+                    bar.update(len(values))
+        return [found[text] for text in texts]
 
+    def _encode_with_others(self, texts: list[str]) -> Iterator[dict[str, Floats]]:
+        """Workers divide the work: the texts that can share a batch also share a lock."""
+        from filelock import FileLock, Timeout
 
-def _expanded(name: str) -> str:
-    return os.path.expanduser(name)  # noqa: PTH111  A Path would spoil a web address.
+        waiting, encoder = defaultdict(list), self._source.load()
+        for text, (rows, length) in zip(texts, encoder.shapes(texts), strict=True):
+            waiting[rows, f"length-{length}" if rows > 1 else self._key(text)[:1].hex()].append(
+                text
+            )
+        for timeout in (0, -1):  # First pass over what others are encoding, then wait for it.
+            for rows, name in list(waiting):
+                lock = FileLock(Path(self._store.directory, "locks", name), timeout=timeout)
+                with suppress(Timeout), lock:
+                    group = waiting.pop((rows, name))
+                    yield (stored := self._read(group))
+                    new = [text for text in group if text not in stored]
+                    for start in range(0, len(new), rows * BATCHES_AT_ONCE):
+                        some = new[start : start + rows * BATCHES_AT_ONCE]
+                        yield self._write(some, encoder.encode(some, pooled=self._pooled))
+
+    def _read(self, texts: Sequence[str]) -> dict[str, Floats]:
+        found = {}
+        for text in texts:
+            with suppress(KeyError, EOFError, pickle.UnpicklingError):  # Absent, or cut short.
+                found[text] = self._store[self._key(text)]
+        return found
+
+    def _write(self, texts: list[str], values: list[Floats]) -> dict[str, Floats]:
+        """Returns the values as they are stored, so that the first run sees what later ones do."""
+        rounded = {text: x.astype(np.float16) for text, x in zip(texts, values, strict=True)}
+        with self._store.transact(retry=True):
+            for text, value in rounded.items():
+                self._store[self._key(text)] = value
+        return dict(rounded)
+
+    def _key(self, text: str) -> bytes:
+        return hashlib.sha256(self.identity + text.encode()).digest()
+
+    @cached_property
+    def _store(self) -> Any:
+        return alharness.cache.store("encodings", size_limit=self._size_limit)
 
 
 def _size_limit() -> int:
@@ -105,20 +135,3 @@ def _size_limit() -> int:
         if float(setting) > 0:
             return int(float(setting) * 1e9)
     raise UsageError(f"ALHARNESS_ENCODINGS_GB must be a number above 0, not {setting!r}.")
-
-
-def _unit_mean(states: Floats) -> Floats:
-    total: Floats = states.sum(axis=0)
-    return total / (np.linalg.norm(total) or 1)
-
-
-@lru_cache(maxsize=64)
-def _digest(path: Path, changed: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@lru_cache(maxsize=2)
-def _load(source: Source, max_tokens: int, identity: bytes) -> Callable[[str], Floats]:
-    """Kept for a worker's later runs, for as long as the files keep their `identity`."""
-    return source.load(max_tokens)

@@ -1,85 +1,62 @@
-"""Encoders in the Hugging Face format, run by keras-hub."""
+"""Encoders in the Hugging Face format. PyTorch is imported only once it is needed."""
 
-import json
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from __future__ import annotations
 
-import numpy as np
+import re
+from typing import TYPE_CHECKING
 
-from alharness import Floats, UsageError
+from alharness_plugins.models.encoders.checkpoint import Checkpoint
 
-FILES = ["config.json", "tokenizer.json", "model.safetensors"]
-ARCHITECTURES = ["albert", "bert", "distilbert", "roberta", "xlm-roberta"]
+if TYPE_CHECKING:
+    from alharness_plugins.models.encoders.transformer import Transformer
+
+# These were trained with a prompt that their model cards give, but their files do not.
+E5 = re.compile(r"\be5-(small|base|large)(-v2|-unsupervised)?/?$")
+KEPT_LOADED = 2
+
+_loaded: dict[tuple[object, ...], Transformer] = {}
 
 
-@dataclass(frozen=True)
 class HuggingFace:
-    """A model's name on huggingface.co, or a folder that holds its files."""
+    def __init__(
+        self, name: str, revision: str | None, prompt: str | None, max_tokens: int | None
+    ) -> None:
+        self._checkpoint = Checkpoint(name, revision)
+        self._prompt = "query: " if prompt is None and E5.search(name) else prompt
+        self._max_tokens = max_tokens
 
-    name: str
+    @property
+    def digest(self) -> str:
+        return self._checkpoint.digest
 
-    def files(self) -> list[Path]:
-        """What the output depends on, downloaded if need be."""
-        folder = Path(self.name) if Path(self.name).is_dir() else self._download()
-        if missing := [name for name in FILES if not (folder / name).is_file()]:
-            raise UsageError(f"The encoder {self.name!r} has no {' and no '.join(missing)}.")
-        architecture = json.loads((folder / "config.json").read_bytes()).get("model_type")
-        if architecture not in ARCHITECTURES:
-            raise UsageError(
-                f"The encoder {self.name!r} is of type {architecture!r}. "
-                f"These work: {', '.join(ARCHITECTURES)}."
-            )
-        return [folder / name for name in FILES]
+    def fetch(self) -> None:
+        self._checkpoint.folder()
 
-    def load(self, max_tokens: int) -> Callable[[str], Floats]:
-        """A function from a text to a vector per token."""
-        from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
+    def identity(self) -> tuple[object, ...]:
+        """All that the vectors of a text depend on."""
+        from alharness_plugins.models.encoders.hardware import arithmetic
 
-        # isort: split
-        import keras_hub
-        from tokenizers import Tokenizer, Truncation
+        return self.digest, self._prompt, self._max_tokens, arithmetic()
 
-        folder = self.files()[0].parent
-        backbone = keras_hub.models.Backbone.from_preset(str(folder))
-        groups = (backbone.trainable_variables, backbone.non_trainable_variables)
-        weights = [[keras.ops.copy(variable) for variable in group] for group in groups]
-        limit = min(max_tokens, backbone.max_sequence_length)
-        # The model's own tokeniser: keras-hub's for ALBERT makes <unk> of capitals and accents.
-        tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
+    def card(self) -> str | None:
+        """The name of the GPU that runs the encoder, if one does."""
+        from alharness_plugins.models.encoders.hardware import card
 
-        @backend.compile
-        def forward(weights: list[list[Tensor]], inputs: Inputs) -> Tensor:
-            batch = {name: inputs[name][None] for name in backbone.input}
-            output, _ = backbone.stateless_call(*weights, batch)
-            return output["sequence_output"] if isinstance(output, dict) else output
+        return card()
 
-        def encode(text: str) -> Floats:
-            ids = tokenizer.encode(text, padding=None, truncation=Truncation(limit)).ids
-            tokens, mask, segments = np.zeros((3, min(backend.room_for(len(ids)), limit)), np.int32)
-            tokens[: len(ids)], mask[: len(ids)] = ids, 1
-            inputs = {"token_ids": tokens, "padding_mask": mask, "segment_ids": segments}
-            return np.asarray(forward(weights, inputs))[0, : len(ids)]
+    def missing_gpu(self) -> str | None:
+        from alharness_plugins.models.encoders.hardware import missing_gpu
 
-        return encode
+        return missing_gpu()
 
-    def _download(self) -> Path:
-        from huggingface_hub import errors, snapshot_download
+    def load(self) -> Transformer:
+        """Kept for a worker's later fits and runs."""
+        from alharness_plugins.models.encoders.transformer import Transformer
 
-        try:
-            with suppress(errors.LocalEntryNotFoundError):
-                return Path(
-                    snapshot_download(self.name, allow_patterns=FILES, local_files_only=True)
-                )
-            return Path(snapshot_download(self.name, allow_patterns=FILES))
-        except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-            raise UsageError(
-                f"The encoder {self.name!r} is neither a folder nor a model that you can read "
-                "on huggingface.co."
-            ) from error
-        except (OSError, errors.HTTPError) as error:  # type: ignore[attr-defined]
-            raise UsageError(
-                f"Cannot download the encoder {self.name!r} from huggingface.co. Check its name "
-                f"and the connection, or set encoder= to a folder with {', '.join(FILES)}."
-            ) from error
+        key = self.identity()
+        _loaded[key] = _loaded.pop(key, None) or Transformer(
+            self._checkpoint, self._prompt, self._max_tokens
+        )
+        if len(_loaded) > KEPT_LOADED:
+            del _loaded[next(iter(_loaded))]
+        return _loaded[key]

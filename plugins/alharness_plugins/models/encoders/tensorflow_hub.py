@@ -1,9 +1,11 @@
 """Encoders in TensorFlow Hub's SavedModel format."""
 
 import hashlib
+import os
+import shutil
 import tarfile
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,65 +14,122 @@ import numpy as np
 
 import alharness
 from alharness import Floats, UsageError
+from alharness_plugins.models.encoders.checkpoint import digest_of
 
 
-@dataclass(frozen=True)
 class TensorFlowHub:
     """A handle, which is a web address or a folder, and that of its preprocessor if it has one."""
 
-    handle: str
-    preprocessor: str | None
+    def __init__(self, handle: str, preprocessor: str | None, max_tokens: int | None) -> None:
+        alharness.require("tensorflow_hub", "tensorflow_text", extra="hub")
+        if preprocessor and not is_handle(preprocessor):
+            raise ValueError(f"preprocessor {preprocessor!r} is not an address or a SavedModel")
+        self._handles = (handle, preprocessor) if preprocessor else (handle,)
+        self._max_tokens = max_tokens
 
-    def files(self) -> list[Path]:
-        """What the output depends on, downloaded if need be."""
-        folders = [_folder(handle) for handle in (self.handle, self.preprocessor) if handle]
-        return [path for folder in folders for path in sorted(folder.rglob("*")) if path.is_file()]
+    @cached_property
+    def digest(self) -> str:
+        """Of the files, so an address is downloaded first."""
+        return digest_of(path for handle in self._handles for path in _files(_folder(handle)))
 
-    def load(self, max_tokens: int) -> Callable[[str], Floats]:
-        """A function from a text to a vector per token."""
-        import alharness_plugins.models.networks.backend  # noqa: F401  A quiet start.
+    def fetch(self) -> None:
+        for handle in self._handles:
+            _folder(handle)
 
-        # isort: split
-        import tensorflow as tf
+    def identity(self) -> tuple[object, ...]:
+        """All that the vectors of a text depend on."""
+        return self.digest, self._max_tokens, self.card()
+
+    def card(self) -> str | None:
+        """The name of the GPU that runs the encoder, if one does."""
+        config = _tensorflow().config
+        cards = config.list_physical_devices("GPU")
+        details = config.experimental.get_device_details(cards[0]) if cards else {}
+        return details.get("device_name", "GPU") if cards else None
+
+    def missing_gpu(self) -> str | None:
+        if self.card():
+            return None
+        return "TensorFlow finds no GPU: check the driver, and run pip install '.[gpu]'."
+
+    def load(self) -> "SavedModel":
+        return _load(self._handles, self._max_tokens, self.digest)
+
+
+class SavedModel:
+    def __init__(self, handles: tuple[str, ...], max_tokens: int | None) -> None:
+        _tensorflow()
         import tensorflow_hub as hub
         import tensorflow_text  # noqa: F401  Registers the operations that tokenisers use.
 
-        model = hub.load(str(_folder(self.handle)))
-        preprocess: Any = hub.load(str(_folder(self.preprocessor))) if self.preprocessor else None
+        self._name = handles[0]
+        self._model, *self._preprocessors = (hub.load(str(_folder(each))) for each in handles)
+        self._max_tokens = max_tokens
 
-        def encode_text(text: str) -> Floats:
-            try:
-                output = model(tf.constant([text]))
-            except (TypeError, ValueError) as error:
-                raise UsageError(
-                    f"The encoder {self.handle!r} does not take plain text. "
-                    "Set preprocessor= to the handle of its preprocessing model."
-                ) from error
-            return np.atleast_2d(np.asarray(output)[0])[:max_tokens]
+    def shapes(self, texts: Sequence[str]) -> list[tuple[int, int]]:
+        """Each text has a batch of its own, so that rounding cannot depend on the others."""
+        return [(1, 0)] * len(texts)
 
-        def encode_tokens(text: str) -> Floats:
-            inputs = preprocess(tf.constant([text]))
-            states = np.asarray(model(inputs)["sequence_output"])
-            real: Floats = states[np.asarray(inputs["input_mask"]) > 0]
-            return real[:max_tokens]
+    def encode(self, texts: Sequence[str], *, pooled: bool) -> list[Floats]:
+        """For each text its token vectors, or with `pooled` their mean at unit length."""
+        states = [self._states(text.replace("<br />", " "))[: self._max_tokens] for text in texts]
+        if not pooled:
+            return states
+        totals = [vectors.sum(axis=0) for vectors in states]
+        return [total / (np.linalg.norm(total) or 1) for total in totals]
 
-        return encode_tokens if self.preprocessor else encode_text
+    def _states(self, text: str) -> Floats:
+        batch = _tensorflow().constant([text])
+        if self._preprocessors:
+            inputs = self._preprocessors[0](batch)
+            states = np.asarray(self._model(inputs)["sequence_output"])
+            return states[np.asarray(inputs["input_mask"]) > 0]
+        try:
+            return np.atleast_2d(np.asarray(self._model(batch))[0])
+        except (TypeError, ValueError) as error:
+            raise UsageError(
+                f"The encoder {self._name!r} does not take plain text. "
+                "Set preprocessor= to the handle of its preprocessing model."
+            ) from error
 
 
-def is_address(handle: str) -> bool:
+@lru_cache(maxsize=2)
+def _load(handles: tuple[str, ...], max_tokens: int | None, digest: str) -> SavedModel:
+    """Kept for a worker's later runs, for as long as the files keep their `digest`."""
+    return SavedModel(handles, max_tokens)
+
+
+def _tensorflow() -> Any:
+    import alharness_plugins.models.networks.backend  # noqa: F401  A quiet start.
+
+    # isort: split
+    import tensorflow
+
+    return tensorflow
+
+
+def is_handle(name: str) -> bool:
+    return _is_address(name) or _is_saved_model(_folder(name))
+
+
+def _is_address(handle: str) -> bool:
     return handle.startswith(("https://", "http://"))
 
 
-def is_saved_model(handle: str) -> bool:
-    return Path(handle, "saved_model.pb").is_file()
+def _is_saved_model(folder: Path) -> bool:
+    return (folder / "saved_model.pb").is_file()
+
+
+def _files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.rglob("*")) if path.is_file()]
 
 
 def _folder(handle: str) -> Path:
-    if not is_address(handle):
-        return Path(handle)
+    if not _is_address(handle):
+        return Path(os.path.expanduser(handle))  # noqa: PTH111  Path's fails on an unknown ~name.
     name = hashlib.sha256(handle.encode()).hexdigest()[:16]
     folder = alharness.cache.directory() / "tensorflow-hub" / name
-    if not folder.exists():
+    if not _is_saved_model(folder):
         _download(handle, folder)
     return folder
 
@@ -83,7 +142,7 @@ def _download(handle: str, folder: Path) -> None:
     download = pooch.HTTPDownloader(progressbar=True, params={"tf-hub-format": "compressed"})
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")), TemporaryDirectory(dir=folder.parent) as scratch:
-        if folder.exists():
+        if _is_saved_model(folder):
             return
         archive, unpacked = Path(scratch, "archive"), Path(scratch, "model")
         try:
@@ -95,6 +154,7 @@ def _download(handle: str, folder: Path) -> None:
                 f"Cannot download a model from {handle}. Check the address and the connection, "
                 "or give the folder of an unpacked SavedModel."
             ) from error
-        if not is_saved_model(str(unpacked)):
+        if not _is_saved_model(unpacked):
             raise UsageError(f"The archive at {handle} holds no saved_model.pb.")
+        shutil.rmtree(folder, ignore_errors=True)
         unpacked.rename(folder)

@@ -1,0 +1,88 @@
+"""Where PyTorch computes, and in which precision."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+import torch
+
+# PyTorch's CPU allocator, oneDNN and CUDA's libraries report it as a plain RuntimeError.
+OUT_OF_MEMORY = re.compile(
+    "(out of|allocate|not enough) memory|ALLOC_FAILED|bad_alloc|could not create a primitive$"
+)
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def card() -> str | None:
+    return torch.cuda.get_device_name() if torch.cuda.is_available() else None
+
+
+def missing_gpu() -> str | None:
+    if torch.cuda.is_available():
+        return None
+    if torch.backends.cuda.is_built():
+        return "PyTorch finds no GPU: check the driver with nvidia-smi."
+    return "This PyTorch is a CPU build: install one for CUDA, as pytorch.org/get-started says."
+
+
+def has_bfloat16() -> bool:
+    """Whether the device has instructions for it. Emulated, it is slower than float32."""
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def arithmetic() -> str:
+    """Names what decides how sums are rounded."""
+    unit = card() or f"{torch.backends.cpu.get_cpu_capability()} × {torch.get_num_threads()}"
+    return f"{torch.__version__} on {unit}"
+
+
+def lay_out(network: torch.nn.Module) -> None:
+    """On a CPU, store dense weights by column. oneDNN would otherwise reorder them at each use."""
+    for layer in network.modules():
+        if isinstance(layer, torch.nn.Linear) and layer.weight.is_cpu:
+            layer.weight.data = layer.weight.data.T.contiguous().T
+
+
+def computing_in(dtype: torch.dtype) -> AbstractContextManager[Any]:
+    """The context for a forward pass."""
+    if dtype == torch.bfloat16:  # A captured step cannot use the cache of cast weights.
+        return torch.autocast(device().type, dtype, cache_enabled=False)
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    if has_avx512 and device().type == "cpu" and not torch.is_grad_enabled():
+        return _OneDnnLinear()
+    return nullcontext()
+
+
+class _OneDnnLinear(torch.overrides.TorchFunctionMode):
+    """PyTorch gives float32 products to MKL, which leaves AVX-512 unused on AMD's processors."""
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func is torch.nn.functional.linear and len(args) == 3:
+            return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
+        return func(*args, **(kwargs or {}))
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or bool(OUT_OF_MEMORY.search(str(error)))
+
+
+@contextmanager
+def minding_memory(encoder: str) -> Iterator[None]:
+    """Turn every report of a lack of memory into a `MemoryError` of one sentence."""
+    try:
+        yield
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        raise MemoryError(
+            f"There is too little memory left for {encoder}: try fewer --jobs, a smaller "
+            "encoder or a lower max_tokens."
+        ) from None

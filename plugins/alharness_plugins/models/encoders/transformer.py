@@ -1,0 +1,123 @@
+"""A pretrained transformer with its own pooling, as sentence-transformers loads it."""
+
+import copy
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Self
+
+import torch
+import transformers
+from sentence_transformers import SentenceTransformer
+
+from alharness import Floats, UsageError
+from alharness_plugins.models.encoders import hardware
+from alharness_plugins.models.encoders.checkpoint import Checkpoint
+from alharness_plugins.models.encoders.tokens import Inputs, Tokens
+
+TOKENS_A_BATCH = {"cpu": 128, "cuda": 8192}
+# A GPU gains from few shapes and large batches; a CPU loses time on every token of padding.
+LENGTH_STEP = {"cpu": 1, "cuda": 32}
+
+
+class Transformer:
+    def __init__(self, checkpoint: Checkpoint, prompt: str | None, max_tokens: int | None) -> None:
+        self.name = checkpoint.name
+        self.device = hardware.device()
+        self.dtype = torch.float32
+        with hardware.minding_memory(self.name):
+            model = _load(checkpoint).to(self.device).eval()
+            hardware.lay_out(model)
+        self.network = torch.nn.Sequential(*model.children())
+        self.config = model.transformers_model.config
+        self.width: int = model.get_embedding_dimension()
+        self._most_tokens = min(max_tokens or model.max_seq_length, _positions(model))
+        model.max_seq_length = self._most_tokens
+        self.tokens = Tokens(model, _own_prompt(model) if prompt is None else prompt)
+        self._tokenizer = model.tokenizer
+
+    def copy(self, precision: str) -> Self:
+        """The same encoder with weights of its own, to be trained."""
+        twin = copy.copy(self)
+        twin.network = copy.deepcopy(self.network, {id(self._tokenizer): self._tokenizer})
+        twin.dtype = getattr(torch, precision)
+        return twin
+
+    def word_table(self) -> Any:
+        return self.network[0].model.get_input_embeddings()
+
+    def padded_length(self, length: int) -> int:
+        step = LENGTH_STEP[self.device.type]
+        return min(-(-length // step) * step, self._most_tokens)
+
+    def shapes(self, texts: Sequence[str]) -> list[tuple[int, int]]:
+        """The rows and the length of the batch in which each text is encoded.
+
+        Rounding depends on a batch's shape, so the shape must follow from the text alone.
+        """
+        lengths = [self.padded_length(ids.shape[1]) for ids in self.tokens(texts)]
+        return [(max(TOKENS_A_BATCH[self.device.type] // length, 1), length) for length in lengths]
+
+    def encode(self, texts: Sequence[str], *, pooled: bool) -> list[Floats]:
+        """For each text its token vectors, or with `pooled` its embedding at unit length."""
+        tokens, by_shape, encoded = self.tokens(texts), defaultdict(list), {}
+        for position, shape in enumerate(self.shapes(texts)):
+            by_shape[shape].append(position)
+        with hardware.minding_memory(self.name), torch.no_grad():
+            for (rows, length), positions in by_shape.items():
+                for start in range(0, len(positions), rows):
+                    batch = positions[start : start + rows]
+                    filled = [tokens[batch[row % len(batch)]] for row in range(rows)]
+                    inputs = self.tokens.padded(filled, length, self.device)
+                    output = self.embeddings(inputs) if pooled else self._token_vectors(inputs)
+                    for position, x in zip(batch, output[: len(batch)].cpu().numpy(), strict=True):
+                        encoded[position] = x if pooled else x[: tokens[position].shape[1]]
+        return [encoded[position] for position in range(len(texts))]
+
+    def embeddings(self, inputs: Inputs) -> torch.Tensor:
+        with hardware.computing_in(self.dtype):
+            pooled = self.network(dict(inputs))["sentence_embedding"]
+        return torch.nn.functional.normalize(pooled.float())
+
+    def _token_vectors(self, inputs: Inputs) -> torch.Tensor:
+        with hardware.computing_in(self.dtype):
+            return self.network[0](inputs)["token_embeddings"].float()
+
+
+def _load(checkpoint: Checkpoint) -> Any:
+    folder = checkpoint.folder()
+    # Both would report, in every worker, that the checkpoint's language-model head goes unused.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
+    try:
+        model = SentenceTransformer(
+            str(folder),
+            device="cpu",
+            local_files_only=True,
+            trust_remote_code=False,
+            # Left to the checkpoint, the attention could be a kernel that is fetched from the hub.
+            model_kwargs={"dtype": torch.float32, "attn_implementation": None},
+        )
+    except Exception as error:
+        if hardware.is_out_of_memory(error):
+            raise
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        if "trust_remote_code" in str(error):
+            reason = "it needs code of its own, which alharness never runs"
+        raise UsageError(f"Cannot load the encoder {checkpoint.name!r}: {reason}.") from error
+    return model
+
+
+def _positions(model: Any) -> int:
+    """The most tokens that the network can take. RoBERTa counts on from its padding's number."""
+    network = model.transformers_model
+    table = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    positions = getattr(network.config, "max_position_embeddings", -1)
+    return (positions if positions > 0 else 512) - (0 if padding is None else padding + 1)
+
+
+def _own_prompt(model: Any) -> str | None:
+    prompts = {name.lower(): prompt for name, prompt in model.prompts.items()}
+    return prompts.get("classification") or model.prompts.get(model.default_prompt_name)

@@ -37,6 +37,13 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
+# The version that the tests run on. The extras would otherwise take the newest.
+.venv/.torch: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet torch==2.13.0
+	touch $@
+
+.venv/.test .venv/.bench: | .venv/.torch
+
 # The stamp's name is the extra's.
 .venv/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'

@@ -30,6 +30,24 @@ def fitted(model, texts, labels, n_classes=3, seed=0, **extra):
     return model
 
 
+def write_architecture(folder, model_type, **settings):
+    """Write a small network of another kind, with the same words, and return its path."""
+    import transformers
+
+    write_encoder(folder)
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"model_type": model_type, **settings}
+    transformers.set_seed(0)
+    network = transformers.AutoModel.from_config(transformers.AutoConfig.for_model(**config))
+    network.save_pretrained(folder)
+    padding = {"pad_token": "[PAD]"} if model_type != "gpt2" else {}
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_file=str(folder / "tokenizer.json"), **padding
+    )
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
 def write_encoder(folder, seed=0):
     """Write a one-layer BERT in the Hugging Face format, and return its path."""
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *FILLERS, *np.ravel(TOPICS).tolist()]

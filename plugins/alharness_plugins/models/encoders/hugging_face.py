@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 from alharness_plugins.models.encoders.checkpoint import Checkpoint
 
 if TYPE_CHECKING:
+    from alharness_plugins.models.encoders.static import Static
     from alharness_plugins.models.encoders.transformer import Transformer
 
 # These were trained with a prompt that their model cards give, but their files do not.
 E5 = re.compile(r"\be5-(small|base|large)(-v2|-unsupervised)?/?$")
 KEPT_LOADED = 2
 
-_loaded: dict[tuple[object, ...], Transformer] = {}
+_loaded: dict[tuple[object, ...], Transformer | Static] = {}
 
 
 class HuggingFace:
@@ -49,14 +50,13 @@ class HuggingFace:
 
         return missing_gpu()
 
-    def load(self) -> Transformer:
+    def load(self) -> Transformer | Static:
         """Kept for a worker's later fits and runs."""
-        from alharness_plugins.models.encoders.transformer import Transformer
+        from alharness_plugins.models.encoders.loading import load
 
         key = self.identity()
-        _loaded[key] = _loaded.pop(key, None) or Transformer(
-            self._checkpoint, self._prompt, self._max_tokens
-        )
+        known = _loaded.pop(key, None)
+        _loaded[key] = known or load(self._checkpoint, self._prompt, self._max_tokens)
         if len(_loaded) > KEPT_LOADED:
             del _loaded[next(iter(_loaded))]
         return _loaded[key]

@@ -1,18 +1,14 @@
-"""A pretrained transformer with its own pooling, as sentence-transformers loads it."""
+"""A pretrained transformer with its own pooling, run in batches whose shapes are fixed."""
 
 import copy
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Self
 
 import torch
-import transformers
-from sentence_transformers import SentenceTransformer
 
-from alharness import Floats, UsageError
+from alharness import Floats
 from alharness_plugins.models.encoders import hardware
-from alharness_plugins.models.encoders.checkpoint import Checkpoint
 from alharness_plugins.models.encoders.tokens import Inputs, Tokens
 
 TOKENS_A_BATCH = {"cpu": 128, "cuda": 8192}
@@ -21,20 +17,20 @@ LENGTH_STEP = {"cpu": 1, "cuda": 32}
 
 
 class Transformer:
-    def __init__(self, checkpoint: Checkpoint, prompt: str | None, max_tokens: int | None) -> None:
-        self.name = checkpoint.name
+    def __init__(self, name: str, model: Any, prompt: str | None, max_tokens: int | None) -> None:
+        self.name = name
         self.device = hardware.device()
         self.dtype = torch.float32
-        with hardware.minding_memory(self.name):
-            model = _load(checkpoint).to(self.device).eval()
-            hardware.lay_out(model)
+        hardware.lay_out(model)
         self.network = torch.nn.Sequential(*model.children())
         self.config = model.transformers_model.config
         self.width: int = model.get_embedding_dimension()
         self._most_tokens = min(max_tokens or model.max_seq_length, _positions(model))
         model.max_seq_length = self._most_tokens
-        self.tokens = Tokens(model, _own_prompt(model) if prompt is None else prompt)
         self._tokenizer = model.tokenizer
+        if self._tokenizer.pad_token is None:  # As in GPT-2. Padding is masked, so any token does.
+            self._tokenizer.pad_token = self._tokenizer.convert_ids_to_tokens(0)
+        self.tokens = Tokens(model, prompt)
 
     def copy(self, precision: str) -> Self:
         """The same encoder with weights of its own, to be trained."""
@@ -84,31 +80,6 @@ class Transformer:
             return self.network[0](inputs)["token_embeddings"].float()
 
 
-def _load(checkpoint: Checkpoint) -> Any:
-    folder = checkpoint.folder()
-    # Both would report, in every worker, that the checkpoint's language-model head goes unused.
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
-    try:
-        model = SentenceTransformer(
-            str(folder),
-            device="cpu",
-            local_files_only=True,
-            trust_remote_code=False,
-            # Left to the checkpoint, the attention could be a kernel that is fetched from the hub.
-            model_kwargs={"dtype": torch.float32, "attn_implementation": None},
-        )
-    except Exception as error:
-        if hardware.is_out_of_memory(error):
-            raise
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        if "trust_remote_code" in str(error):
-            reason = "it needs code of its own, which alharness never runs"
-        raise UsageError(f"Cannot load the encoder {checkpoint.name!r}: {reason}.") from error
-    return model
-
-
 def _positions(model: Any) -> int:
     """The most tokens that the network can take. RoBERTa counts on from its padding's number."""
     network = model.transformers_model
@@ -116,8 +87,3 @@ def _positions(model: Any) -> int:
     padding = getattr(table, "padding_idx", None)
     positions = getattr(network.config, "max_position_embeddings", -1)
     return (positions if positions > 0 else 512) - (0 if padding is None else padding + 1)
-
-
-def _own_prompt(model: Any) -> str | None:
-    prompts = {name.lower(): prompt for name, prompt in model.prompts.items()}
-    return prompts.get("classification") or model.prompts.get(model.default_prompt_name)

@@ -32,6 +32,8 @@ def make(request, encoder):
         "albert": {"encoder": encoder, "max_tokens": 12, "steps": 60},
         "mda-bilstm": {"width": 16, "hidden": 16},
         "sentence": {"encoder": encoder, "max_tokens": 12},
+        "finetune": {"encoder": encoder, "max_tokens": 12, "steps": 8},
+        "setfit": {"encoder": encoder, "max_tokens": 12, "steps": 8},
         "sklearn": {"pipeline": make_pipeline(TfidfVectorizer(), SGDClassifier())},
     }
 

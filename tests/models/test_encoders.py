@@ -14,9 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import alharness
 from alharness_plugins.models.albert import Albert
+from alharness_plugins.models.encoders.checkpoint import Checkpoint
 from alharness_plugins.models.encoders.frozen import FrozenEncoder
 from alharness_plugins.models.encoders.hugging_face import HuggingFace
 from alharness_plugins.models.sentence import Sentence
@@ -41,16 +43,20 @@ def own_folder(tmp_path):
 
 @pytest.fixture
 def encoded(monkeypatch):
-    """The texts that reach a Hugging Face model, which is replaced by a cheap function."""
-    texts = []
+    """The texts that reach a Hugging Face model, which is replaced by a cheap one."""
+    seen = []
 
-    def encode(text):
-        texts.append(text)
-        time.sleep(0.001)  # Lets other threads run.
-        return np.full((100, 100), len(text) / 3)
+    class Cheap:
+        def shapes(self, texts):
+            return [(2, len(text) % 5) for text in texts]
 
-    monkeypatch.setattr(HuggingFace, "load", lambda self, max_tokens: encode)
-    return texts
+        def encode(self, texts, pooled):
+            seen.extend(texts)
+            time.sleep(0.001)  # Lets other threads run.
+            return [np.full((100, 100), len(text) / 3) for text in texts]
+
+    monkeypatch.setattr(HuggingFace, "load", lambda self: Cheap())
+    return seen
 
 
 @pytest.fixture
@@ -91,12 +97,11 @@ def test_a_text_is_cut_to_what_the_encoder_can_take(folder):
 
 
 def test_a_value_does_not_depend_on_who_filled_the_store(folder, own_folder, tmp_path, monkeypatch):
-    texts = ["goal", "the big new film today"]
-    forward = encoder(folder)(texts)
+    texts = ["goal", "bank", "the big new film today", *examples(40)[0]]
+    together = encoder(folder)(texts)
     monkeypatch.setenv("ALHARNESS_CACHE", str(tmp_path / "another"))
-    backward = encoder(own_folder)(texts[::-1])[::-1]
-    for one, other in zip(forward, backward, strict=True):
-        np.testing.assert_array_equal(one, other)
+    for text, states in zip(texts[::-1], together[::-1], strict=True):
+        np.testing.assert_array_equal(encoder(own_folder)([text])[0], states)
 
 
 def test_only_texts_that_are_asked_for_are_encoded_and_only_once(own_folder, encoded):
@@ -122,7 +127,29 @@ def test_the_key_follows_weights_and_settings_but_not_names(own_folder, tmp_path
     encoder(own_folder, max_tokens=5)(["a"])
     encoder(own_folder, pooled=True)(["a"])
     encoder(write_encoder(Path(own_folder), seed=1))(["a"])
-    assert len(encoded) == 4
+    Sentence(own_folder, max_tokens=12).embed(["a"])
+    Sentence(own_folder, max_tokens=12, prompt="the ").embed(["a"])
+    assert len(encoded) == 6
+
+
+@pytest.mark.parametrize("damaged", ["cache.db", "*/*/*.val"])
+def test_a_store_that_was_cut_short_mends_itself(own_folder, tmp_path, monkeypatch, damaged):
+    class Large:  # Values of this size get files of their own.
+        def shapes(self, texts):
+            return [(1, 0)] * len(texts)
+
+        def encode(self, texts, pooled):
+            return [np.full((200, 100), len(text)) for text in texts]
+
+    monkeypatch.setattr(HuggingFace, "load", lambda self: Large())
+    first = encoder(own_folder)
+    first(["a", "bb"])
+    first._store.close()
+    files = list((tmp_path / "cache" / "encodings").glob(damaged))
+    assert files
+    for file in files:
+        os.truncate(file, file.stat().st_size // 3)
+    assert [states[0, 0] for states in encoder(own_folder)(["a", "bb"])] == [1, 2]
 
 
 def test_the_store_keeps_to_its_bound_and_answers_stay_right(own_folder, encoded, monkeypatch):
@@ -139,17 +166,21 @@ def test_a_wrong_bound_is_refused(monkeypatch, setting):
         Sentence()
 
 
-def test_with_every_text_stored_keras_is_not_even_imported(folder):
+def test_planning_imports_no_pytorch_and_stored_texts_need_no_encoder(folder):
     encoder(folder, pooled=True)(["goal", "bank"])
     result = python(f"""
 import sys
-from alharness_plugins.models import Sentence
+from alharness_plugins.models import FineTune, Sentence
 model = Sentence({folder!r}, max_tokens=12)
-model.fetch()
+for each in model, FineTune({folder!r}):
+    each.weights_digest(), each.fetch()
+print("torch" in sys.modules)
+import torch
+torch.set_num_threads({torch.get_num_threads()})
 model.fit(["goal", "bank"], [0, 1], n_classes=2, rng=None)
-print(model.predict_proba(["bank"]).argmax(), "keras" in sys.modules)
+print(model.predict_proba(["bank"]).argmax(), "transformers" in sys.modules)
 """)
-    assert result.stdout == "1 False\n", result.stderr
+    assert result.stdout == "False\n1 False\n", result.stderr
 
 
 def test_wrong_folders_are_named(own_folder, tmp_path):
@@ -157,33 +188,23 @@ def test_wrong_folders_are_named(own_folder, tmp_path):
         Albert("./nowhere")
     with pytest.raises(ValueError, match="only for an encoder from TensorFlow Hub"):
         Albert(own_folder, preprocessor=own_folder)
-    with pytest.raises(alharness.UsageError, match=r"has no config\.json and no tokenizer\.json"):
+    with pytest.raises(ValueError, match="revision is only for a model on huggingface"):
+        Sentence(own_folder, revision="main")
+    with pytest.raises(alharness.UsageError, match=r"has no model\.safetensors"):
         Albert(str(tmp_path)).fetch()
-    Path(own_folder, "config.json").write_text(json.dumps({"model_type": "mpnet"}))
-    with pytest.raises(alharness.UsageError, match=r"type 'mpnet'\. These work: albert, bert"):
-        Albert(own_folder).fetch()
+    Path(own_folder, "config.json").write_text(json.dumps({"model_type": "unheard-of"}))
+    with pytest.raises(alharness.UsageError, match=r"^Cannot load the encoder .*unheard-of.*\.$"):
+        Sentence(own_folder).embed(["goal"])
 
 
 @pytest.mark.parametrize(
     ("module", "name", "extra"),
-    [("keras_hub", "org/name", "albert"), ("tensorflow_hub", "http://127.0.0.1/model", "hub")],
+    [("torch", "org/name", "transformers"), ("tensorflow_hub", "http://127.0.0.1/model", "hub")],
 )
 def test_a_missing_extra_gives_the_install_command(monkeypatch, module, name, extra):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(alharness.UsageError, match=rf"pip install '\.\[{extra}\]'"):
         Sentence(name)
-
-
-@pytest.mark.parametrize("offline", ["0", "1"])
-def test_a_model_that_cannot_be_had_gives_one_clear_line(server, tmp_path, offline):
-    result = python(
-        "from alharness_plugins.models import Albert; Albert('nobody/nothing').fetch()",
-        HF_ENDPOINT=server,
-        HF_HOME=str(tmp_path / "hf"),
-        HF_HUB_OFFLINE=offline,
-    )
-    last = result.stderr.splitlines()[-1]
-    assert "UsageError: Cannot download the encoder 'nobody/nothing'" in last
 
 
 @pytest.fixture(scope="module")
@@ -249,27 +270,24 @@ def test_a_hub_address_without_a_model_gives_one_clear_line(server, tmp_path, na
 
 @pytest.mark.pretrained
 def test_the_real_albert_matches_sentencepiece_and_a_literal_forward_pass():
-    from huggingface_hub import hf_hub_download
     from sentencepiece import SentencePieceProcessor
 
     name, text = Albert().encoder, "A TERRIBLE film, but Amélie's café isn't dull: 7/10!"
     plain = unicodedata.normalize("NFKD", text.lower()).encode("ascii", "ignore").decode()
-    ids = SentencePieceProcessor(hf_hub_download(name, "spiece.model")).encode(plain)
+    ids = SentencePieceProcessor(str(Checkpoint(name).folder() / "spiece.model")).encode(plain)
 
     (ours,) = encoder(name, max_tokens=128)([text])
 
-    expected = token_vectors(HuggingFace(name).files()[0].parent, [2, *ids, 3])
+    expected = token_vectors(Checkpoint(name).folder(), [2, *ids, 3])
     np.testing.assert_allclose(ours, expected, rtol=0.001, atol=0.001)
 
 
 @pytest.mark.pretrained
 def test_the_real_minilm_matches_a_literal_forward_pass_and_knows_related_words():
-    from huggingface_hub import hf_hub_download
-
     model = Sentence()
-    words = Path(hf_hub_download(model.encoder, "vocab.txt")).read_text("utf-8").split("\n")
+    words = (Checkpoint(model.encoder).folder() / "vocab.txt").read_text("utf-8").split("\n")
     ids = [words.index(word) for word in ["[CLS]", "the", "cafe", "closed", ".", "[SEP]"]]
-    mean = token_vectors(HuggingFace(model.encoder).files()[0].parent, ids).mean(axis=0)
+    mean = token_vectors(Checkpoint(model.encoder).folder(), ids).mean(axis=0)
     ours = model.embed(["The Café closed."])
     np.testing.assert_allclose(ours, [mean / np.linalg.norm(mean)], atol=0.001)
 

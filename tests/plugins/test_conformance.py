@@ -16,9 +16,11 @@ PARAMETERS = {
     "colstm": "steps=40",
     "albert": "steps=40,max_tokens=16",
     "sentence": "max_tokens=16",
+    "finetune": "steps=2,max_tokens=16",
+    "setfit": "steps=2,max_tokens=16",
     "mda-bilstm": "width=16,hidden=16",
 }
-PRETRAINED = {"albert", "sentence"}
+PRETRAINED = {"albert", "sentence", "finetune", "setfit"}
 # These need the network. tests/data loads them from made-up files.
 DOWNLOADED = {"imdb-full", "trec6", "subj", "cr", "ag-news"}
 BUILT_INS = [

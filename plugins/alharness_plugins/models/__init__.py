@@ -4,10 +4,12 @@ import alharness
 from alharness_plugins.models.albert import Albert
 from alharness_plugins.models.cnn import CNN
 from alharness_plugins.models.colstm import CoLSTM
+from alharness_plugins.models.finetune import FineTune
 from alharness_plugins.models.logreg import LogReg
 from alharness_plugins.models.mda.model import MDABiLSTM
 from alharness_plugins.models.mlp import MLP
 from alharness_plugins.models.sentence import Sentence
+from alharness_plugins.models.setfit import SetFit
 from alharness_plugins.models.sklearn_adapter import Sklearn, is_estimator
 
 
@@ -19,6 +21,8 @@ def alharness_models() -> dict[str, type[alharness.Model]]:
         "cnn": CNN,
         "colstm": CoLSTM,
         "sentence": Sentence,
+        "finetune": FineTune,
+        "setfit": SetFit,
         "albert": Albert,
         "mda-bilstm": MDABiLSTM,
         "sklearn": Sklearn,

@@ -1,0 +1,1 @@
+"""Trains all the layers of a pretrained transformer, for `finetune` and `setfit`."""

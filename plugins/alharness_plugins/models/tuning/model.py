@@ -1,0 +1,143 @@
+"""What `finetune` and `setfit` share: each fit trains a fresh copy of a pretrained encoder."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from alharness import Floats, Integers
+from alharness_plugins.models.encoders.hugging_face import HuggingFace
+from alharness_plugins.models.encoders.tensorflow_hub import is_handle
+from alharness_plugins.models.sentence import Sentence
+from alharness_plugins.models.weighting import balance, merge_copies
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from alharness_plugins.models.encoders.transformer import Transformer
+
+MIN_STEPS = 60
+BASE_WIDTH = 768  # Of the encoders for which the papers give their rates.
+
+
+@dataclass(eq=False)
+class TunedModel(ABC):
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    max_tokens: int = 128
+    batch_size: int = 16
+    rate: float | None = None
+    steps: int | None = None
+    epochs: int | None = None
+    balanced: bool = True
+    bfloat16: bool = True
+    capture: bool = True
+    revision: str | None = None
+    prompt: str | None = None
+
+    embeds_before_fit: ClassVar = True
+    default_epochs: ClassVar[int]
+    default_rate: ClassVar[float]
+
+    def __post_init__(self) -> None:
+        for name in ("batch_size", "steps", "epochs"):
+            if (count := getattr(self, name)) is not None and count < 1:
+                raise ValueError(f"{name} must be at least 1")
+        if self.steps and self.epochs:
+            raise ValueError("give steps or epochs, not both")
+        if self.rate is not None and not 0 < self.rate < 1:
+            raise ValueError("rate must be a number between 0 and 1")
+        if is_handle(self.encoder):
+            raise ValueError("an encoder from TensorFlow Hub cannot be fine-tuned")
+        self._source = HuggingFace(self.encoder, self.revision, self.prompt, self.max_tokens)
+        self._untuned = Sentence(
+            self.encoder, max_tokens=self.max_tokens, revision=self.revision, prompt=self.prompt
+        )
+        self._tuned: Transformer | None = None
+        self._embeddings: dict[str, Floats] = {}
+
+    def weights_digest(self) -> str:
+        return self._source.digest
+
+    def fetch(self) -> None:
+        self._source.fetch()
+
+    def missing_gpu(self) -> str | None:
+        return self._source.missing_gpu()
+
+    def prepare(self, pool_texts: Sequence[str]) -> None:
+        """Load the encoder now, so that a fit's seconds hold no import."""
+        self._source.load()
+
+    def fit(
+        self,
+        texts: Sequence[str],
+        labels: Integers,
+        *,
+        n_classes: int,
+        rng: np.random.Generator,
+        weights: Floats | None = None,
+    ) -> None:
+        from alharness_plugins.models.encoders import hardware
+
+        texts, labels, weights = merge_copies(texts, labels, weights)
+        if not texts:
+            raise ValueError("an encoder needs at least one text to train on")
+        steps = self._steps_for(round(weights.sum()))
+        if self.balanced:
+            weights = balance(labels, weights)
+        self.hardware = hardware.card()
+        self.device = "gpu" if self.hardware else "cpu"
+        self.precision = "bfloat16" if self.bfloat16 and hardware.has_bfloat16() else "float32"
+        self._tuned, self._embeddings = None, {}  # Frees the last fit's weights first.
+        with hardware.minding_memory(self.encoder):
+            self._train(texts, labels, weights, n_classes, steps, rng)
+
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """The encoder's embeddings, at unit length. Before a fit, they are the pretrained ones."""
+        if self._tuned is None:
+            return self._untuned.embed(texts)
+        # A sampler may ask for the pool's probabilities and its embeddings: encode it once.
+        new = [text for text in dict.fromkeys(texts) if text not in self._embeddings]
+        self._embeddings.update(zip(new, self._tuned.encode(new, pooled=True), strict=True))
+        rows = np.array([self._embeddings[text] for text in texts], np.float32)
+        return rows.reshape(len(texts), self._tuned.width)
+
+    def _steps_for(self, labels_bought: int) -> int:
+        epochs = self.epochs or self.default_epochs
+        floor = 1 if self.epochs else MIN_STEPS
+        return self.steps or max(math.ceil(epochs * labels_bought / self.batch_size), floor)
+
+    def _tune(
+        self,
+        loss: nn.Module,
+        texts: list[str],
+        labels: Integers,
+        batches: Integers,
+        rng: np.random.Generator,
+    ) -> None:
+        from alharness_plugins.models.tuning.training import train
+
+        encoder = self._tuned = self._source.load().copy(self.precision)
+        # Wider layers need smaller steps.
+        rate = self.rate or self.default_rate * BASE_WIDTH / encoder.config.hidden_size
+        train(encoder, loss, texts, labels, batches, rate=rate, capture=self.capture, rng=rng)
+
+    @abstractmethod
+    def _train(
+        self,
+        texts: list[str],
+        labels: Integers,
+        weights: Floats,
+        n_classes: int,
+        steps: int,
+        rng: np.random.Generator,
+    ) -> None:
+        """Tune the encoder, and fit whatever `predict_proba` needs on top of it."""
+
+    @abstractmethod
+    def predict_proba(self, texts: Sequence[str]) -> Floats: ...

@@ -31,7 +31,7 @@ FORMS = {
     ),
     "trec6": (
         {"TREC.train": b"HUM:ind Who is Zo\xeb : a cat ?\n", "TREC.test": b"NUM:date When ?\n"},
-        [["Who is Zoë : a cat ?", "HUM", "train"], ["When ?", "NUM", "test"]],
+        [["Who is Zoë : a cat ?", "human", "train"], ["When ?", "number", "test"]],
     ),
     "subj": (
         {"subj.objective": b"he waits \x85 and goes\n", "subj.subjective": b"dull . \n"},
@@ -44,6 +44,47 @@ FORMS = {
     "ag-news": (
         {"test.csv": b'"4","A ""moon""","Seen, at last."\n"2","Cup","We won."\n'},
         [['A "moon". Seen, at last.', "Sci/Tech"], ["Cup. We won.", "Sports"]],
+    ),
+    "banking77": (
+        {
+            "train.csv": b'text,category\r\n"Gone,\nagain",Refund_not_showing_up\r\n',
+            "test.csv": b"text,category\r\nIt came back,reverted_card_payment?\r\n",
+        },
+        [
+            ["Gone,\nagain", "refund not showing up", "train"],
+            ["It came back", "reverted card payment", "test"],
+        ],
+    ),
+    "clinc150": (
+        {
+            "data_full.json": b"""{"oos_val": [["why", "oos"]], "val": [["hi", "greeting"]],
+            "train": [["heads", "flip_coin"]], "test": [["ok", "yes"]]}"""
+        },
+        [["heads", "flip coin", "train"], ["hi", "greeting", "train"], ["ok", "yes", "test"]],
+    ),
+    "sst5": (
+        {
+            "stsa.fine.train": "4 touché\n".encode(),
+            "stsa.fine.dev": b"2 2 hours\n",
+            "stsa.fine.test": b"0 awful\n",
+        },
+        [
+            ["touché", "very positive", "train"],
+            ["2 hours", "neutral", "train"],
+            ["awful", "very negative", "test"],
+        ],
+    ),
+    "counterfactual": (
+        {
+            "EN_train.tsv": b'sentence\tis_counterfactual\n"I wish it were 5"" wide"\t1\n',
+            "EN_valid.tsv": b"sentence\tis_counterfactual\nIt fits, just\t0\n",
+            "EN_test.tsv": b"sentence\tis_counterfactual\nHad I known\t1\n",
+        },
+        [
+            ['I wish it were 5" wide', "counterfactual", "train"],
+            ["It fits, just", "not counterfactual", "train"],
+            ["Had I known", "counterfactual", "test"],
+        ],
     ),
 }
 

@@ -4,6 +4,7 @@ import pytest
 from alharness import Label
 from alharness.registry.discovery import Registry
 from alharness.testing import assert_conforms, check
+from alharness_plugins.datasets import alharness_datasets
 from alharness_plugins.models.logreg import LogReg
 from support import run, sampler_file
 
@@ -20,7 +21,7 @@ PARAMETERS = {
 }
 PRETRAINED = {"albert", "sentence"}
 # These need the network. tests/data loads them from made-up files.
-DOWNLOADED = {"imdb-full", "trec6", "subj", "cr", "ag-news"}
+DOWNLOADED = {name for name, cls in alharness_datasets().items() if hasattr(cls, "fetch")}
 BUILT_INS = [
     pytest.param(kind, name, marks=[pytest.mark.pretrained] * (name in PRETRAINED))
     for kind in ("sampler", "augmenter", "model", "policy", "dataset")

@@ -1,7 +1,17 @@
 """The named data sets."""
 
 import alharness
-from alharness_plugins.datasets.downloaded import AgNews, CustomerReviews, ImdbFull, Subj, Trec6
+from alharness_plugins.datasets.downloaded import (
+    AgNews,
+    Banking77,
+    Clinc150,
+    Counterfactual,
+    CustomerReviews,
+    ImdbFull,
+    Sst5,
+    Subj,
+    Trec6,
+)
 from alharness_plugins.datasets.embedded import Imdb, RottenTomatoes
 
 
@@ -15,4 +25,8 @@ def alharness_datasets() -> dict[str, type[alharness.Dataset]]:
         "subj": Subj,
         "cr": CustomerReviews,
         "ag-news": AgNews,
+        "banking77": Banking77,
+        "clinc150": Clinc150,
+        "sst5": Sst5,
+        "counterfactual": Counterfactual,
     }

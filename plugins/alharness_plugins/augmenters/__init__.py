@@ -6,19 +6,23 @@ import alharness
 from alharness_plugins.augmenters.aeda import Aeda
 from alharness_plugins.augmenters.eda import Eda
 from alharness_plugins.augmenters.function import Function
+from alharness_plugins.augmenters.label_names import LabelNames
 from alharness_plugins.augmenters.none import NoAugmentation
 from alharness_plugins.augmenters.plsda import Plsda
 from alharness_plugins.augmenters.repeat import Repeat
+from alharness_plugins.augmenters.self_training import SelfTraining
 
 
 @alharness.hookimpl
-def alharness_augmenters() -> Mapping[str, type[alharness.Augmenter]]:
+def alharness_augmenters() -> Mapping[str, type[alharness.Augmenter | alharness.Expander]]:
     return {
         "none": NoAugmentation,
         "repeat": Repeat,
         "plsda": Plsda,
         "eda": Eda,
         "aeda": Aeda,
+        "self-training": SelfTraining,
+        "label-names": LabelNames,
         "function": Function,
     }
 

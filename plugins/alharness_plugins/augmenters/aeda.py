@@ -20,6 +20,8 @@ class Aeda:
     Each of `n` draws puts a mark before some words: at least one, and at most the share `ratio`.
     """
 
+    version = 1
+
     def __init__(self, n: int = 16, ratio: float = 1 / 3) -> None:
         if n < 1:
             raise ValueError("n must be at least 1")

@@ -19,6 +19,8 @@ class Eda:
     Each of `n` draws applies one of the four operations to the share `alpha` of a text's words.
     """
 
+    version = 1
+
     def __init__(self, n: int = 16, alpha: float = 0.05) -> None:
         if n < 1:
             raise ValueError("n must be at least 1")

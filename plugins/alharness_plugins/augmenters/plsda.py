@@ -22,6 +22,8 @@ class Plsda:
     candidate drawn uniformly.
     """
 
+    version = 1
+
     def __init__(
         self,
         n: int = 5,

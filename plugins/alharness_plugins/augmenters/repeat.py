@@ -13,6 +13,9 @@ class Repeat:
     Copies hold no new information, so whatever they gain is the effect of longer training.
     """
 
+    version = 1
+    is_placebo = True
+
     def __init__(self, n: int = 5) -> None:
         if n < 1:
             raise ValueError("n must be at least 1")

@@ -13,12 +13,16 @@ ESTIMATES_IN_SLOPE = 4
 class Guided(Balanced):
     """Only have positives written."""
 
+    version = 1
+
     def next(self, history: History) -> Generate:
         return self.generate(history)
 
 
 class GuidedHybrid(Balanced):
     """Have positives written until learning levels off, then label."""
+
+    version = 1
 
     def __init__(self, slope: float = 5e-5, negatives: int = 3) -> None:
         super().__init__(negatives)

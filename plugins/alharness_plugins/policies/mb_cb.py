@@ -10,6 +10,8 @@ from alharness_plugins.policies.rare import Balanced
 class MakeBalancedCostBound(Balanced):
     """Label or generate, whichever may give a positive more cheaply."""
 
+    version = 1
+
     def __init__(self, c: float = 1.0, negatives: int = 3) -> None:
         super().__init__(negatives)
         if c < 0:

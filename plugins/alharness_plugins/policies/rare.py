@@ -33,6 +33,7 @@ class Balanced:
 class LabelOnly(Balanced):
     """Only label, and drop most of a batch's negatives."""
 
+    version = 1
     needs = ("positive",)
 
     def next(self, history: History) -> Label:
@@ -41,6 +42,8 @@ class LabelOnly(Balanced):
 
 class RoundRobin(Balanced):
     """Have a batch written, then one labelled, and so on."""
+
+    version = 1
 
     def next(self, history: History) -> Label | Generate:
         return Label(history.batch) if len(history.purchases) % 2 else self.generate(history)

@@ -1,20 +1,26 @@
 """The built-in samplers."""
 
 import alharness
+from alharness_plugins.samplers.anchoral import AnchorAL
 from alharness_plugins.samplers.badge import Badge
 from alharness_plugins.samplers.bald import Bald
 from alharness_plugins.samplers.cal import Contrastive
 from alharness_plugins.samplers.committee import Committee
 from alharness_plugins.samplers.coreset import Coreset
 from alharness_plugins.samplers.density import InformationDensity
+from alharness_plugins.samplers.dropquery import DropQuery
 from alharness_plugins.samplers.ee import ExplorationExploitation
 from alharness_plugins.samplers.entropy import Entropy
+from alharness_plugins.samplers.kmeans import KMeans
 from alharness_plugins.samplers.least_confidence import LeastConfidence
 from alharness_plugins.samplers.margin import Margin
+from alharness_plugins.samplers.maxherding import MaxHerding
 from alharness_plugins.samplers.power_margin import PowerMargin
+from alharness_plugins.samplers.probcover import ProbCover
 from alharness_plugins.samplers.random import Random
 from alharness_plugins.samplers.skactiveml import Configured, Skactiveml, is_strategy
 from alharness_plugins.samplers.typiclust import TypiClust
+from alharness_plugins.samplers.uherding import UHerding
 
 
 @alharness.hookimpl
@@ -33,6 +39,12 @@ def alharness_samplers() -> dict[str, type[alharness.Sampler]]:
         "committee": Committee,
         "density": InformationDensity,
         "power-margin": PowerMargin,
+        "kmeans": KMeans,
+        "maxherding": MaxHerding,
+        "uherding": UHerding,
+        "probcover": ProbCover,
+        "dropquery": DropQuery,
+        "anchoral": AnchorAL,
         "skactiveml": Skactiveml,
     }
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from alharness import Floats, Integers, Query
 from alharness_plugins.samplers.geometry import squared_lengths
-from alharness_plugins.samplers.kmeans import kmeans_plus_plus
+from alharness_plugins.samplers.seeding import kmeans_plus_plus
 
 
 class Badge:
@@ -12,6 +12,8 @@ class Badge:
 
     Ash et al. 2020, "Deep Batch Active Learning by Diverse, Uncertain Gradient Lower Bounds".
     """
+
+    version = 1
 
     def select(self, query: Query) -> Integers:
         # With the predicted class as its label, a text's last-layer gradient is error ⊗ embedding.

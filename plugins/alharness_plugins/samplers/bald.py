@@ -14,6 +14,8 @@ class Bald:
     Houlsby et al. 2011, "Bayesian Active Learning for Classification and Preference Learning".
     """
 
+    version = 1
+
     def __init__(self, members: int = 5) -> None:
         if members < 2:
             raise ValueError("members must be at least 2")

@@ -15,6 +15,8 @@ class Committee:
     Engelson 1995.
     """
 
+    version = 1
+
     def __init__(self, members: int = 5) -> None:
         if members < 2:
             raise ValueError("members must be at least 2")

@@ -14,10 +14,12 @@ class Coreset:
     Approach", algorithm 1 (k-centre greedy).
     """
 
+    version = 1
+
     def select(self, query: Query) -> Integers:
-        origin = query.labelled.embeddings[0]
-        pool = relative_to(origin, query.pool.embeddings)
-        labelled = relative_to(origin, query.labelled.embeddings)
+        first = [] if len(query.labelled) else [int(query.rng.integers(len(query.pool)))]
+        known = query.pool.embeddings[first] if first else query.labelled.embeddings
+        pool, members = relative_to(known[0], query.pool.embeddings), relative_to(known[0], known)
         lengths = squared_lengths(pool)
 
         def squared_distance_to_nearest(x: Integers, centres: Floats) -> Floats:
@@ -26,12 +28,12 @@ class Coreset:
             distances: Floats = lengths[x] + partial.min(axis=0)
             return distances
 
-        return np.array(
-            greedy(
-                query.n,
-                squared_distance_to_nearest,
-                rows=pool,
-                members=labelled,
-                magnitudes=lengths,
-            )
+        rest = greedy(
+            query.n - len(first),
+            squared_distance_to_nearest,
+            rows=pool,
+            members=members,
+            taken=first,
+            magnitudes=lengths,
         )
+        return np.array(first + rest)

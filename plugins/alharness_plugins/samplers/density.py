@@ -16,6 +16,8 @@ class InformationDensity:
     Tasks".
     """
 
+    version = 1
+
     def __init__(self, beta: float = 1.0) -> None:
         if not 0 <= beta < math.inf:
             raise ValueError("beta must be a finite number, at least 0")

@@ -19,6 +19,8 @@ class ExplorationExploitation:
     for Sentiment Analysis", section 3.2.5.1, after Yin et al. 2017.
     """
 
+    version = 1
+
     def __init__(
         self, alpha: float = 1.0, explore: float = 0.5, lsa: Literal["pool", "labelled"] = "pool"
     ) -> None:

@@ -11,5 +11,7 @@ class Entropy:
     Settles 2009, "Active Learning Literature Survey", section 3.1.
     """
 
+    version = 1
+
     def select(self, query: Query) -> Integers:
         return largest(entropy(query.pool.probabilities), query.n)

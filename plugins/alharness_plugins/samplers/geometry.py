@@ -1,12 +1,14 @@
-"""Euclidean distances in float32, a block of rows at a time, so that memory stays linear."""
+"""Distances in float32, a block of rows at a time, so that memory stays linear."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from alharness import Floats, Integers
+from alharness_plugins.samplers.ranking import largest
 
 _BLOCK_CELLS = 2**18  # A megabyte, which stays in the processor's cache.
+_FEW = 2048  # Up to this many references, repeated argmax is faster than a partition of each row.
 
 
 def blocks(rows: int, columns: int) -> Iterator[slice]:
@@ -26,18 +28,29 @@ def relative_to(origin: Floats, rows: Floats) -> Floats:
     return moved.astype(np.float32, copy=False)
 
 
-def nearest(rows: Floats, references: Floats, k: int = 1) -> Integers:
-    """For each row, the positions of its `k` nearest references, in order of position."""
-    origin = references[0]
-    references = relative_to(origin, references)
-    # [x, 1] times this is |x − y|² less |x|², which is the same for every y.
-    weights = np.vstack([-2 * references.T, squared_lengths(references)])
-    found = np.empty((len(rows), k), np.intp)
+def unit(rows: Floats) -> Floats:
+    """Rows of length 1 in float32, whose products are cosines. A row of zeros stays so."""
+    rows = np.asarray(rows, np.float32)
+    lengths = np.sqrt(squared_lengths(rows))
+    scaled: Floats = rows / np.where(lengths > 0, lengths, 1)[:, None]
+    return scaled
+
+
+def nearest(rows: Floats, references: Floats, k: int) -> tuple[Integers, Floats]:
+    """For each unit row, its `k` nearest unit references and their cosines, the nearest first.
+
+    Ties go to the lower position.
+    """
+    found, cosines = np.empty((len(rows), k), np.intp), np.empty((len(rows), k), np.float32)
     for block in blocks(len(rows), len(references)):
-        moved = relative_to(origin, rows[block])
-        distances = np.hstack([moved, np.ones((len(moved), 1), np.float32)]) @ weights
-        # For small k, repeated argmin beats argpartition, and ties go to the lower position.
+        products = rows[block] @ references.T
+        each = np.arange(len(products))
+        if len(references) > _FEW:
+            found[block] = [largest(row, k) for row in products]
+            cosines[block] = products[each[:, None], found[block]]
+            continue
         for rank in range(k):
-            found[block, rank] = distances.argmin(axis=1)
-            distances[np.arange(len(distances)), found[block, rank]] = np.inf
-    return np.sort(found, axis=1)
+            found[block, rank] = best = products.argmax(axis=1)
+            cosines[block, rank] = products[each, best]
+            products[each, best] = -np.inf
+    return found, cosines

@@ -10,5 +10,7 @@ class LeastConfidence:
     Lewis and Gale 1994, "A Sequential Algorithm for Training Text Classifiers".
     """
 
+    version = 1
+
     def select(self, query: Query) -> Integers:
         return smallest(query.pool.probabilities.max(axis=1), query.n)

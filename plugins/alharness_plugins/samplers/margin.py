@@ -11,5 +11,7 @@ class Margin:
     Scheffer, Decomain and Wrobel 2001, "Active Hidden Markov Models for Information Extraction".
     """
 
+    version = 1
+
     def select(self, query: Query) -> Integers:
         return smallest(margin(query.pool.probabilities), query.n)

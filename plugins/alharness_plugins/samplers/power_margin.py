@@ -13,6 +13,8 @@ class PowerMargin:
     Kirsch et al. 2023, "Stochastic Batch Acquisition: A Simple Baseline for Deep Active Learning".
     """
 
+    version = 1
+
     def __init__(self, beta: float = 1.0) -> None:
         if not 0 <= beta < math.inf:
             raise ValueError("beta must be a finite number, at least 0")

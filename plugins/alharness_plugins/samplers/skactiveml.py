@@ -16,6 +16,8 @@ class Skactiveml:
     `options` holds the strategy's own parameters, as in `method=entropy+eps=1e-6`.
     """
 
+    version = 1
+
     def __init__(
         self,
         strategy: str = _DEFAULT,
@@ -47,6 +49,8 @@ class Skactiveml:
 
 class Configured:
     """Run a scikit-activeml strategy object."""
+
+    version = 1
 
     def __init__(self, strategy: Any, members: int = 5, space: str = "embeddings") -> None:
         from alharness_plugins.samplers.skactiveml_strategies import check

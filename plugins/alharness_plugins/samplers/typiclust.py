@@ -1,23 +1,29 @@
 """Typical clustering."""
 
-from itertools import chain, islice, zip_longest
+from collections.abc import Iterator
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 
 from alharness import Floats, Integers, Query
-from alharness_plugins.samplers.geometry import nearest, squared_lengths
-from alharness_plugins.samplers.kmeans import kmeans
+from alharness_plugins.samplers.clustering import cluster, members_of
+from alharness_plugins.samplers.geometry import nearest, unit
 
-_MAX_CLUSTER = 4096  # Comparing all pairs in a larger cluster would make the time quadratic.
+_MOST_CLUSTERS = 500
+_MINI_BATCHES_ABOVE = 50
+_TOO_SMALL = 5
+_MOST_COMPARED = 4096  # Comparing all pairs in a larger cluster would make the time quadratic.
 
 
 class TypiClust:
     """Pick the most typical text of each large unlabelled cluster.
 
     Hacohen, Dekel and Weinshall 2022, "Active Learning on a Budget: Opposite Strategies Suit High
-    and Low Budgets", algorithm 1.
+    and Low Budgets", algorithm 1, with the safeguards of their code.
     """
+
+    version = 1
 
     def __init__(
         self, neighbours: int = 20, space: Literal["embeddings", "vectors"] = "embeddings"
@@ -30,27 +36,28 @@ class TypiClust:
         self.space = space
 
     def select(self, query: Query) -> Integers:
-        size, k = len(query.pool), len(query.labelled) + query.n
-        points = np.vstack([getattr(query.pool, self.space), getattr(query.labelled, self.space)])
-        clusters = kmeans(points, k, query.rng)
+        size, k = len(query.pool), min(len(query.labelled) + query.n, _MOST_CLUSTERS)
+        parts = [getattr(part, self.space) for part in (query.pool, query.labelled) if len(part)]
+        points = unit(np.vstack(parts))
+        clusters, _ = cluster(points, k, query.rng, mini_batches=k > _MINI_BATCHES_ABOVE)
+        # The fewest labels first, and then the largest.
+        ranked = sorted(members_of(clusters), key=lambda c: (np.sum(c >= size), -len(c), c[0]))
+        large = [members[members < size] for members in ranked if len(members) > _TOO_SMALL]
+        small = [members[members < size] for members in ranked if len(members) <= _TOO_SMALL]
+        # The small clusters serve only where the large ones run dry.
+        picks = (pick for group in (large, small) for pick in self._in_turn(group, points))
+        return np.array(list(islice(picks, query.n)))
 
-        def most_typical_first(cluster: int) -> list[int]:
-            members = np.flatnonzero(clusters == cluster)[: max(_MAX_CLUSTER, query.n)]
-            ranked = members[np.argsort(self._isolation(points[members]), kind="stable")]
-            return [position for position in ranked.tolist() if position < size]
+    def _in_turn(self, clusters: list[Integers], points: Floats) -> Iterator[int]:
+        while clusters := [members for members in clusters if len(members)]:
+            for turn, members in enumerate(clusters):
+                best = self._most_typical(points[members[:_MOST_COMPARED]])
+                yield int(members[best])
+                clusters[turn] = np.delete(members, best)
 
-        # Clusters without a label come first, the largest of them first.
-        ids, firsts, unlabelled = np.unique(clusters[:size], return_index=True, return_counts=True)
-        labels = np.bincount(clusters[size:], minlength=k)[ids]
-        chosen = ids[np.lexsort((firsts, -unlabelled, labels))][: query.n]
-        # One text from each; further turns are taken only if copies left too few clusters.
-        turns = chain.from_iterable(zip_longest(*map(most_typical_first, chosen)))
-        return np.array(list(islice((pick for pick in turns if pick is not None), query.n)))
-
-    def _isolation(self, points: Floats) -> Floats:
-        """Each point's summed distance to its nearest others, the inverse of its typicality."""
-        points = points.astype(np.result_type(points, np.float32), copy=False)
-        neighbours = nearest(points, points, min(self.neighbours + 1, len(points)))
-        distances = np.sqrt([squared_lengths(points - points[others]) for others in neighbours.T])
-        total: Floats = distances.sum(axis=0, dtype=np.float64)
-        return total
+    def _most_typical(self, points: Floats) -> int:
+        """The least mean squared distance to its nearest others, which is the largest cosine."""
+        k = min(self.neighbours, len(points) // 2)
+        _, cosines = nearest(points, points, k + 1)
+        typicality = cosines[:, 1:].sum(axis=1, dtype=float)
+        return int(np.argmax(typicality >= typicality.max() - k * 1e-6))  # Ties, but for rounding.

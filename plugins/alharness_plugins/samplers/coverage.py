@@ -1,0 +1,89 @@
+"""Greedy maximum coverage under a kernel, evaluated lazily (Minoux 1978)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from alharness import Examples, Floats, Integers, Query
+from alharness_plugins.samplers.geometry import nearest, unit
+from alharness_plugins.samplers.ranking import at_most, filled, largest
+
+Kernel: TypeAlias = Callable[[Floats], Floats]
+"""From cosines, which it may overwrite, to how well one text covers another, from 0 to 1."""
+
+CANDIDATES = 10_000
+ROUNDING = 2e-6
+"""The cosine of two copies, in float32, is no further than this from 1."""
+_STEP = 64  # Gains that are brought up to date at a time.
+_LOWEST_EXPONENT = -60  # Below this lie subnormal numbers, which are slow.
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The part of a pool whose texts cover and are covered."""
+
+    positions: Integers
+    examples: Examples
+    points: Floats
+    labelled: Floats
+
+    @classmethod
+    def of(cls, query: Query, limit: int) -> Self:
+        positions = at_most(max(limit, query.n), len(query.pool), query.rng)
+        examples = query.pool.take(positions)
+        points = unit(examples.embeddings)
+        labelled = unit(query.labelled.embeddings) if len(query.labelled) else points[:0]
+        return cls(positions, examples, points, labelled)
+
+    def batch(self, picks: list[int], query: Query) -> Integers:
+        """The picks as positions in the pool, with random texts where they are too few."""
+        return filled(self.positions[picks], query.n, len(query.pool), query.rng)
+
+
+def gaussian(sigma: float) -> Kernel:
+    """exp(−‖x − y‖² / σ²), where ‖x − y‖² = 2 − 2 cos. It is exactly 1 for copies."""
+
+    def kernel(cosines: Floats) -> Floats:
+        cosines -= 1 - ROUNDING
+        cosines *= 2 / max(sigma**2, ROUNDING)
+        return np.exp(cosines.clip(_LOWEST_EXPONENT, 0, out=cosines), out=cosines)
+
+    return kernel
+
+
+def cover(
+    n: int, points: Floats, members: Floats, kernel: Kernel, weights: Floats | None = None
+) -> list[int]:
+    """Up to `n` times, take the x with the largest Σ_y weight(y) · max(k(x, y) − m(y), 0).
+
+    m(y) is the largest k between y and a member or a pick. It only rises, so an old gain is an
+    upper bound, and only texts whose bound could win are looked at again. The picks are the plain
+    loop's, and end early once nothing is left to gain.
+    """
+    covered = np.zeros(len(points), np.float32)
+    if len(members):
+        covered = kernel(nearest(points, members, 1)[1][:, 0])
+    weights = np.asarray(np.ones(len(points)) if weights is None else weights, np.float32)
+    columns = np.ascontiguousarray(points.T)
+
+    def gains(x: Integers) -> Floats:
+        surplus = kernel(points[x] @ columns)
+        surplus -= covered
+        return np.maximum(surplus, 0, out=surplus) @ weights
+
+    bounds = np.full(len(points), np.inf)
+    picks: list[int] = []
+    while len(picks) < n:
+        stale = bounds > 0
+        while stale[best := int(bounds.argmax())]:
+            x = largest(np.where(stale, bounds, -np.inf), min(_STEP, int(stale.sum())))
+            bounds[x], stale[x] = gains(x), False
+        if bounds[best] <= ROUNDING:
+            break
+        pick = int(np.argmax(~stale & (bounds >= bounds[best] * (1 - ROUNDING))))
+        picks.append(pick)
+        bounds[pick] = -np.inf
+        np.maximum(covered, kernel(points[pick] @ columns), out=covered)
+    return picks

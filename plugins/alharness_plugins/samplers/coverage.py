@@ -16,7 +16,7 @@ Kernel: TypeAlias = Callable[[Floats], Floats]
 CANDIDATES = 10_000
 ROUNDING = 2e-6
 """The cosine of two copies, in float32, is no further than this from 1."""
-_STEP = 64  # Gains that are brought up to date at a time.
+_FIRST_STEP, _LARGEST_STEP = 32, 256  # How many gains are brought up to date at a time.
 _LOWEST_EXPONENT = -60  # Below this lie subnormal numbers, which are slow.
 
 
@@ -76,10 +76,11 @@ def cover(
     bounds = np.full(len(points), np.inf)
     picks: list[int] = []
     while len(picks) < n:
-        stale = bounds > 0
+        stale, step = bounds > 0, _FIRST_STEP
         while stale[best := int(bounds.argmax())]:
-            x = largest(np.where(stale, bounds, -np.inf), min(_STEP, int(stale.sum())))
+            x = largest(np.where(stale, bounds, -np.inf), min(step, int(stale.sum())))
             bounds[x], stale[x] = gains(x), False
+            step = min(2 * step, _LARGEST_STEP)
         if bounds[best] <= ROUNDING:
             break
         pick = int(np.argmax(~stale & (bounds >= bounds[best] * (1 - ROUNDING))))

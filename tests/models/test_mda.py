@@ -70,11 +70,21 @@ def test_vectors_come_from_the_pool_or_else_from_the_training_texts():
 
 
 def test_a_fit_tunes_its_own_copy_of_the_vectors_and_reuses_the_graph():
-    first, second = (fitted(small(steps=2), TEXTS, LABELS, 2, seed).fitted for seed in (0, 1))
-    assert first.trainer.graph is second.trainer.graph
+    first = fitted(small(steps=2), TEXTS, LABELS, 2, seed=0).fitted
+    vectors = first.lexicon.vectors.copy()
+    second = fitted(small(steps=2), TEXTS, LABELS, 2, seed=1).fitted
+    assert first.trained.network is second.trained.network
     assert first.lexicon is second.lexicon
-    assert not np.array_equal(first.embeddings, first.lexicon.vectors)
-    assert not np.array_equal(first.embeddings, second.embeddings)
+    np.testing.assert_array_equal(first.lexicon.vectors, vectors)
+    one, other = (np.asarray(fit.trained.vectors["vectors"]) for fit in (first, second))
+    assert not np.array_equal(one[: len(vectors)], vectors)
+    assert not np.array_equal(one, other)
+    assert not one[0].any()
+
+
+def test_dropout_changes_a_fit():
+    with_it, without = (fitted(small(steps=2, dropout=p), TEXTS, LABELS, 2) for p in (0.5, 0))
+    assert not np.allclose(with_it.embed(HELD_OUT), without.embed(HELD_OUT), atol=1e-3)
 
 
 def test_texts_without_any_token_can_be_trained_on():

@@ -9,8 +9,8 @@ import pytest
 
 from alharness_plugins.models.cnn import CNN
 from alharness_plugins.models.colstm import CoLSTM
-from alharness_plugins.models.networks import graphs, vocabulary
-from alharness_plugins.models.networks.embedding import Embedding
+from alharness_plugins.models.networks import embedding, graphs, packing, vocabulary
+from alharness_plugins.models.networks.backend import keras
 
 
 def reviews(n, seed=0, n_classes=2, longest=18):
@@ -91,7 +91,8 @@ def test_training_texts_without_any_word_give_one_prediction_for_all(make):
     np.testing.assert_allclose(probabilities, 0.5, atol=0.05)
 
 
-def test_a_prediction_is_the_same_in_any_chunk(make):
+def test_a_prediction_is_the_same_in_any_chunk_and_call(make, monkeypatch):
+    monkeypatch.setattr(packing, "TEXTS_SENT", 700)
     model = fit(make(steps=10))
     many = model.predict_proba(HELD_OUT * 12)
     np.testing.assert_allclose(many, np.tile(model.predict_proba(HELD_OUT), (12, 1)), atol=1e-5)
@@ -123,6 +124,17 @@ def test_with_epochs_copies_train_for_longer(make):
         return -np.log(model.predict_proba(TEXTS)[np.arange(len(TEXTS)), LABELS]).mean()
 
     assert loss(6) < loss(1) - 0.05
+    assert make(epochs=3).ignores_weights
+    assert not make(steps=3).ignores_weights
+
+
+def test_many_rows_of_small_weight_are_learnt_from_and_those_never_drawn_stay_unknown(make):
+    texts, labels = reviews(3000, seed=2)
+    texts = [f"{text} only{row}" for row, text in enumerate(texts)]
+    weights = np.random.default_rng(0).dirichlet(np.ones(3000)) * 400
+    model = fit(make(), texts, labels, weights=weights)
+    assert (model.predict_proba(HELD_OUT).argmax(axis=1) == TRUTH).mean() > 0.8
+    assert model.fitted.vocabulary.size < 1800
 
 
 def test_later_fits_trace_nothing(make, monkeypatch):
@@ -145,12 +157,23 @@ def test_memory_is_flat_over_100_fits(make):
     assert resident_after(range(20, 120)) - warm < 20e6
 
 
-def test_an_update_moves_only_its_words_and_never_the_padding():
-    embedding = Embedding(5, 0.1, np.random.default_rng(0))
-    before = embedding.table.copy()
-    embedding.update(np.array([0, 2]), np.full((2, 300), 7, np.float32), rate=0.01)
-    embedding.update(np.array([0, 4]), np.zeros((2, 300), np.float32), rate=0.01)
-    np.testing.assert_allclose((embedding.table - before).T, [[0, 0, -0.01, 0, 0]] * 300, atol=1e-7)
+def test_an_update_moves_only_its_rows_and_at_first_by_the_rate():
+    table = embedding.Table.start([embedding.drawn(5, 300, 0.1, np.random.default_rng(0))])
+    before = np.array(table.vectors)
+    gradient = np.full((2, 300), [[7], [0]], np.float32)
+    rate = np.float32(0.01 * np.sqrt(1 - embedding.DECAY))
+    after = table.updated(keras.ops.array([2, 4], "int32"), gradient, rate).vectors
+    expected = np.zeros_like(before)
+    expected[2] = -0.01
+    np.testing.assert_allclose(np.asarray(after) - before, expected, atol=1e-6)
+
+
+def test_a_drawn_table_has_unrelated_uniform_rows():
+    table = embedding.Table.start([embedding.drawn(1000, 300, 0.1, np.random.default_rng(0))])
+    padding, rows = np.split(np.asarray(table.vectors)[:1000], [1])
+    assert not padding.any()
+    assert rows.std() == pytest.approx(0.1 / np.sqrt(3), rel=0.02)
+    assert abs(np.corrcoef(rows) - np.eye(999)).max() < 0.45
 
 
 @pytest.mark.parametrize(

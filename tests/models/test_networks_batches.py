@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from alharness_plugins.models.networks import vocabulary
-from alharness_plugins.models.networks.packing import chunks, pack
+from alharness_plugins.models.networks import embedding, packing, vocabulary
 from alharness_plugins.models.networks.schedule import Schedule
 from alharness_plugins.models.networks.vocabulary import Vocabulary
 
@@ -46,7 +45,7 @@ def test_an_epoch_holds_every_row_once_whatever_its_weight_and_class():
 
 def test_classes_are_drawn_equally_and_their_rows_by_weight():
     drawn = plan(Schedule(steps=300), [0, 0, 0, 0, 1], weights=[1, 0, 0.75, 0.25, 1])
-    assert drawn.texts == ["0", "2", "3", "4"]
+    assert drawn.texts == ("0", "2", "3", "4")
     shares = np.bincount(drawn.batches.ravel()) / drawn.batches.size
     np.testing.assert_allclose(shares, [1 / 4, 3 / 16, 1 / 16, 1 / 2], atol=0.01)
 
@@ -59,8 +58,8 @@ def test_nothing_to_train_on_is_an_error():
 def test_words_are_numbered_as_they_occur_in_training():
     Vocabulary(["d c b a"], str.split, 10)
     known = Vocabulary(["a b a", "", "c a b d"], str.split, max_tokens=3)
-    encoded = known.encode(["c d a", "", "new", "new b b b"])
-    assert [words.tolist() for words in encoded] == [[3, 1], [], [], [2, 2]]
+    words, lengths = known.encode(["c d a", "", "new", "new b b b"])
+    assert (words.tolist(), lengths.tolist()) == ([3, 1, 2, 2], [2, 0, 0, 2])
     assert known.size == 4
 
 
@@ -79,15 +78,30 @@ def test_a_text_is_tokenised_once_until_the_lexicon_is_full(monkeypatch):
     assert read == ["a b", "b c", "a b"]
 
 
-def test_an_empty_cell_follows_each_text():
-    packed = pack([np.array([5, 6, 7]), np.array([], int), np.array([8])], lambda n: n + 1)
-    assert packed["words"].tolist() == [5, 6, 7, 0, 0, 0, 0, 0, 0, 8, 0, 0, 0, 0, 0, 0, 0, 0]
-    assert packed["starts"].tolist() == [0, 6, 9, 0]
-    assert packed["lengths"].tolist() == [3, 0, 1, 0]
-    assert packed["owners"].tolist() == [0, 0, 1, 2, 2, 0]
+@pytest.mark.parametrize(("room", "added"), [(None, 0), (9, 2)])
+def test_an_empty_cell_comes_before_each_text(room, added):
+    texts = packing.lay_out(np.array([5, 6, 7, 8]), np.array([3, 0, 1]))
+    packed = packing.pack(packing.for_device(texts), np.array([2, 1, 0, 2], np.int32), room)
+    words, starts, lengths, owners = (
+        np.asarray(packed[name]).tolist() for name in ("words", "starts", "lengths", "owners")
+    )
+    empty, eight = [0, 0, 0], [8, 0, 0]
+    assert words == empty + eight + empty + empty + [5, 6, 7] + empty + eight + empty * added
+    assert (starts, lengths) == ([3, 9, 12, 18], [1, 0, 3, 1])
+    assert owners[:7] == [0, 0, 1, 2, 2, 3, 3]
 
 
-def test_chunks_keep_the_order_and_their_bounds():
-    texts = [np.ones(length) for length in (3, 3, 3, 99, 0, 0, 0, 0)]
-    runs = [[len(text) for text in chunk] for chunk in chunks(texts, max_cells=4, max_texts=3)]
-    assert runs == [[3, 3], [3], [99], [0, 0, 0], [0]]
+def test_chunks_keep_the_order_and_their_limits():
+    sizes = np.array([2, 2, 2, 34, 1, 1, 1, 1])
+    assert packing.bounds(sizes, max_cells=4, max_texts=3) == [0, 2, 3, 4, 7, 8]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_room_for_distinct_words_holds_those_of_every_batch(seed):
+    rng = np.random.default_rng(seed)
+    lengths = rng.integers(0, 90, 200)
+    words = 1 + rng.zipf(1.1, lengths.sum()) % 5000
+    texts, batches = packing.lay_out(words, lengths), rng.integers(200, size=(20, 32))
+    each = np.split(words, np.cumsum(lengths))
+    most = max(len({0, *np.concatenate([each[row] for row in batch])}) for batch in batches)
+    assert most <= embedding.most_distinct(texts["cells"], texts["starts"], batches) < 2 * most

@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
+from alharness_plugins.models.networks import embedding, packing
 from alharness_plugins.models.networks.backend import backend, keras
 from alharness_plugins.models.networks.fitted import Fit
 from alharness_plugins.models.networks.graphs import CNNNetwork, CoLSTMNetwork
-from alharness_plugins.models.networks.packing import pack
-from alharness_plugins.models.networks.recipe import Recipe
-from alharness_plugins.models.networks.training import graph_of
+from alharness_plugins.models.networks.network import network_of
+from alharness_plugins.models.networks.recipe import Rates
+from alharness_plugins.models.networks.shapes import Rooms, room_for
+from alharness_plugins.models.networks.training import Adam, Steps, train
 from alharness_plugins.models.networks.vocabulary import Vocabulary
 
 layers, ops = keras.layers, keras.ops
@@ -17,6 +19,9 @@ MAX_TOKENS = 20
 WORDS = [f"w{number}" for number in range(30)]
 LENGTHS = [1, 2, 3, 4, 6, 7, 11, MAX_TOKENS]
 TEXTS = [" ".join(np.random.default_rng(length).choice(WORDS, length)) for length in LENGTHS]
+LABELS = np.arange(len(TEXTS)) % 2
+VOCABULARY = Vocabulary(TEXTS, str.split, MAX_TOKENS)
+ENCODED = [VOCABULARY.encode([text])[0] for text in TEXTS]
 
 
 def convolution(filters, size):
@@ -42,61 +47,75 @@ def pair(request):
     """A fast and a plain network with the same random weights, none of them zero."""
     name, n_classes = request.param
     if name == "cnn":
-        graph, features = graph_of(CNNNetwork, n_classes), plain_cnn
+        network, features = network_of(CNNNetwork, n_classes), plain_cnn
     else:
-        graph, features = graph_of(CoLSTMNetwork, n_classes, MAX_TOKENS), plain_colstm
+        network, features = network_of(CoLSTMNetwork, n_classes, MAX_TOKENS), plain_colstm
     rng = np.random.default_rng(0)
-    recipe = Recipe(rate=0.01, embedding_rate=0.01, embedding_scale=1, bag_of_words=False)
-    fit = Fit(graph, Vocabulary(TEXTS, str.split, MAX_TOKENS), recipe, rng)
-    fit.trainer.weights += rng.normal(0, 0.05, fit.trainer.weights.shape).astype(np.float32)
+    weights = network.drawn(network.initial, rng)
+    weights += rng.normal(0, 0.05, weights.shape)
+    table = rng.uniform(-1, 1, (VOCABULARY.size, 300)).astype(np.float32)
+
+    def fast(steps):
+        """After that many steps on all the texts."""
+        rows = np.tile(np.arange(len(TEXTS)), (1, steps, 1))
+        data = packing.for_device(packing.lay_out(*VOCABULARY.encode(TEXTS)))
+        plan = Steps.of(rows, LABELS[rows], Rates(layers=0.01, embeddings=0.02))
+        rooms = Rooms(cells=room_for(32), words=room_for(32))
+        start = Adam.start([weights])
+        _, [trained] = train(network, start, data, plan, rooms, [embedding.given(table)])
+        return Fit(trained, VOCABULARY)
 
     embedded = keras.Input((None, 300))
     hidden = features(embedded)
     output = layers.Dense(1, "sigmoid") if n_classes == 2 else layers.Dense(n_classes, "softmax")
     plain = keras.Model(embedded, [output(hidden), hidden])
-    plain.set_weights(graph.split(fit.trainer.weights))
-    return fit, plain
+    plain.set_weights(network.split(weights))
+    return fast, plain, table
 
 
 def by_class(output):
     return ops.concatenate([1 - output, output], axis=1) if output.shape[1] == 1 else output
 
 
-def test_packed_texts_get_the_outputs_of_single_texts(pair):
-    fit, plain = pair
-    [(probabilities, features)] = fit.predict(TEXTS)
+def assert_same_outputs(fit, plain, table, atol):
+    probabilities, features = (fit.predict(TEXTS, name) for name in ("probabilities", "features"))
     assert probabilities.std(axis=0).min() > 0.001
-    for row, words in enumerate(fit.vocabulary.encode(TEXTS)):
-        output, hidden = plain(fit.embedding.table[words][None])
-        np.testing.assert_allclose(probabilities[row], by_class(output)[0], atol=1e-5)
-        np.testing.assert_allclose(features[row], hidden[0], atol=1e-4)
+    for row, words in enumerate(ENCODED):
+        output, hidden = plain(table[words][None])
+        np.testing.assert_allclose(probabilities[row], by_class(output)[0], atol=atol)
+        np.testing.assert_allclose(features[row], hidden[0], atol=10 * atol)
 
 
-def test_a_step_is_keras_adam_on_the_gradient_of_single_texts(pair):
-    fit, plain = pair
-    texts, labels = fit.vocabulary.encode(TEXTS), np.arange(len(TEXTS)) % 2
+def test_packed_texts_get_the_outputs_of_single_texts(pair):
+    fast, plain, table = pair
+    assert_same_outputs(fast(steps=0), plain, table, atol=1e-5)
+
+
+def test_steps_are_keras_adam_on_the_gradient_of_single_texts(pair):
+    fast, plain, table = pair
 
     def loss(learnt):
         weights, table = learnt
         total = 0
-        for words, label in zip(texts, labels, strict=True):
+        for words, label in zip(ENCODED, LABELS, strict=True):
             embedded = ops.take(table, words, axis=0)[None]
             (output, _), _ = plain.stateless_call(weights, plain.non_trainable_variables, embedded)
             total -= ops.log(by_class(output)[0, label])
-        return total / len(texts)
+        return total / len(TEXTS)
 
-    adam = keras.optimizers.Adam(0.01)
-    inputs = pack(texts, backend.room_for) | {"embeddings": fit.embedding.table}
-    for _ in range(2):
+    adam, squares = keras.optimizers.Adam(0.01), 0
+    for step in (1, 2):
         values = [ops.convert_to_tensor(value) for value in plain.get_weights()]
-        table = ops.convert_to_tensor(fit.embedding.table)
-        gradients, table_gradient = backend.gradient(loss, (values, table))
+        gradients, of_table = backend.gradient(loss, (values, ops.convert_to_tensor(table)))
         adam.apply(gradients, plain.trainable_variables)
-        fast_gradient = fit.trainer.step(inputs, labels, 0.01)["embeddings"]
-        np.testing.assert_allclose(fast_gradient[1:], table_gradient[1:], atol=1e-4)
-    stepped = fit.trainer.graph.split(fit.trainer.weights)
-    for fast, expected in zip(stepped, plain.get_weights(), strict=True):
-        np.testing.assert_allclose(fast, expected, atol=5e-4)
+        squares = 0.999 * squares + 0.001 * np.square(of_table).mean(axis=1, keepdims=True)
+        table = table - 0.02 * np.asarray(of_table) / (np.sqrt(squares / (1 - 0.999**step)) + 1e-12)
+
+    fit = fast(steps=2)
+    stepped = fit.trained.network.split(fit.trained.weights)
+    for weights, expected in zip(stepped, plain.get_weights(), strict=True):
+        np.testing.assert_allclose(weights, expected, atol=5e-4)
+    assert_same_outputs(fit, plain, table, atol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -1,47 +1,121 @@
-"""The layers that `albert` trains on top of its frozen encoder."""
+"""The layers that `albert` trains on top of its frozen encoder, and how they get its vectors."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
-from alharness import Floats
+from alharness import Floats, Integers
+from alharness_plugins.models.networks import layers, packing
 from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
-from alharness_plugins.models.networks.training import Network
+from alharness_plugins.models.networks.network import Network, Output, network_of
+from alharness_plugins.models.networks.recipe import Rates
+from alharness_plugins.models.networks.schedule import BATCH_SIZE, Plan
+from alharness_plugins.models.networks.shapes import Rooms, room_for
+from alharness_plugins.models.networks.training import Adam, Steps, Trained, train
 
 ops = keras.ops
 
-POOL = 3
+Encoder: TypeAlias = Callable[[Sequence[str]], list[Floats]]
+
+RATES = Rates(layers=0.001, decay=True)
+CARD_TOKENS, CPU_TOKENS = 2**18, 2**15
+"""The most token vectors that are sent at a time: 400 and 50 MB of ALBERT base's."""
+CARD_CHUNK, CPU_CHUNK = (8192, 2048), (512, 128)
+"""The cells and texts that are predicted at a time."""
 
 
 class AlbertHead(Network):
-    """The thesis' table 5.3. Positions past a text's end are zero, and are not averaged."""
+    """The thesis' table 5.3, over packed texts whose words are rows of the data's `states`."""
 
-    def __init__(self, length: int, width: int, n_classes: int) -> None:
+    def __init__(self, width: int, n_classes: int) -> None:
         super().__init__()
-        self.length, self.width = length, width
-        self.conv1 = self._add_convolution(width, filters=64)
-        self.pool = keras.layers.MaxPooling1D(POOL)
-        self.conv2 = self._add_convolution(64, filters=16)
-        self.conv3 = self._add_convolution(16, filters=8)
+        self.conv1 = self.add_convolution(width, filters=64, size=3)
+        self.conv2 = self.add_convolution(64, filters=16, size=3)
+        self.conv3 = self.add_convolution(16, filters=8, size=3)
         self.add_output(8, n_classes)
 
-    def features(self, inputs: Inputs) -> Tensor:
-        is_token = inputs["mask"][:, :, None]
-        is_text = self.pool(is_token)
-        x = (ops.cast(inputs["states"], "float32") - inputs["centre"]) * is_token
-        x = self.pool(self.conv1(x) * is_token)
-        x = self.conv2(x) * is_text
-        x = self.conv3(x) * is_text
-        return ops.sum(x, axis=1) / ops.maximum(ops.sum(is_text, axis=1), 1)
+    def batch(self, data: Inputs, rows: Tensor, rooms: Rooms) -> Inputs:
+        batch = packing.pack(data, rows, rooms.cells)
+        states = ops.cast(ops.take(data["states"], batch["words"], axis=0), "float32")
+        return batch | {"states": (states - data["centre"]) * layers.is_word(batch)}
 
-    def inputs(self, encoded: Sequence[Floats], centre: Floats) -> Inputs:
-        """A batch of texts' token vectors, and then any empty texts that the back end asks for."""
-        shape = (backend.room_for(max(len(encoded), 1)), self.length, self.width)
-        states, mask = np.zeros(shape, np.float16), np.zeros(shape[:2], np.float32)
-        for row, tokens in enumerate(encoded):
-            states[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
-        return {"states": states, "mask": mask, "centre": centre[None, None]}
+    def features(self, batch: Inputs) -> Tensor:
+        is_word = layers.is_word(batch)
+        is_text = is_word[:: packing.CELL]
+        x = layers.max_pool(layers.convolve(self.conv1, batch["states"], is_word))
+        x = layers.convolve(self.conv2, x, is_text)
+        return layers.average(layers.convolve(self.conv3, x, is_text), batch)
 
-    def _add_convolution(self, channels: int, filters: int) -> keras.layers.Conv1D:
-        layer = keras.layers.Conv1D(filters, 3, padding="same", activation="relu")
-        return self.add(layer, None, channels)
+
+@dataclass(frozen=True)
+class Reader:
+    """Gives the device a bounded number of token vectors, however many texts there are."""
+
+    encode: Encoder
+    max_tokens: int
+    centre: Floats
+
+    @property
+    def texts_at_once(self) -> int:
+        tokens = CARD_TOKENS if backend.card else CPU_TOKENS
+        return max((tokens - 1) // self.max_tokens, BATCH_SIZE)
+
+    def read(self, texts: Sequence[str]) -> tuple[Inputs, Inputs]:
+        """The texts as they are laid out, and the data for the device."""
+        encoded = self.encode(texts)
+        lengths = np.array([len(vectors) for vectors in encoded])
+        size = 1 + int(lengths.sum())  # The first row stands for padding.
+        states = np.zeros(
+            (room_for(size, least_on_card=2**16) or size, len(self.centre)), "float16"
+        )
+        np.concatenate(encoded, out=states[1:size])
+        laid_out = packing.lay_out(np.arange(1, size), lengths)
+        vectors = {"states": states, "centre": self.centre[None]}
+        return laid_out, packing.for_device(laid_out) | vectors
+
+
+@dataclass(frozen=True)
+class Fit:
+    trained: Trained
+    reader: Reader
+
+    def predict(self, texts: Sequence[str], output: Output) -> Floats:
+        parts, at_once = [], self.reader.texts_at_once
+        for start in range(0, len(texts), at_once):
+            laid_out, data = self.reader.read(texts[start : start + at_once])
+            chunks = packing.chunks(laid_out, *(CARD_CHUNK if backend.card else CPU_CHUNK))
+            parts.append(self.trained.predict(data, *chunks, output))
+        return np.concatenate(parts)
+
+
+def fit(
+    encode: Encoder, max_tokens: int, plan: Plan, n_classes: int, rng: np.random.Generator
+) -> Fit:
+    # Token vectors share a large offset, which would switch whole layers off in a few steps.
+    sample = np.concatenate(encode([plan.texts[row] for row in plan.batches[:4].ravel()]))
+    reader = Reader(encode, max_tokens, sample.sum(0, dtype=np.float32) / max(len(sample), 1))
+    head = network_of(AlbertHead, sample.shape[1], n_classes)
+    adam = Adam.start([head.drawn(head.initial, rng)])
+    steps = Steps.of(plan.batches[None], [plan.labels[plan.batches]], RATES)
+    for stretch in _stretches(plan.batches, reader.texts_at_once):
+        used, rows = np.unique(steps.rows[stretch], return_inverse=True)
+        laid_out, data = reader.read([plan.texts[row] for row in used])
+        rooms = Rooms(cells=room_for(packing.most_cells(laid_out, rows)))
+        own_steps = Steps(rows, steps.labels[stretch], steps.sizes[stretch])
+        adam, [trained] = train(head, adam, data, own_steps, rooms)
+    return Fit(trained, reader)
+
+
+def _stretches(batches: Integers, max_texts: int) -> Iterator[slice]:
+    """The longest runs of steps that use no more than `max_texts` distinct texts."""
+    start, used = 0, set()
+    for step, rows in enumerate(batches.tolist()):
+        used.update(rows)
+        if len(used) > max_texts:
+            yield slice(start, step)
+            start, used = step, set(rows)
+    yield slice(start, len(batches))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from alharness_plugins.models.networks.model import WordModel
-from alharness_plugins.models.networks.recipe import Recipe
+from alharness_plugins.models.networks.recipe import Rates, Recipe
 
 if TYPE_CHECKING:
-    from alharness_plugins.models.networks.training import Graph
+    from alharness_plugins.models.networks.graphs import WordNetwork
 
 
 class CNN(WordModel):
@@ -17,10 +17,11 @@ class CNN(WordModel):
     Aarts (2025), chapter 5.
     """
 
-    recipe = Recipe(rate=0.0002, embedding_rate=0.06)
+    version = 2
+    recipe = Recipe(Rates(layers=0.0002, embeddings=0.06))
 
-    def graph(self, n_classes: int) -> Graph:
+    def network(self, n_classes: int) -> WordNetwork:
         from alharness_plugins.models.networks.graphs import CNNNetwork
-        from alharness_plugins.models.networks.training import graph_of
+        from alharness_plugins.models.networks.network import network_of
 
-        return graph_of(CNNNetwork, n_classes)
+        return network_of(CNNNetwork, n_classes)

@@ -28,6 +28,8 @@ class MLP:
     Daudpota et al. (2023). The vector covers the `words` most frequent stems of the training texts.
     """
 
+    version = 2
+
     def __init__(
         self,
         words: int = 10_000,
@@ -44,6 +46,7 @@ class MLP:
         self.steps = steps
         self.epochs = epochs
         self.schedule = Schedule(steps, epochs, passes=6, min_steps=200)
+        self.ignores_weights = epochs is not None
 
     def prepare(self, pool_texts: Sequence[str]) -> None:
         """Import scikit-learn and NLTK now, so that a fit's seconds hold no import."""

@@ -1,11 +1,8 @@
 """Batches of texts of like length, so that the LSTM spends few steps on padding."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 import alharness
-from alharness_plugins.models.mda.lexicon import UNKNOWN
 
 MAX_GROUP = 16
 
@@ -23,14 +20,3 @@ def by_length(
         rows = rows[np.argsort(lengths[rows], kind="stable")]
         dealt.append(rng.permutation(rows.reshape(-1, batch_size)))
     return np.concatenate(dealt)
-
-
-def pad(
-    texts: Sequence[alharness.Integers], length: int, size: int
-) -> tuple[alharness.Integers, alharness.Integers]:
-    """The tokens (position × text × view) and the lengths of `size` texts; added ones are empty."""
-    tokens = np.full((length, size, texts[0].shape[1]), UNKNOWN, np.int32)
-    lengths = np.ones(size, np.int32)
-    for column, text in enumerate(texts):
-        tokens[: len(text), column], lengths[column] = text, len(text)
-    return tokens, lengths

@@ -1,70 +1,70 @@
-"""One fit of the network: its weights, and its own copy of the Word2Vec vectors."""
+"""One fit of the network, which tunes its own copy of the Word2Vec vectors, and its predictions."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 import alharness
-from alharness_plugins.models.mda.batching import by_length, pad
-from alharness_plugins.models.mda.lexicon import UNKNOWN, Lexicon
+from alharness_plugins.models.mda.batching import by_length
+from alharness_plugins.models.mda.lexicon import Lexicon
+from alharness_plugins.models.mda.network import MDANetwork
+from alharness_plugins.models.networks import embedding, packing
 from alharness_plugins.models.networks.backend import Inputs, backend
+from alharness_plugins.models.networks.network import Output
+from alharness_plugins.models.networks.recipe import Rates
 from alharness_plugins.models.networks.schedule import Plan
-from alharness_plugins.models.networks.training import Graph, Trainer
+from alharness_plugins.models.networks.shapes import Rooms, room_for
+from alharness_plugins.models.networks.training import Adam, Steps, Trained, train
 
-RATE = 0.004
-EMBEDDING_RATE = 0.1
-PREDICTION_BATCH = 64
+RATES = Rates(layers=0.004, embeddings=0.02, decay=True)
+CARD_CHUNK, CPU_CHUNK = 1024, 64
+"""The texts that are predicted at a time."""
+DROPOUT_MASKS = 8191
 
 
+@dataclass(frozen=True)
 class Fit:
-    def __init__(self, graph: Graph, lexicon: Lexicon, rng: np.random.Generator) -> None:
-        self.lexicon = lexicon
-        self.trainer = Trainer(graph, rng)
-        self.embeddings = lexicon.vectors.copy()
-        self._squares = np.zeros(len(self.embeddings), np.float32)
+    trained: Trained
+    lexicon: Lexicon
 
-    def train(self, plan: Plan, dropout: float, rng: np.random.Generator) -> None:
-        encoded = [self.lexicon.encode(text) for text in plan.texts]
-        batches = by_length(plan.batches, np.array([len(text) for text in encoded]), rng)
-        for step, rows in enumerate(batches):
-            decay = 1 - step / len(batches)
-            inputs, used = self._inputs([encoded[row] for row in rows], len(rows))
-            shape = (*inputs["tokens"].shape, self.embeddings.shape[1])
-            inputs["dropout"] = (rng.random(shape, np.float32) >= dropout) / np.float32(1 - dropout)
-            gradients = self.trainer.step(inputs, plan.labels[rows], decay * RATE)
-            self._tune(used, gradients["embeddings"][: len(used)], decay * EMBEDDING_RATE)
-
-    def predict(self, texts: Sequence[str]) -> tuple[alharness.Floats, alharness.Floats]:
-        """The texts' probabilities and features."""
-        # No texts still need a batch, to give the results their width.
-        encoded = [self.lexicon.encode(text) for text in (texts if len(texts) else [""])]
+    def predict(self, texts: Sequence[str], output: Output) -> alharness.Floats:
+        encoded = [self.lexicon.encode(text) for text in texts]
         order = np.argsort([len(text) for text in encoded], kind="stable")
-        results = []
-        for start in range(0, len(encoded), PREDICTION_BATCH):
-            batch = [encoded[row] for row in order[start : start + PREDICTION_BATCH]]
-            inputs, _ = self._inputs(batch, PREDICTION_BATCH)
-            results.append(self.trainer.predict(inputs))
-        places = np.argsort(order)[: len(texts)]
-        probabilities, features = map(np.concatenate, zip(*results, strict=True))
-        return probabilities[places], features[places]
+        chunk, parts = CARD_CHUNK if backend.card else CPU_CHUNK, []
+        for start in range(0, len(order), packing.TEXTS_SENT - 1):
+            rows = order[start : start + packing.TEXTS_SENT - 1]
+            sent = _lay_out([encoded[row] for row in rows])
+            bounds = [*range(0, len(rows), chunk), len(rows)]
+            rooms = Rooms(texts=chunk, positions=_positions(sent))
+            parts.append(self.trained.predict(packing.for_device(sent), bounds, rooms, output))
+        return np.concatenate(parts)[np.argsort(order)]
 
-    def _inputs(
-        self, texts: Sequence[alharness.Integers], size: int
-    ) -> tuple[Inputs, alharness.Integers]:
-        """A batch with only the embeddings that it uses, so one graph serves every lexicon."""
-        tokens, lengths = pad(texts, backend.room_for(max(map(len, texts))), size)
-        used, places = np.unique(tokens, return_inverse=True)
-        rows = np.pad(used, (0, backend.room_for(len(used)) - len(used)))
-        embeddings = self.embeddings[rows]
-        return {
-            "tokens": places.astype(np.int32),
-            "lengths": lengths,
-            "embeddings": embeddings,
-        }, used
 
-    def _tune(self, used: alharness.Integers, gradient: alharness.Floats, rate: float) -> None:
-        """AdaGrad with one accumulator a row, which touches only the rows that a batch used."""
-        self._squares[used] += np.mean(gradient**2, axis=1)
-        sizes = rate / (np.sqrt(self._squares[used]) + 1e-12)
-        self.embeddings[used] -= sizes[:, None] * gradient
-        self.embeddings[UNKNOWN] = 0
+def fit(
+    network: MDANetwork, lexicon: Lexicon, plan: Plan, dropout: float, rng: np.random.Generator
+) -> Fit:
+    adam = Adam.start([network.drawn(network.initial, rng)])
+    texts = _lay_out([lexicon.encode(text) for text in plan.texts])
+    batches = by_length(plan.batches, texts["lengths"], rng)
+    steps = Steps.of(batches[None], [plan.labels[batches]], RATES)
+    # Drawn here, they are the same on every device and back end.
+    is_kept = rng.random((DROPOUT_MASKS, *network.embedded), np.float32) >= dropout
+    data = packing.for_device(texts) | {"masks": is_kept / np.float32(1 - dropout)}
+    words = embedding.most_distinct(texts["cells"], texts["starts"], batches)
+    rooms = Rooms(positions=_positions(texts), words=room_for(words))
+    _, [trained] = train(network, adam, data, steps, rooms, [embedding.given(lexicon.vectors)])
+    return Fit(trained, lexicon)
+
+
+def _lay_out(texts: Sequence[alharness.Integers]) -> Inputs:
+    """The texts end to end. A cell holds one position's token in each view."""
+    lengths = np.array([len(text) for text in texts])
+    starts = np.cumsum(lengths) - lengths
+    return {"cells": np.concatenate(texts), "starts": starts, "lengths": lengths}
+
+
+def _positions(texts: Inputs) -> int | None:
+    return room_for(int(texts["lengths"].max()), least_on_card=64)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Literal, Self
 
 import numpy as np
@@ -12,15 +11,18 @@ import alharness
 from alharness_plugins.models.mda.lexicon import Lexicon, lexicon_of
 from alharness_plugins.models.mda.tagging import tagger
 from alharness_plugins.models.mda.views import VIEWS
+from alharness_plugins.models.networks.plugin import KerasModel
 from alharness_plugins.models.networks.schedule import Schedule
 
 
-class MDABiLSTM:
+class MDABiLSTM(KerasModel):
     """A BiLSTM over several views of a Chinese text.
 
     Wang, Xu, Liu and Chen (2022). The defaults are the paper's final model, and its seven other
     variants are settings of `views`, `fusion` and `attention`.
     """
+
+    version = 2
 
     def __init__(
         self,
@@ -57,12 +59,12 @@ class MDABiLSTM:
         self.steps = steps
         self.epochs = epochs
         self.schedule = Schedule(steps, epochs, passes=4, min_steps=24)
-        self.device = "cpu"
+        self.ignores_weights = epochs is not None
         self._pool_lexicon: Lexicon | None = None
 
     def prepare(self, pool_texts: Sequence[str]) -> None:
         """Train Word2Vec on the pool, and load Keras and jieba so that no fit pays for that."""
-        import_module("alharness_plugins.models.networks.backend")
+        super().prepare(pool_texts)
         tagger()
         self._pool_lexicon = self._lexicon(pool_texts)
 
@@ -75,26 +77,16 @@ class MDABiLSTM:
         rng: np.random.Generator,
         weights: alharness.Floats | None = None,
     ) -> Self:
-        from alharness_plugins.models.mda.fitted import Fit
+        from alharness_plugins.models.mda.fitted import fit
         from alharness_plugins.models.mda.network import MDANetwork
-        from alharness_plugins.models.networks.training import graph_of
+        from alharness_plugins.models.networks.network import network_of
 
         plan = self.schedule.plan(texts, labels, weights, rng)
         lexicon = self._pool_lexicon or self._lexicon(plan.texts)
         layers = (len(self._views), self.width, self.fusion, self.hidden, self.attention)
-        self.fitted = Fit(graph_of(MDANetwork, *layers, n_classes), lexicon, rng)
-        self.fitted.train(plan, self.dropout, rng)
-        self.device = self.fitted.trainer.device
+        network = network_of(MDANetwork, *layers, n_classes)
+        self.fitted = fit(network, lexicon, plan, self.dropout, rng)
         return self
-
-    def predict_proba(self, texts: Sequence[str]) -> alharness.Floats:
-        probabilities, _ = self.fitted.predict(texts)
-        return probabilities
-
-    def embed(self, texts: Sequence[str]) -> alharness.Floats:
-        """What the dense layer reads."""
-        _, features = self.fitted.predict(texts)
-        return features
 
     def _lexicon(self, texts: Sequence[str]) -> Lexicon:
         return lexicon_of(tuple(texts), self._views, self.width, self.max_tokens)

@@ -3,40 +3,50 @@
 import numpy as np
 
 import alharness
+from alharness_plugins.models.mda.lexicon import UNKNOWN
 from alharness_plugins.models.networks.backend import Inputs, Tensor, keras
-from alharness_plugins.models.networks.training import Network
+from alharness_plugins.models.networks.network import Network
+from alharness_plugins.models.networks.schedule import BATCH_SIZE
+from alharness_plugins.models.networks.shapes import Rooms
 
 ops = keras.ops
 
+_MASKS_PER_STEP = 5063  # The number of masks over the golden ratio: near steps start far apart.
+
 
 class MDANetwork(Network):
-    """Inputs come position first, because only a compiled graph's first axis may vary.
-
-    - `tokens`: position × text × view, each a row of `embeddings`;
-    - `lengths`: each text's number of positions;
-    - `dropout`, only in training: a factor for each number that the embedding layer gives.
-    """
-
-    learnt_inputs = ("embeddings",)
+    """Its batch holds `words` (text × position × view), `lengths` and, in training, `masks`."""
 
     def __init__(
         self, n_views: int, width: int, fusion: str, hidden: int, attention: bool, n_classes: int
     ) -> None:
         super().__init__()
+        self.embedded = (n_views, width)
         self.fusion, self.hidden, self.attention = fusion, hidden, attention
-        lstm = keras.layers.LSTM(hidden, return_sequences=attention)
+        lstm = keras.layers.LSTM(
+            hidden, return_sequences=attention, use_cudnn=False
+        )  # XLA has none.
         fused_width = n_views * width if fusion == "concat" else width
         self.bilstm = self.add(keras.layers.Bidirectional(lstm), None, fused_width)
         if attention:
             self.score = self.add(keras.layers.Dense(1, use_bias=False), None, 2 * hidden)
         self.add_output(2 * hidden, n_classes)
 
-    def features(self, inputs: Inputs) -> Tensor:
-        views = ops.take(inputs["embeddings"], ops.transpose(inputs["tokens"], (1, 0, 2)), axis=0)
-        if "dropout" in inputs:
-            views *= ops.transpose(inputs["dropout"], (1, 0, 2, 3))
+    def batch(self, data: Inputs, rows: Tensor, rooms: Rooms) -> Inputs:
+        starts, lengths = (ops.take(data[name], rows, axis=0) for name in ("starts", "lengths"))
+        places = ops.arange(rooms.positions or ops.max(lengths), dtype="int32")[None]
+        inside = places < lengths[:, None]
+        cells = ops.take(data["cells"], ops.where(inside, starts[:, None] + places, 0), axis=0)
+        words = ops.where(inside[:, :, None], cells, UNKNOWN)
+        masks = {"masks": data["masks"]} if "masks" in data else {}
+        return {"words": words, "lengths": ops.maximum(lengths, 1)} | masks
+
+    def features(self, batch: Inputs) -> Tensor:
+        views = ops.take(batch["vectors"], batch["places"], axis=0)
+        if "masks" in batch:
+            views *= _dropout(batch["masks"], batch["step"], ops.shape(views)[1])
         fuse = concat if self.fusion == "concat" else dot
-        sequence, mask = fuse(views, inputs["lengths"])
+        sequence, mask = fuse(views, batch["lengths"])
         states = self.bilstm(sequence, mask=mask)
         return self.attend(states, mask) if self.attention else states
 
@@ -51,6 +61,14 @@ class MDANetwork(Network):
         if variable.name == "bias" and variable is not self.output.bias:
             value[self.hidden : 2 * self.hidden] = 1  # The forget gate starts open, as in Keras.
         return value
+
+
+def _dropout(masks: Tensor, step: Tensor, length: Tensor) -> Tensor:
+    """A run of the masks for a step's texts and positions, whatever length they are padded to."""
+    count = ops.shape(masks)[0]
+    texts, places = ops.arange(BATCH_SIZE, dtype="int32"), ops.arange(length, dtype="int32")
+    first = step % count * _MASKS_PER_STEP
+    return ops.take(masks, (first + texts[:, None] + BATCH_SIZE * places[None]) % count, axis=0)
 
 
 def concat(views: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,19 +1,40 @@
-"""Keras, imported quietly, and the few things that it leaves to its back end.
-
-Keras 3 has no neutral way to differentiate or compile a function, so each has two short forms here.
-"""
+"""Keras, set up and imported quietly, and the few things that it leaves to its back end."""
 
 from __future__ import annotations
 
 import os
+import re
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 Tensor: TypeAlias = Any
 Inputs: TypeAlias = dict[str, Tensor]
+Function: TypeAlias = Callable[[Any, Any, Any], Any]
+"""Of a state, inputs and settings. The first two hold arrays, and the settings are constants."""
+
+_OUT_OF_MEMORY = re.compile(
+    "resource.?exhausted|out.of.memory|alloc_failed|dst tensor is not initialized"
+    "|initialize blas support",  # cuBLAS says no more when it finds no room to start.
+    re.IGNORECASE,
+)
+
+
+@contextmanager
+def _memory_errors() -> Iterator[None]:
+    """The back ends' many words for a full device, as the one that the harness acts on."""
+    try:
+        yield
+    except Exception as error:
+        if not _OUT_OF_MEMORY.search(f"{type(error).__name__} {error}"):
+            raise
+        raise MemoryError(
+            "the network's device ran out of memory: free some, or lower max_tokens"
+        ) from error
 
 
 @contextmanager
@@ -36,74 +57,171 @@ def _quiet() -> Iterator[None]:
 
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Take a card's memory as it is needed, so that several workers can share the card.
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+if os.environ.get("CUDA_VISIBLE_DEVICES") == "-1":
+    os.environ["JAX_PLATFORMS"] = "cpu"
+if find_spec("tensorflow") is None:
+    os.environ.setdefault("KERAS_BACKEND", "jax")
+
 with _quiet():  # TensorFlow's first messages come before it reads its log level.
     import keras
-
-    keras.ops.zeros(1)  # The search for devices has messages too.
 
 __all__ = ["Inputs", "Tensor", "backend", "keras"]
 
 
-class _TensorFlow:
-    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """`function(state, inputs)` as one graph, in which the inputs may have any length."""
+class Backend:
+    title: str
+    extra: str
+    """The extra that installs its CUDA libraries."""
+    card: str | None
+    """The name of the GPU that it computes on."""
+
+    @property
+    def fixed_shapes(self) -> bool:
+        """Whether XLA compiles the functions, which it does anew for every shape."""
+        return True
+
+    def missing_gpu(self) -> str | None:
+        if self.card:
+            return None
+        return (
+            f"{self.title} finds no GPU: check the driver with nvidia-smi and, in alharness's "
+            f"folder, run: pip install '.[{self.extra}]'"
+        )
+
+    def call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
+        """Run the compiled function to its end. What it returns stays on the device.
+
+        Products are in full float32. With TF32, a card's default, a CPU could not repeat them.
+        """
+        with _memory_errors():
+            return self._call(function, state, inputs, settings)
+
+    def _call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
+        raise NotImplementedError
+
+    def gradient(self, function: Callable[[Any], Tensor], at: Any) -> Any:
+        raise NotImplementedError
+
+    def device(self, tensor: Tensor) -> str:
+        """Where a result was computed: `cpu` or `gpu`."""
+        raise NotImplementedError
+
+    def sum_rows(self, table: Tensor, rows: list[Tensor]) -> Tensor:
+        """`table[rows[0]] + table[rows[1]] + ...`"""
+        first, *others = [keras.ops.take(table, each, axis=0) for each in rows]
+        return sum(others, first)
+
+    def add_to_rows(self, table: Tensor, rows: Tensor, values: Tensor) -> Tensor:
+        """`table[rows] += values`. Only the result may be used afterwards."""
+        return keras.ops.scatter_update(table, rows[:, None], values, reduction="add")
+
+
+class _TensorFlow(Backend):
+    title, extra = "TensorFlow", "gpu"
+
+    def __init__(self) -> None:
         import tensorflow as tf
 
-        def any_length(x: Tensor) -> tf.TensorSpec:
-            return tf.TensorSpec([None, *x.shape[1:]], x.dtype)
+        self._tf = tf
+        self._trace = cache(self._traced)
+        cards = tf.config.get_visible_devices("GPU")
+        details = tf.config.experimental.get_device_details
+        self.card = details(cards[0]).get("device_name", "GPU") if cards else None
 
-        def fixed(x: Tensor) -> tf.TensorSpec:
-            return tf.TensorSpec(x.shape, x.dtype)
+    @property
+    def fixed_shapes(self) -> bool:
+        """On a CPU, one plain graph for all lengths is faster than XLA with padding."""
+        return self.card is not None
 
-        traced = None
+    def _call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
+        tf = self._tf
+        state, inputs = tf.nest.map_structure(tf.convert_to_tensor, (state, inputs))
+        config = tf.config.experimental
+        was_enabled = config.tensor_float_32_execution_enabled()
+        config.enable_tensor_float_32_execution(False)
+        try:
+            return self._trace(function, settings, self.fixed_shapes)(state, inputs)
+        finally:
+            config.enable_tensor_float_32_execution(was_enabled)
+
+    def _traced(self, function: Function, settings: Hashable, xla: bool) -> Callable[..., Any]:
+        tf = self._tf
+
+        def bound(state: Any, inputs: Any) -> Any:
+            return function(state, inputs, settings)
+
+        traced = tf.function(bound, autograph=False, jit_compile=xla)
+        if xla:
+            return traced
+
+        def any_length(x: Tensor) -> Any:
+            return tf.TensorSpec([None, *x.shape[1:]] if x.shape.rank else [], x.dtype)
 
         def call(state: Any, inputs: Any) -> Any:
-            nonlocal traced
-            state, inputs = tf.nest.map_structure(tf.convert_to_tensor, (state, inputs))
-            if traced is None:
-                traced = tf.function(function, autograph=False).get_concrete_function(
-                    tf.nest.map_structure(fixed, state), tf.nest.map_structure(any_length, inputs)
-                )
-            return traced(state, inputs)
+            specs = tf.nest.map_structure(any_length, inputs)
+            return traced.get_concrete_function(state, specs)(state, inputs)
 
         return call
 
     def gradient(self, function: Callable[[Any], Tensor], at: Any) -> Any:
-        import tensorflow as tf
-
+        tf = self._tf
         with tf.GradientTape() as tape:
             tape.watch(at)
             value = function(at)
         return tf.nest.map_structure(tf.convert_to_tensor, tape.gradient(value, at))
 
-    def room_for(self, length: int) -> int:
-        """The length to which an axis is padded."""
-        return length
-
     def device(self, tensor: Tensor) -> str:
         return "gpu" if "GPU" in tensor.device else "cpu"
 
+    def sum_rows(self, table: Tensor, rows: list[Tensor]) -> Tensor:
+        """Without XLA, a sparse product is several times as fast, if the rows are narrow."""
+        tf = self._tf
+        if self.fixed_shapes or table.shape[1] >= 32:
+            return super().sum_rows(table, rows)
+        size = tf.size(rows[0])
+        ones = tf.stack([tf.tile(tf.range(size), [len(rows)]), tf.concat(rows, 0)], axis=1)
+        return tf.raw_ops.SparseTensorDenseMatMul(
+            a_indices=ones,
+            a_values=tf.ones([size * len(rows)]),
+            a_shape=tf.cast([size, tf.shape(table)[0]], tf.int64),
+            b=table,
+        )
 
-class _Jax:
-    def compile(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def add_to_rows(self, table: Tensor, rows: Tensor, values: Tensor) -> Tensor:
+        """Without XLA, this is four times as fast as a scatter."""
+        if self.fixed_shapes:
+            return super().add_to_rows(table, rows, values)
+        return self._tf.raw_ops.InplaceAdd(x=table, i=rows, v=values)
+
+
+class _Jax(Backend):
+    title, extra = "JAX", "gpu-jax"
+
+    def __init__(self) -> None:
         import jax
 
-        return jax.jit(function)
+        self._jax = jax
+        self._jit = cache(lambda function: jax.jit(function, static_argnums=2))
+        first = jax.devices()[0]
+        self.card = first.device_kind if first.platform == "gpu" else None
+
+    def _call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
+        with self._jax.default_matmul_precision("float32"):
+            return self._jax.block_until_ready(self._jit(function)(state, inputs, settings))
 
     def gradient(self, function: Callable[[Any], Tensor], at: Any) -> Any:
-        import jax
-
-        return jax.grad(function)(at)
-
-    def room_for(self, length: int) -> int:
-        """A power of two, because JAX compiles anew for every shape."""
-        return max(32, 1 << (length - 1).bit_length())
+        return self._jax.grad(function)(at)
 
     def device(self, tensor: Tensor) -> str:
         return str(tensor.device.platform)
 
 
-_BACKENDS: dict[str, _TensorFlow | _Jax] = {"tensorflow": _TensorFlow(), "jax": _Jax()}
+_BACKENDS = {"tensorflow": _TensorFlow, "jax": _Jax}
 if keras.backend.backend() not in _BACKENDS:
     raise ImportError(f"KERAS_BACKEND must be tensorflow or jax, not {keras.backend.backend()}")
-backend = _BACKENDS[keras.backend.backend()]
+with _quiet(), _memory_errors():  # The search for devices has messages too.
+    backend: Backend = _BACKENDS[keras.backend.backend()]()
+    keras.ops.convert_to_tensor(0.0)

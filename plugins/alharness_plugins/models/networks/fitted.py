@@ -1,70 +1,97 @@
-"""One fit of a network over words: its vocabulary, embeddings and other weights."""
+"""Fits of a network over words, and their predictions."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
-from typing import cast
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 import alharness
-from alharness_plugins.models.networks.backend import Inputs, Tensor, backend
-from alharness_plugins.models.networks.embedding import Embedding
-from alharness_plugins.models.networks.graphs import WordNetwork
-from alharness_plugins.models.networks.packing import chunks, pack
+from alharness_plugins.models.networks import embedding, packing
+from alharness_plugins.models.networks.backend import Inputs, backend
+from alharness_plugins.models.networks.graphs import WIDTH, WordNetwork
+from alharness_plugins.models.networks.network import Output
 from alharness_plugins.models.networks.recipe import Recipe
 from alharness_plugins.models.networks.schedule import Plan
-from alharness_plugins.models.networks.training import Graph, Trainer
+from alharness_plugins.models.networks.shapes import Rooms, room_for
+from alharness_plugins.models.networks.training import Adam, Steps, Trained, train
 from alharness_plugins.models.networks.vocabulary import Vocabulary
 
+# The cells and texts that are predicted at a time: enough to fill a card, or a processor's cache.
+CARD_CHUNK, CPU_CHUNK = (65_536, 2048), (2048, 256)
 
+
+@dataclass(frozen=True)
 class Fit:
-    """The weights that one call of `fit` trains, and the predictions that they make."""
+    trained: Trained
+    vocabulary: Vocabulary
 
-    def __init__(
-        self, graph: Graph, vocabulary: Vocabulary, recipe: Recipe, rng: np.random.Generator
-    ) -> None:
-        network = cast(WordNetwork, graph.network)
-        initial = network.bag_of_words if recipe.bag_of_words else network.initial
-        self.vocabulary = vocabulary
-        self.recipe = recipe
-        self.trainer = Trainer(graph, rng, initial)
-        self.embedding = Embedding(vocabulary.size, recipe.embedding_scale, rng)
-
-    def train(self, plan: Plan) -> None:
-        texts = self.vocabulary.encode(plan.texts)
-        for step, rows in enumerate(plan.batches):
-            pace = 1 - step / len(plan.batches) if self.recipe.decay else 1
-            self._step([texts[row] for row in rows], plan.labels[rows], pace)
-
-    def _step(
-        self, texts: Sequence[alharness.Integers], labels: alharness.Integers, pace: float
-    ) -> None:
-        """Train on one batch. The graph sees only the embeddings of the batch's distinct words."""
-        inputs: Inputs = pack(texts, backend.room_for)
-        # Padding is in every batch and sorts first, so it keeps its number.
-        words, places = np.unique(inputs["words"], return_inverse=True)
-        inputs |= {"words": places.astype(np.int32), "embeddings": self._rows(words)}
-        gradient = self.trainer.step(inputs, labels, pace * self.recipe.rate)["embeddings"]
-        self.embedding.update(words, gradient[: len(words)], pace * self.recipe.embedding_rate)
-
-    def predict(self, texts: Sequence[str]) -> Iterator[tuple[alharness.Floats, alharness.Floats]]:
-        """The probabilities and features of the texts, a chunk at a time."""
-        everything = {"embeddings": self._rows(np.arange(self.vocabulary.size))}
-        projected = _projection(self.trainer.graph)(self.trainer.weights, everything)
-        # With no texts, one empty text gives the arrays their width.
-        for chunk in chunks(self.vocabulary.encode(texts if len(texts) else [""])):
-            inputs = pack(chunk, backend.room_for) | {"projected": projected}
-            probabilities, features = self.trainer.predict(inputs)
-            size = min(len(chunk), len(texts))
-            yield probabilities[:size], features[:size]
-
-    def _rows(self, words: alharness.Integers) -> alharness.Floats:
-        padded = np.pad(words, (0, backend.room_for(len(words)) - len(words)))
-        return self.embedding.table.take(padded, axis=0)
+    def predict(self, texts: Sequence[str], output: Output) -> alharness.Floats:
+        words, lengths = self.vocabulary.encode(texts)
+        offsets = np.append(0, np.cumsum(lengths))
+        calls = packing.bounds(packing.sizes(lengths), packing.CELLS_SENT, packing.TEXTS_SENT - 1)
+        parts = []
+        for start, end in pairwise(calls):
+            sent = packing.lay_out(words[offsets[start] : offsets[end]], lengths[start:end])
+            chunks = packing.chunks(sent, *(CARD_CHUNK if backend.card else CPU_CHUNK))
+            parts.append(self.trained.predict(packing.for_device(sent), *chunks, output))
+        return np.concatenate(parts)
 
 
-@lru_cache(maxsize=16)
-def _projection(graph: Graph) -> Callable[[Tensor, Inputs], Tensor]:
-    return graph.compile(cast(WordNetwork, graph.network).project)
+def fit(
+    network: WordNetwork,
+    recipe: Recipe,
+    read: Callable[[Sequence[str]], Vocabulary],
+    plans: Sequence[Plan],
+    rngs: Sequence[np.random.Generator],
+) -> list[Fit]:
+    """A fit for each plan. On a card they share one call, or as few as its memory allows."""
+    vocabularies = {texts: read(texts) for texts in dict.fromkeys(plan.texts for plan in plans)}
+    initial = network.bag_of_words if recipe.bag_of_words else network.initial
+    weights = [network.drawn(initial, rng) for rng in rngs]
+    tables = [
+        embedding.drawn(vocabularies[plan.texts].size, WIDTH, recipe.embedding_scale, rng)
+        for plan, rng in zip(plans, rngs, strict=True)
+    ]
+
+    def in_groups_of(size: int) -> list[Fit]:
+        trained = []
+        for group in (slice(start, start + size) for start in range(0, len(plans), size)):
+            texts, rows = _lay_out(plans[group], vocabularies)
+            steps = Steps.of(
+                rows, [plan.labels[plan.batches] for plan in plans[group]], recipe.rates
+            )
+            adam, data = Adam.start(weights[group]), packing.for_device(texts)
+            trained += train(network, adam, data, steps, _rooms(texts, rows), tables[group])[1]
+        return [Fit(t, vocabularies[plan.texts]) for t, plan in zip(trained, plans, strict=True)]
+
+    size = len(plans) if backend.card else 1
+    while size > 1:
+        with suppress(MemoryError):
+            return in_groups_of(size)
+        size //= 2
+    return in_groups_of(1)
+
+
+def _lay_out(
+    plans: Sequence[Plan], vocabularies: dict[tuple[str, ...], Vocabulary]
+) -> tuple[Inputs, alharness.Integers]:
+    """The plans' texts, and their batches as rows of those. Equal plans share their texts."""
+    distinct = list(dict.fromkeys(plan.texts for plan in plans))
+    firsts = dict(zip(distinct, np.cumsum([0, *map(len, distinct)]), strict=False))
+    words, lengths = zip(*(vocabularies[texts].encode(texts) for texts in distinct), strict=True)
+    rows = np.stack([plan.batches + firsts[plan.texts] for plan in plans])
+    return packing.lay_out(np.concatenate(words), np.concatenate(lengths)), rows
+
+
+def _rooms(texts: Inputs, batches: alharness.Integers) -> Rooms:
+    if not backend.fixed_shapes:
+        return Rooms()
+    cells = packing.most_cells(texts, batches)
+    words = embedding.most_distinct(texts["cells"], texts["starts"], batches)
+    if backend.card:  # One size for both leaves fewer shapes to compile.
+        cells = words = max(cells, words)
+    return Rooms(cells=room_for(cells), words=room_for(words))

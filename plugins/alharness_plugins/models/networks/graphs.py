@@ -5,17 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 import alharness
-from alharness_plugins.models.networks.backend import Inputs, Tensor, keras
-from alharness_plugins.models.networks.embedding import WIDTH
+from alharness_plugins.models.networks import layers
+from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
 from alharness_plugins.models.networks.initial import centred, mirrored, orthogonal
-from alharness_plugins.models.networks.packing import CELL
-from alharness_plugins.models.networks.training import Network
-from alharness_plugins.models.networks.vocabulary import PADDING
+from alharness_plugins.models.networks.network import UNDRAWN, UNDRAWN_LSTM, Network
+from alharness_plugins.models.networks.packing import CELL, pack
+from alharness_plugins.models.networks.shapes import Rooms
 
 ops = keras.ops
 
-# Each fit draws its own weights, and JAX would compile a draw for every shape.
-_UNDRAWN = {"kernel_initializer": "zeros"}
+WIDTH = 300
 _FORGET_GATE, _CELL_INPUT = slice(100, 200), slice(200, 300)  # Columns of Keras' LSTM weights.
 
 
@@ -26,13 +25,11 @@ class WordNetwork(Network):
     kernel once, and a position only adds up what the words in its window contribute.
     """
 
-    learnt_inputs = ("embeddings",)
-
     def first_layer(self) -> tuple[Tensor, Tensor]:
         """The first convolution's kernel (offset × embedding × filter) and bias."""
         raise NotImplementedError
 
-    def later_layers(self, x: Tensor, inputs: Inputs) -> Tensor:
+    def later_layers(self, x: Tensor, batch: Inputs) -> Tensor:
         """The features of each text, from the first convolution's output at each position."""
         raise NotImplementedError
 
@@ -43,30 +40,26 @@ class WordNetwork(Network):
         """
         raise NotImplementedError
 
-    def project(self, inputs: Inputs) -> Tensor:
+    def batch(self, data: Inputs, rows: Tensor, rooms: Rooms) -> Inputs:
+        return pack(data, rows, rooms.cells)
+
+    def project(self, embeddings: Tensor) -> Tensor:
         """What each word contributes: word × offset × filter."""
         kernel, _ = self.first_layer()
         size, _, filters = kernel.shape
         matrix = ops.concatenate(ops.unstack(ops.convert_to_tensor(kernel)), axis=1)
-        return ops.reshape(ops.matmul(inputs["embeddings"], matrix), (-1, size, filters))
+        return ops.reshape(ops.matmul(embeddings, matrix), (-1, size, filters))
 
-    def features(self, inputs: Inputs) -> Tensor:
-        # A prediction projects the whole vocabulary once, for all of its chunks.
-        projected = inputs["projected"] if "projected" in inputs else self.project(inputs)
-        _, size, filters = projected.shape
-        rows = ops.reshape(projected, (-1, filters))
-        places = [_shift(inputs["words"] * size + offset, offset, size) for offset in range(size)]
-        x = _total([ops.take(rows, place, axis=0) for place in places])
+    def features(self, batch: Inputs) -> Tensor:
+        _, size, filters = batch["vectors"].shape
+        rows = [layers.shift(batch["places"] * size + at, at, size) for at in range(size)]
+        x = backend.sum_rows(ops.reshape(batch["vectors"], (-1, filters)), rows)
         _, bias = self.first_layer()
-        return self.later_layers(ops.relu(ops.add(x, bias)), inputs)
-
-    def add_convolution(self, channels: int, filters: int, size: int) -> keras.layers.Conv1D:
-        layer = keras.layers.Conv1D(filters, size, padding="same", activation="relu", **_UNDRAWN)
-        return self.add(layer, None, channels)
+        return self.later_layers(ops.relu(ops.add(x, bias)), batch)
 
 
 class CNNNetwork(WordNetwork):
-    """The thesis' table 5.1. Each layer's output is zeroed between texts."""
+    """The thesis' table 5.1."""
 
     def __init__(self, n_classes: int) -> None:
         super().__init__()
@@ -79,16 +72,12 @@ class CNNNetwork(WordNetwork):
     def first_layer(self) -> tuple[Tensor, Tensor]:
         return self.conv1.kernel, self.conv1.bias
 
-    def later_layers(self, x: Tensor, inputs: Inputs) -> Tensor:
-        is_word = ops.cast(ops.not_equal(inputs["words"], PADDING), "float32")[:, None]
+    def later_layers(self, x: Tensor, batch: Inputs) -> Tensor:
+        is_word = layers.is_word(batch)
         is_text = is_word[::CELL]
-        x = _convolve(self.conv2, x * is_word) * is_word
-        x = ops.max(ops.reshape(x, (-1, CELL, 32)), axis=1)
-        x = _convolve(self.conv3, x) * is_text
-        x = _convolve(self.conv4, x) * is_text
-        cells = ops.maximum((inputs["lengths"] + CELL - 1) // CELL, 1)
-        sums = ops.segment_sum(x, inputs["owners"], ops.shape(cells)[0])
-        return sums / ops.cast(cells, "float32")[:, None]
+        x = layers.max_pool(layers.convolve(self.conv2, x * is_word, is_word))
+        x = layers.convolve(self.conv3, x, is_text)
+        return layers.average(layers.convolve(self.conv4, x, is_text), batch)
 
     def bag_of_words(self, variable: keras.Variable, rng: np.random.Generator) -> alharness.Floats:
         if variable.name == "bias":
@@ -110,9 +99,9 @@ class CoLSTMNetwork(WordNetwork):
         super().__init__()
         self.max_tokens = max_tokens
         self.convs = [self.add_convolution(WIDTH, filters=5, size=size) for size in (3, 5, 7)]
-        lstm = keras.layers.LSTM(100, unroll=True, recurrent_initializer="zeros", **_UNDRAWN)
+        lstm = keras.layers.LSTM(100, **UNDRAWN_LSTM)
         self.lstm = self.add(lstm, 3, max_tokens)
-        self.dense = self.add(keras.layers.Dense(100, activation="relu", **_UNDRAWN), 100)
+        self.dense = self.add(keras.layers.Dense(100, activation="relu", **UNDRAWN), 100)
         self.add_output(100, n_classes)
 
     def first_layer(self) -> tuple[Tensor, Tensor]:
@@ -124,16 +113,17 @@ class CoLSTMNetwork(WordNetwork):
         ]
         return ops.concatenate(kernels, -1), ops.concatenate([conv.bias for conv in self.convs])
 
-    def later_layers(self, x: Tensor, inputs: Inputs) -> Tensor:
+    def later_layers(self, x: Tensor, batch: Inputs) -> Tensor:
         # The mean of each convolution's five filters.
         means = ops.matmul(x, np.repeat(np.eye(3, dtype=np.float32), 5, axis=0) / 5)
         # Each text's positions, with a row of zeros for those past its end.
         means = ops.pad(means, [(1, 0), (0, 0)])
-        places = ops.arange(self.max_tokens, dtype="int32")[None]
-        inside = places < inputs["lengths"][:, None]
-        rows = ops.where(inside, 1 + inputs["starts"][:, None] + places, 0)
-        stack = ops.transpose(ops.take(means, rows, axis=0), (0, 2, 1))
-        return self.dense(self.lstm(stack))
+        lengths = batch["lengths"]
+        read = self.max_tokens if backend.fixed_shapes else ops.maximum(ops.max(lengths), 1)
+        places = ops.arange(read, dtype="int32")[None]
+        rows = ops.where(places < lengths[:, None], 1 + batch["starts"][:, None] + places, 0)
+        stack = ops.transpose(ops.take(means, rows, axis=0), (2, 0, 1))
+        return self.dense(layers.last_state(self.lstm, stack))
 
     def initial(self, variable: keras.Variable, rng: np.random.Generator) -> alharness.Floats:
         value = super().initial(variable, rng)
@@ -157,20 +147,3 @@ class CoLSTMNetwork(WordNetwork):
         elif variable is self.dense.kernel or variable is self.output.kernel:
             value *= 4  # The LSTM's outputs start small.
         return value
-
-
-def _shift(x: Tensor, offset: int, size: int) -> Tensor:
-    """What one offset of a kernel sees at each position. What wraps around is padding."""
-    distance = (size - 1) // 2 - offset
-    return ops.roll(x, distance, axis=0) if distance else x
-
-
-def _convolve(layer: keras.layers.Conv1D, x: Tensor) -> Tensor:
-    """The layer's output by matrix products, which a CPU does faster than a convolution."""
-    matrices = ops.unstack(ops.convert_to_tensor(layer.kernel))
-    terms = [_shift(ops.matmul(x, m), offset, len(matrices)) for offset, m in enumerate(matrices)]
-    return layer.activation(ops.add(_total(terms), layer.bias))
-
-
-def _total(terms: list[Tensor]) -> Tensor:
-    return sum(terms[1:], terms[0])

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
 
 import alharness
+from alharness_plugins.models.networks.plugin import KerasModel
 from alharness_plugins.models.networks.recipe import KERAS_DEFAULTS, Recipe
 from alharness_plugins.models.networks.schedule import Schedule
 from alharness_plugins.models.networks.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from alharness_plugins.models.networks.training import Graph
+    from alharness_plugins.models.networks.graphs import WordNetwork
 
 _TOKENISERS = {"keep": alharness.text.words, "remove": alharness.text.content_words}
 
 
-class WordModel:
+class WordModel(KerasModel):
     """A network over word embeddings, trained from scratch.
 
     With `epochs` it trains as a plain Keras script would: over every row, variants too, and with
@@ -42,16 +43,12 @@ class WordModel:
         self.steps = steps
         self.epochs = epochs
         self.schedule = Schedule(steps, epochs, passes=4, min_steps=48)
+        self.ignores_weights = epochs is not None
         self.max_tokens = max_tokens
         self.stop_words = stop_words
-        self.device = "cpu"
 
-    def graph(self, n_classes: int) -> Graph:
+    def network(self, n_classes: int) -> WordNetwork:
         raise NotImplementedError
-
-    def prepare(self, pool_texts: Sequence[str]) -> None:
-        """Import Keras now, so that a fit's seconds hold no import."""
-        import_module("alharness_plugins.models.networks.fitted")
 
     def fit(
         self,
@@ -62,19 +59,27 @@ class WordModel:
         rng: np.random.Generator,
         weights: alharness.Floats | None = None,
     ) -> Self:
-        from alharness_plugins.models.networks.fitted import Fit
-
-        plan = self.schedule.plan(texts, labels, weights, rng)
-        vocabulary = Vocabulary(plan.texts, _TOKENISERS[self.stop_words], self.max_tokens)
-        recipe = self.recipe if self.epochs is None else KERAS_DEFAULTS
-        self.fitted = Fit(self.graph(n_classes), vocabulary, recipe, rng)
-        self.fitted.train(plan)
-        self.device = self.fitted.trainer.device
+        self.fit_together([self], texts, labels, n_classes=n_classes, rngs=[rng], weights=weights)
         return self
 
-    def predict_proba(self, texts: Sequence[str]) -> alharness.Floats:
-        return np.concatenate([probabilities for probabilities, _ in self.fitted.predict(texts)])
+    @staticmethod
+    def fit_together(
+        models: Sequence[WordModel],
+        texts: Sequence[str],
+        labels: alharness.Integers,
+        *,
+        n_classes: int,
+        rngs: Sequence[np.random.Generator],
+        weights: alharness.Floats | None = None,
+    ) -> None:
+        """Fit the restarts of one model, each as `fit` would with its generator."""
+        from alharness_plugins.models.networks.fitted import fit
 
-    def embed(self, texts: Sequence[str]) -> alharness.Floats:
-        """What the output layer reads."""
-        return np.concatenate([features for _, features in self.fitted.predict(texts)])
+        first = models[0]
+        recipe = first.recipe if first.epochs is None else KERAS_DEFAULTS
+        plans = first.schedule.plans(texts, labels, weights, rngs)
+        tokenise = _TOKENISERS[first.stop_words]
+        read = partial(Vocabulary, tokenise=tokenise, max_tokens=first.max_tokens)
+        fits = fit(first.network(n_classes), recipe, read, plans, rngs)
+        for model, fitted in zip(models, fits, strict=True):
+            model.fitted = fitted

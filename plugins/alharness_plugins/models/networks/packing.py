@@ -1,55 +1,86 @@
-"""Texts laid end to end in one row, so that no work is spent on padding each to the longest."""
+"""Texts laid end to end, so that no work is spent on padding each to the longest."""
 
 from __future__ import annotations
-
-from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 import alharness
+from alharness_plugins.models.networks.backend import Inputs, Tensor, keras
+from alharness_plugins.models.networks.shapes import Rooms, padded, room_for
 from alharness_plugins.models.networks.vocabulary import PADDING
 
+ops = keras.ops
+
 CELL = 3
-"""A text fills whole cells, and one empty cell follows it.
+"""A text fills whole cells, and one empty cell comes before it.
 
 A cell is the CNN's pooling window, and as far as the widest kernel reaches to one side.
 So no window ever sees two texts.
 """
 
+CELLS_SENT, TEXTS_SENT = 2**20, 2**13
+"""The most that a prediction sends in one call. Where shapes are fixed, less is padded to this."""
 
-def pack(
-    texts: Sequence[alharness.Integers], room_for: Callable[[int], int]
-) -> dict[str, alharness.Integers]:
-    """The row of `words`, each text's `starts` and `lengths` in it, and each cell's `owners`.
 
-    `room_for` rounds up the numbers of cells and texts. The added texts are empty.
+def sizes(lengths: alharness.Integers) -> alharness.Integers:
+    """How many cells each text takes."""
+    return (lengths + CELL - 1) // CELL + 1
+
+
+def lay_out(words: alharness.Integers, lengths: alharness.Integers) -> Inputs:
+    """The `cells` of some texts, and each text's `starts` and `sizes` among them and `lengths`."""
+    taken = sizes(lengths)
+    starts = np.cumsum(taken) - taken
+    cells = np.full(CELL * taken.sum(), PADDING, np.int32)
+    moves = CELL * (starts + 1) - (np.cumsum(lengths) - lengths)
+    cells[np.arange(len(words)) + np.repeat(moves, lengths)] = words
+    return {"cells": cells.reshape(-1, CELL), "starts": starts, "sizes": taken, "lengths": lengths}
+
+
+def for_device(texts: Inputs) -> Inputs:
+    """Pad the cells, and end every array that has a number per text with a filler's zero."""
+    return {
+        name: padded(array, CELLS_SENT)
+        if name == "cells"
+        else padded(np.append(array, 0).astype(np.int32), TEXTS_SENT)
+        for name, array in texts.items()
+    }
+
+
+def pack(data: Inputs, rows: Tensor, room: int | None) -> Inputs:
+    """On the device: the row of `words` of these texts, made up to `room` cells with empty ones.
+
+    With it come each cell's `owners`, and each text's `starts` in the row and `lengths`.
     """
-    lengths = np.zeros(room_for(len(texts)), np.int32)
-    lengths[: len(texts)] = [len(text) for text in texts]
-    cells = _cells(lengths[: len(texts)])
-    owners = np.zeros(room_for(int(cells.sum())), np.int32)
-    owners[: cells.sum()] = np.repeat(np.arange(len(texts)), cells)
-    starts = np.zeros_like(lengths)
-    starts[: len(texts)] = CELL * (np.cumsum(cells) - cells)
-    words = np.full(CELL * len(owners), PADDING, np.int32)
-    for start, text in zip(starts.tolist(), texts, strict=False):
-        words[start : start + len(text)] = text
-    return {"words": words, "starts": starts, "lengths": lengths, "owners": owners}
+    taken, starts, lengths = (
+        ops.take(data[name], rows, axis=0) for name in ("sizes", "starts", "lengths")
+    )
+    ends = ops.cumsum(taken)
+    n_cells = room or ends[-1]
+    begins = ends - taken
+    owners = ops.cumsum(ops.segment_sum(ops.ones_like(rows), begins, n_cells + 1))[:-1] - 1
+    places = ops.arange(n_cells, dtype="int32")
+    # The first of all cells is empty.
+    cells = ops.where(places < ends[-1], places + ops.take(starts - begins, owners, axis=0), 0)
+    words = ops.reshape(ops.take(data["cells"], cells, axis=0), (-1,))
+    return {"words": words, "owners": owners, "starts": CELL * (begins + 1), "lengths": lengths}
 
 
-def chunks(
-    texts: Sequence[alharness.Integers], max_cells: int = 4096, max_texts: int = 512
-) -> Iterator[Sequence[alharness.Integers]]:
-    """Runs of texts that are small enough, once packed, to stay in the processor's cache."""
-    ends = np.cumsum(_cells(np.array([len(text) for text in texts], np.int64)))
-    start = 0
-    while start < len(texts):
+def most_cells(texts: Inputs, batches: alharness.Integers) -> int:
+    return int(texts["sizes"][batches].sum(axis=-1).max())
+
+
+def chunks(texts: Inputs, max_cells: int, max_texts: int) -> tuple[list[int], Rooms]:
+    """The bounds of the texts that are predicted together, and the rooms that hold them."""
+    cells = room_for(int(texts["sizes"].max(initial=max_cells)))
+    return bounds(texts["sizes"], max_cells, max_texts), Rooms(cells and max_texts, cells)
+
+
+def bounds(sizes: alharness.Integers, max_cells: int, max_texts: int) -> list[int]:
+    """Where to cut the texts into runs within both limits. A longer text is a run of its own."""
+    ends, cuts = np.cumsum(sizes), [0]
+    while (start := cuts[-1]) < len(sizes):
         used = ends[start - 1] if start else 0
         fitting = int(np.searchsorted(ends, used + max_cells, side="right")) - start
-        size = min(max(fitting, 1), max_texts)
-        yield texts[start : start + size]
-        start += size
-
-
-def _cells(lengths: alharness.Integers) -> alharness.Integers:
-    return (lengths + CELL - 1) // CELL + 1
+        cuts.append(start + min(max(fitting, 1), max_texts))
+    return cuts

@@ -16,9 +16,9 @@ BATCH_SIZE = 32
 
 @dataclass(frozen=True)
 class Plan:
-    """The distinct training rows, and for each step the positions of its batch among them."""
+    """The distinct rows that a fit trains on, and each step's batch as positions among them."""
 
-    texts: list[str]
+    texts: tuple[str, ...]
     labels: alharness.Integers
     batches: alharness.Integers
 
@@ -49,18 +49,34 @@ class Schedule:
         rng: np.random.Generator,
     ) -> Plan:
         """Draw every batch of a fit."""
+        return self.plans(texts, labels, weights, [rng])[0]
+
+    def plans(
+        self,
+        texts: Sequence[str],
+        labels: alharness.Integers,
+        weights: alharness.Floats | None,
+        rngs: Sequence[np.random.Generator],
+    ) -> list[Plan]:
+        """A plan for each generator."""
         texts, labels, weights = merge_copies(texts, labels, None if self.epochs else weights)
-        if not texts:
+        if not weights.any():
             raise ValueError("a network needs at least one text to train on")
         size = max(round(weights.sum()), 1)
         if self.epochs is not None:
             steps = self.epochs * math.ceil(size / BATCH_SIZE)
         else:
             steps = self.steps or max(self.min_steps, math.ceil(self.passes * size / BATCH_SIZE))
-            weights = weights / np.bincount(labels, weights)[labels]  # Classes weigh the same.
-        passes = [_one_pass(weights, size, rng) for _ in range(0, steps * BATCH_SIZE, size)]
-        batches = np.concatenate(passes)[: steps * BATCH_SIZE].reshape(steps, BATCH_SIZE)
-        return Plan(texts, labels.astype(np.int32), batches)
+            totals = np.bincount(labels, weights)
+            weights = weights / np.where(totals, totals, 1)[labels]  # Classes weigh the same.
+        plans = []
+        for rng in rngs:
+            passes = [_one_pass(weights, size, rng) for _ in range(0, steps * BATCH_SIZE, size)]
+            # A row that is never drawn is left out, so that no untrained word counts as known.
+            rows = np.concatenate(passes)[: steps * BATCH_SIZE].reshape(steps, BATCH_SIZE)
+            drawn, batches = np.unique(rows, return_inverse=True)
+            plans.append(Plan(tuple(texts[row] for row in drawn), labels[drawn], batches))
+        return plans
 
 
 def _one_pass(weights: alharness.Floats, size: int, rng: np.random.Generator) -> alharness.Integers:

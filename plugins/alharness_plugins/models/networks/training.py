@@ -1,151 +1,202 @@
-"""Train any network many times on one compiled graph.
+"""A whole fit as one compiled loop, and a whole prediction as another.
 
-A graph is a pure function of the weights, and a `Trainer` holds the weights of one fit. So a fit
-builds and traces nothing, and fitted models cannot disturb each other.
+The host sends the texts once and says which of them each step takes. The loops are pure functions,
+so a fit builds nothing, and fitted models cannot disturb each other.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Hashable
-from functools import lru_cache
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 import alharness
+from alharness_plugins.models.networks import embedding
 from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
-from alharness_plugins.models.networks.initial import glorot, orthogonal
+from alharness_plugins.models.networks.embedding import Table
+from alharness_plugins.models.networks.network import Network, Output
+from alharness_plugins.models.networks.recipe import Rates
+from alharness_plugins.models.networks.shapes import Rooms, padded
+from alharness_plugins.models.networks.vocabulary import PADDING
 
 ops = keras.ops
 
-Initialiser: TypeAlias = Callable[[keras.Variable, np.random.Generator], alharness.Floats]
-
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Keras' defaults for Adam.
+_LEAST_STEPS = 1024
 
 
-class Network:
-    """Keras layers that turn a batch into a vector per text, and the output layer on top.
+class Adam(NamedTuple):
+    """The layers' weights and their moments, with a row for each fit."""
 
-    A subclass makes its layers with `add`, and then calls `add_output`.
-    """
+    weights: Tensor
+    mean: Tensor
+    square: Tensor
 
-    learnt_inputs: tuple[str, ...] = ()
-    """The inputs whose gradient a training step hands back."""
+    @classmethod
+    def start(cls, weights: Sequence[alharness.Floats]) -> Self:
+        rows = np.stack(weights)
+        return cls(rows, np.zeros_like(rows), np.zeros_like(rows))
 
-    def __init__(self) -> None:
-        self.variables: list[keras.Variable] = []
-
-    def add(self, layer: keras.Layer, *input_shape: int | None) -> keras.Layer:
-        """Build a layer for one text's `input_shape`, and train its weights with the others."""
-        layer.build((None, *input_shape))
-        self.variables += layer.trainable_variables
-        return layer
-
-    def add_output(self, width: int, n_classes: int) -> None:
-        """One sigmoid unit for two classes, or else a softmax."""
-        self.binary = n_classes == 2
-        self.output = self.add(keras.layers.Dense(1 if self.binary else n_classes), width)
-
-    def features(self, inputs: Inputs) -> Tensor:
-        """What the output layer reads: a row per text."""
-        raise NotImplementedError
-
-    def logits(self, features: Tensor) -> Tensor:
-        """A column per class. A sigmoid of z is the softmax of (0, z)."""
-        logits = self.output(features)
-        return ops.pad(logits, [(0, 0), (1, 0)]) if self.binary else logits
-
-    def initial(self, variable: keras.Variable, rng: np.random.Generator) -> alharness.Floats:
-        """A variable's first value, as Keras would draw it."""
-        if variable.name == "bias":
-            return np.zeros(variable.shape)
-        if variable.name == "recurrent_kernel":
-            return orthogonal(variable.shape[0], variable.shape[1], rng)
-        return glorot(variable.shape, rng)
+    def updated(self, gradient: Tensor, rate: Tensor) -> Adam:
+        mean = BETA_1 * self.mean + (1 - BETA_1) * gradient
+        square = BETA_2 * self.square + (1 - BETA_2) * ops.square(gradient)
+        return Adam(self.weights - rate * mean / (ops.sqrt(square) + EPSILON), mean, square)
 
 
-class Graph:
-    """A network's compiled functions. All weights travel as one vector, so Adam is a few ops."""
+class Steps(NamedTuple):
+    """What each step does."""
 
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        self.step = backend.compile(self._step)
-        self.predict = self.compile(self._predict)
+    rows: alharness.Integers
+    """Step × fit × text: the batch, as rows of the data."""
+    labels: alharness.Integers
+    sizes: alharness.Floats
+    """The rates of the layers and of the embeddings, with Adam's corrections."""
 
-    def compile(self, function: Callable[[Inputs], Any]) -> Callable[[Tensor, Inputs], Any]:
-        """Turn a function that uses the network's layers into one of the weights too."""
-
-        def with_weights(weights: Tensor, inputs: Inputs) -> Any:
-            with self._using(weights):
-                return function(inputs)
-
-        return backend.compile(with_weights)
-
-    def split(self, weights: Tensor) -> list[Tensor]:
-        """The value of each of the network's variables."""
-        shapes = [variable.shape for variable in self.network.variables]
-        parts = ops.split(weights, np.cumsum([math.prod(s) for s in shapes])[:-1].tolist())
-        return [ops.reshape(part, shape) for part, shape in zip(parts, shapes, strict=True)]
-
-    def _using(self, weights: Tensor) -> keras.StatelessScope:
-        values = zip(self.network.variables, self.split(weights), strict=True)
-        return keras.StatelessScope(list(values))
-
-    def _predict(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        features = self.network.features(inputs)
-        return ops.softmax(self.network.logits(features)), features
-
-    def _step(self, state: tuple[Tensor, ...], inputs: Inputs) -> tuple[Tensor, ...]:
-        weights, mean, square, rate = state
-
-        def loss(learnt: tuple[Tensor, Inputs]) -> Tensor:
-            with self._using(learnt[0]):
-                logits = self.network.logits(self.network.features(inputs | learnt[1]))
-            losses = ops.sparse_categorical_crossentropy(inputs["labels"], logits, from_logits=True)
-            return ops.mean(losses)
-
-        learnt_inputs = {name: inputs[name] for name in self.network.learnt_inputs}
-        gradient, input_gradients = backend.gradient(loss, (weights, learnt_inputs))
-        mean = BETA_1 * mean + (1 - BETA_1) * gradient
-        square = BETA_2 * square + (1 - BETA_2) * ops.square(gradient)
-        return weights - rate * mean / (ops.sqrt(square) + EPSILON), mean, square, input_gradients
+    @classmethod
+    def of(
+        cls, rows: alharness.Integers, labels: Sequence[alharness.Integers], rates: Rates
+    ) -> Self:
+        """From each fit's batches and their labels."""
+        step = np.arange(1, rows.shape[1] + 1)
+        pace = 1 - (step - 1) / len(step) if rates.decay else 1
+        layers = rates.layers * np.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
+        embeddings = rates.embeddings * np.sqrt(1 - embedding.DECAY**step)
+        sizes = np.stack([pace * layers, pace * embeddings], axis=1, dtype=np.float32)
+        return cls(rows.swapaxes(0, 1), np.stack(labels, axis=1), sizes)
 
 
-@lru_cache(maxsize=16)
-def graph_of(network: Callable[..., Network], *arguments: Hashable) -> Graph:
-    """The one graph that a process keeps for `network(*arguments)`."""
-    return Graph(network(*arguments))
+@dataclass(frozen=True)
+class Trained:
+    """What a fit leaves on the device: the layers' weights, and any projected embeddings."""
 
-
-class Trainer:
-    """The weights of one fit, and Adam's state."""
-
-    def __init__(
-        self, graph: Graph, rng: np.random.Generator, initial: Initialiser | None = None
-    ) -> None:
-        self.graph = graph
-        initial = initial or graph.network.initial
-        values = [initial(variable, rng).ravel() for variable in graph.network.variables]
-        self.weights = ops.convert_to_tensor(np.concatenate(values, dtype=np.float32))
-        self._mean = self._square = ops.zeros_like(self.weights)
-        self._steps = 0
+    network: Network
+    weights: Tensor
+    vectors: Inputs
 
     @property
     def device(self) -> str:
         return backend.device(self.weights)
 
-    def step(self, inputs: Inputs, labels: alharness.Integers, rate: float) -> Inputs:
-        """Take one step of Adam on the cross-entropy. Returns the learnt inputs' gradients."""
-        self._steps += 1
-        unbiased = rate * math.sqrt(1 - BETA_2**self._steps) / (1 - BETA_1**self._steps)
-        self.weights, self._mean, self._square, gradients = self.graph.step(
-            (self.weights, self._mean, self._square, np.float32(unbiased)),
-            inputs | {"labels": labels.astype(np.int32)},
-        )
-        return {name: np.asarray(gradient) for name, gradient in gradients.items()}
+    @property
+    def card(self) -> str | None:
+        return backend.card if self.device == "gpu" else None
 
-    def predict(self, inputs: Inputs) -> tuple[alharness.Floats, alharness.Floats]:
-        """The batch's probabilities and features."""
-        probabilities, features = self.graph.predict(self.weights, inputs)
-        return np.asarray(probabilities), np.asarray(features)
+    def predict(
+        self, data: Inputs, bounds: Sequence[int], rooms: Rooms, output: Output
+    ) -> alharness.Floats:
+        """The `probabilities` or `features` of the texts in `data`, in one call.
+
+        Each chunk of texts runs from one of the `bounds` to the next. The data end with a filler,
+        a text of no size, which makes a chunk up to `rooms.texts`.
+        """
+        inputs = {
+            "data": data,
+            "vectors": self.vectors,
+            "bounds": padded(np.array(bounds, np.int32), _LEAST_STEPS),
+            "count": np.int32(len(bounds) - 1),
+        }
+        outputs = backend.call(_predict, self.weights, inputs, (self.network, rooms))
+        return np.asarray(outputs[output])[: bounds[-1]].copy()
+
+
+def train(
+    network: Network,
+    adam: Adam,
+    data: Inputs,
+    steps: Steps,
+    rooms: Rooms,
+    tables: Sequence[Inputs] = (),
+) -> tuple[Adam, list[Trained]]:
+    """Take the steps of some fits in one call. Each fit's table, if any, is made by `embedding`."""
+    inputs = {
+        "data": data,
+        "rows": padded(steps.rows.astype(np.int32), _LEAST_STEPS),
+        "labels": padded(steps.labels.astype(np.int32), _LEAST_STEPS),
+        "sizes": padded(steps.sizes, _LEAST_STEPS),
+        "count": np.int32(len(steps.rows)),
+        "tables": embedding.of_one_size(tables),
+    }
+    adam, fits = backend.call(_train, adam, inputs, (network, rooms))
+    return adam, [Trained(network, *fit) for fit in fits]
+
+
+def _train(adam: Adam, inputs: Inputs, settings: tuple[Network, Rooms]) -> Any:
+    network, rooms = settings
+    data, n_fits = inputs["data"], adam.weights.shape[0]
+    tables = [Table.start(inputs["tables"])] if inputs["tables"] else []
+    size = ops.shape(tables[0].vectors)[0] // n_fits if tables else 0
+
+    def step(number: Tensor, state: tuple[Adam, list[Table]]) -> tuple[Adam, list[Table]]:
+        adam, tables = state
+
+        def gradients(fit: Inputs) -> Inputs:
+            batch = network.batch(data, fit["rows"], rooms) | {"step": number}
+            learnt, found = {"weights": fit["weights"]}, {}
+            if tables:
+                words, batch["places"] = embedding.distinct(batch["words"], size, rooms.words)
+                found["rows"] = words + size * fit["number"]
+                learnt["embeddings"] = ops.take(tables[0].vectors, found["rows"], axis=0)
+
+            def loss(learnt: Inputs) -> Tensor:
+                with network.using(learnt["weights"]):
+                    if tables:
+                        batch["vectors"] = network.project(learnt["embeddings"])
+                    logits = network.logits(network.features(batch))
+                losses = ops.sparse_categorical_crossentropy(
+                    fit["labels"], logits, from_logits=True
+                )
+                return ops.mean(losses)
+
+            return found | backend.gradient(loss, learnt)
+
+        fits = {name: ops.take(inputs[name], number, axis=0) for name in ("rows", "labels")}
+        fits |= {"weights": adam.weights, "number": ops.arange(n_fits, dtype="int32")}
+        found = _each(gradients, fits, n_fits)
+        rate, embedding_rate = ops.unstack(ops.take(inputs["sizes"], number, axis=0))
+        if tables:
+            gradient = ops.reshape(found["embeddings"], (-1, tables[0].vectors.shape[1]))
+            rows = ops.reshape(found["rows"], (-1,))
+            rates = ops.where(ops.equal(rows % size, PADDING), 0.0, embedding_rate)
+            tables = [tables[0].updated(rows, gradient, rates)]
+        return adam.updated(found["weights"], rate), tables
+
+    adam, tables = ops.fori_loop(0, inputs["count"], step, (adam, tables))
+    fits = []
+    for fit, weights in enumerate(ops.unstack(adam.weights)):
+        vectors = {}
+        if tables:
+            own = tables[0].vectors[fit * size : (fit + 1) * size]
+            with network.using(weights):
+                vectors["vectors"] = network.project(own)
+        fits.append((weights, vectors))
+    return adam, fits
+
+
+def _each(function: Callable[[Inputs], Inputs], fits: Inputs, n_fits: int) -> Inputs:
+    """Apply a function to all the fits at once."""
+    if n_fits > 1:
+        return ops.vectorized_map(function, fits)
+    only = function({name: ops.squeeze(value, 0) for name, value in fits.items()})
+    return {name: ops.expand_dims(value, 0) for name, value in only.items()}
+
+
+def _predict(weights: Tensor, inputs: Inputs, settings: tuple[Network, Rooms]) -> Inputs:
+    network, rooms = settings
+    data, bounds = inputs["data"], inputs["bounds"]
+    filler = ops.take(bounds, inputs["count"], axis=0)
+
+    def chunk(number: Tensor, features: Tensor) -> Tensor:
+        start, end = ops.take(bounds, number, axis=0), ops.take(bounds, number + 1, axis=0)
+        rows = start + ops.arange(rooms.texts or end - start, dtype="int32")
+        rows = ops.where(rows < end, rows, filler)
+        batch = network.batch(data, rows, rooms) | inputs["vectors"]
+        if inputs["vectors"]:
+            batch["places"] = batch["words"]
+        return ops.scatter_update(features, rows[:, None], network.features(batch))
+
+    with network.using(weights):
+        features = ops.zeros((ops.shape(data["lengths"])[0], network.n_features))
+        features = ops.fori_loop(0, inputs["count"], chunk, features)
+        return {"probabilities": ops.softmax(network.logits(features)), "features": features}

@@ -63,13 +63,13 @@ class Vocabulary:
         self._numbers = np.full(len(first) + 1, PADDING, np.int32)
         self._numbers[seen] = np.arange(1, self.size)
 
-    def encode(self, texts: Sequence[str]) -> list[alharness.Integers]:
-        """The known words among each text's first `max_tokens`."""
+    def encode(self, texts: Sequence[str]) -> tuple[alharness.Integers, alharness.Integers]:
+        """The known words among each text's first `max_tokens`, end to end, and their counts."""
         words, ends = self._read(texts)
         numbers = self._numbers.take(words, mode="clip")
-        known = np.flatnonzero(numbers)
-        numbers, ends = numbers[known], np.searchsorted(known, ends).tolist()
-        return [numbers[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+        unknown = np.flatnonzero(numbers == PADDING)
+        lengths = np.diff(ends - np.searchsorted(unknown, ends), prepend=0)
+        return np.delete(numbers, unknown), lengths
 
     def _read(self, texts: Sequence[str]) -> tuple[alharness.Integers, alharness.Integers]:
         rows = [self._lexicon.read(text)[: self._max_tokens] for text in texts]

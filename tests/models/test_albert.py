@@ -29,18 +29,17 @@ def test_the_head_has_the_thesis_parameter_counts_on_albert_large():
 
 
 def test_packed_texts_give_what_the_plain_layers_give_for_each_alone():
-    fitted, head = fit(), AlbertHead(32, n_classes=3)
-    for variable, value in zip(head.variables, head.split(fitted.trained.weights), strict=True):
-        variable.assign(value)
-    layers = keras.layers
+    fitted, layers = fit(), keras.layers
+    head = fitted.trained.network
     pool = [layers.ZeroPadding1D((0, 2)), layers.MaxPooling1D(3)]  # A short last window counts.
     plain = [head.conv1, *pool, head.conv2, head.conv3, layers.GlobalAveragePooling1D()]
     texts = [TEXTS[0], "goal", " ".join(TEXTS[:5]) + " bank"]
 
     for features, x in zip(fitted.predict(texts, "features"), token_vectors(texts), strict=True):
         x = x[None] - fitted.reader.centre
-        for layer in plain:
-            x = layer(x)
+        with head.using(fitted.trained.weights):
+            for layer in plain:
+                x = layer(x)
         assert features.any()
         np.testing.assert_allclose(features, x[0], atol=1e-5)
 

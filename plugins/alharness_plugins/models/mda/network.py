@@ -23,11 +23,9 @@ class MDANetwork(Network):
         super().__init__()
         self.embedded = (n_views, width)
         self.fusion, self.hidden, self.attention = fusion, hidden, attention
-        lstm = keras.layers.LSTM(
-            hidden, return_sequences=attention, use_cudnn=False
-        )  # XLA has none.
         fused_width = n_views * width if fusion == "concat" else width
-        self.bilstm = self.add(keras.layers.Bidirectional(lstm), None, fused_width)
+        self.forward = self._add_lstm(fused_width, go_backwards=False)
+        self.backward = self._add_lstm(fused_width, go_backwards=True)
         if attention:
             self.score = self.add(keras.layers.Dense(1, use_bias=False), None, 2 * hidden)
         self.add_output(2 * hidden, n_classes)
@@ -47,8 +45,10 @@ class MDANetwork(Network):
             views *= _dropout(batch["masks"], batch["step"], ops.shape(views)[1])
         fuse = concat if self.fusion == "concat" else dot
         sequence, mask = fuse(views, batch["lengths"])
-        states = self.bilstm(sequence, mask=mask)
-        return self.attend(states, mask) if self.attention else states
+        forward, backward = self.forward(sequence, mask=mask), self.backward(sequence, mask=mask)
+        if not self.attention:
+            return ops.concatenate([forward, backward], axis=-1)
+        return self.attend(ops.concatenate([forward, ops.flip(backward, axis=1)], axis=-1), mask)
 
     def attend(self, states: Tensor, mask: Tensor) -> Tensor:
         """The states' mean, weighted by the softmax of w · tanh(state)."""
@@ -61,6 +61,16 @@ class MDANetwork(Network):
         if variable.name == "bias" and variable is not self.output.bias:
             value[self.hidden : 2 * self.hidden] = 1  # The forget gate starts open, as in Keras.
         return value
+
+    def _add_lstm(self, width: int, *, go_backwards: bool) -> keras.layers.LSTM:
+        lstm = keras.layers.LSTM(
+            self.hidden,
+            return_sequences=self.attention,
+            go_backwards=go_backwards,
+            use_cudnn=False,  # XLA cannot compile it.
+        )
+        lstm.supports_masking = True  # It does, yet Keras 3.16 would warn that it does not.
+        return self.add(lstm, None, width)
 
 
 def _dropout(masks: Tensor, step: Tensor, length: Tensor) -> Tensor:

@@ -126,7 +126,7 @@ class _TensorFlow(Backend):
         import tensorflow as tf
 
         self._tf = tf
-        self._trace = cache(self._traced)
+        self._bind = cache(self._bound)
         cards = tf.config.get_visible_devices("GPU")
         details = tf.config.experimental.get_device_details
         self.card = details(cards[0]).get("device_name", "GPU") if cards else None
@@ -143,28 +143,21 @@ class _TensorFlow(Backend):
         was_enabled = config.tensor_float_32_execution_enabled()
         config.enable_tensor_float_32_execution(False)
         try:
-            return self._trace(function, settings, self.fixed_shapes)(state, inputs)
+            specs = tf.nest.map_structure(self._spec, inputs)
+            compiled = self._bind(function, settings, self.fixed_shapes)
+            return compiled.get_concrete_function(state, specs)(state, inputs)
         finally:
             config.enable_tensor_float_32_execution(was_enabled)
 
-    def _traced(self, function: Function, settings: Hashable, xla: bool) -> Callable[..., Any]:
-        tf = self._tf
-
+    def _bound(self, function: Function, settings: Hashable, xla: bool) -> Any:
         def bound(state: Any, inputs: Any) -> Any:
             return function(state, inputs, settings)
 
-        traced = tf.function(bound, autograph=False, jit_compile=xla)
-        if xla:
-            return traced
+        return self._tf.function(bound, autograph=False, jit_compile=xla)
 
-        def any_length(x: Tensor) -> Any:
-            return tf.TensorSpec([None, *x.shape[1:]] if x.shape.rank else [], x.dtype)
-
-        def call(state: Any, inputs: Any) -> Any:
-            specs = tf.nest.map_structure(any_length, inputs)
-            return traced.get_concrete_function(state, specs)(state, inputs)
-
-        return call
+    def _spec(self, x: Tensor) -> Any:
+        is_fixed = self.fixed_shapes or not x.shape.rank
+        return self._tf.TensorSpec(x.shape if is_fixed else [None, *x.shape[1:]], x.dtype)
 
     def gradient(self, function: Callable[[Any], Tensor], at: Any) -> Any:
         tf = self._tf

@@ -8,7 +8,7 @@ import alharness
 from alharness_plugins.models.networks import layers
 from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
 from alharness_plugins.models.networks.initial import centred, mirrored, orthogonal
-from alharness_plugins.models.networks.network import UNDRAWN, UNDRAWN_LSTM, Network
+from alharness_plugins.models.networks.network import Network
 from alharness_plugins.models.networks.packing import CELL, pack
 from alharness_plugins.models.networks.shapes import Rooms
 
@@ -99,9 +99,8 @@ class CoLSTMNetwork(WordNetwork):
         super().__init__()
         self.max_tokens = max_tokens
         self.convs = [self.add_convolution(WIDTH, filters=5, size=size) for size in (3, 5, 7)]
-        lstm = keras.layers.LSTM(100, **UNDRAWN_LSTM)
-        self.lstm = self.add(lstm, 3, max_tokens)
-        self.dense = self.add(keras.layers.Dense(100, activation="relu", **UNDRAWN), 100)
+        self.lstm = self.add(keras.layers.LSTM(100), 3, max_tokens)
+        self.dense = self.add(keras.layers.Dense(100, activation="relu"), 100)
         self.add_output(100, n_classes)
 
     def first_layer(self) -> tuple[Tensor, Tensor]:

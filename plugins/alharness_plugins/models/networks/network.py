@@ -20,19 +20,6 @@ Initialiser: TypeAlias = Callable[[keras.Variable, np.random.Generator], alharne
 Output: TypeAlias = Literal["probabilities", "features"]
 
 
-def _undrawn(shape: tuple[int, ...], dtype: str) -> alharness.Floats:
-    return np.zeros(shape, dtype)
-
-
-# Each fit draws its own weights, and JAX would compile an initialiser for every shape.
-UNDRAWN = {"kernel_initializer": _undrawn, "bias_initializer": _undrawn}
-UNDRAWN_LSTM = UNDRAWN | {
-    "recurrent_initializer": _undrawn,
-    "unit_forget_bias": False,
-    "use_cudnn": False,  # XLA cannot compile it.
-}
-
-
 class Network:
     """Keras layers that turn a batch into a vector per text, and the output layer on top.
 
@@ -45,19 +32,20 @@ class Network:
 
     def add(self, layer: keras.Layer, *input_shape: int | None) -> keras.Layer:
         """Build a layer for one text's `input_shape`, and train its weights with the others."""
-        layer.build((None, *input_shape))
+        with keras.StatelessScope(initialize_variables=False):  # Each fit draws its own.
+            layer.build((None, *input_shape))
         self.variables += layer.trainable_variables
         return layer
 
     def add_convolution(self, channels: int, filters: int, size: int) -> keras.layers.Conv1D:
-        layer = keras.layers.Conv1D(filters, size, padding="same", activation="relu", **UNDRAWN)
+        layer = keras.layers.Conv1D(filters, size, padding="same", activation="relu")
         return self.add(layer, None, channels)
 
     def add_output(self, width: int, n_classes: int) -> None:
         """One sigmoid unit for two classes, or else a softmax."""
         self.n_features, self.n_classes = width, n_classes
         units = 1 if n_classes == 2 else n_classes
-        self.output = self.add(keras.layers.Dense(units, **UNDRAWN), width)
+        self.output = self.add(keras.layers.Dense(units), width)
 
     def batch(self, data: Inputs, rows: Tensor, rooms: Rooms) -> Inputs:
         """These texts, out of the `data` on the device. With embeddings, it includes `words`."""
@@ -100,7 +88,8 @@ class Network:
         return [ops.reshape(part, shape) for part, shape in zip(parts, shapes, strict=True)]
 
     def using(self, weights: Tensor) -> keras.StatelessScope:
-        return keras.StatelessScope(list(zip(self.variables, self.split(weights), strict=True)))
+        values = list(zip(self.variables, self.split(weights), strict=True))
+        return keras.StatelessScope(values, initialize_variables=False)
 
 
 @lru_cache(maxsize=16)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alharness.api import Integers, Purchase
 from alharness.loop.spending import money
@@ -21,6 +23,14 @@ class Pool:
 
     def positions(self, ids: Sequence[int]) -> Integers:
         return np.searchsorted(self.ids, ids)
+
+    def texts_at(self, positions: Integers) -> list[str]:
+        return self._texts[positions].tolist()
+
+    @cached_property
+    def _texts(self) -> NDArray[np.object_]:
+        """Each round lists most of the pool, which NumPy does faster than a loop."""
+        return np.array(self.texts, object)
 
 
 @dataclass(frozen=True)

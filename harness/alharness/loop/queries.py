@@ -51,7 +51,7 @@ class Showing:
 
     def _examples(self, positions: Integers) -> Examples:
         pool = self.ledger.pool
-        texts = [pool.texts[position] for position in positions.tolist()]
+        texts = pool.texts_at(positions)
 
         def vectors() -> Floats:
             with self.stopwatch.timing(SET_UP):

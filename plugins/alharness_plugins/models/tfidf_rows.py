@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,9 +27,10 @@ class TfIdfRows:
     def locate(self, texts: Sequence[str]) -> tuple[csr_array, alharness.Integers]:
         """A matrix that is not to be changed, and each text's row in it."""
         try:
-            return self._rows, np.fromiter(map(self._positions.__getitem__, texts), np.intp)
+            found = itemgetter(*texts)(self._positions) if len(texts) else ()
         except KeyError:
             return _other_rows(self._tfidf, tuple(texts)), np.arange(len(texts))
+        return self._rows, np.array(found, np.intp, ndmin=1)
 
 
 @lru_cache(maxsize=4)

@@ -1,5 +1,7 @@
 """The `alharness` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -49,6 +51,9 @@ def alharness() -> None:
 
 def main() -> None:
     """Run a command, and turn each expected error into its message and exit status."""
+    # Searching the libraries for cycles, as they load and at exit, takes a third of their import.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -43,12 +43,12 @@ def fit_linear(
 ) -> Linear:
     """Minimise the weighted sum of log losses plus |coefficients|² / 2c."""
     from scipy.optimize import minimize
-    from scipy.sparse import issparse
 
     present, targets = np.unique(labels, return_inverse=True)
     truth, costs = (targets, np.arange(len(targets))), c * weights
     # A feature that no row has keeps a coefficient of 0.
-    used = np.flatnonzero(np.bincount(rows.indices) if issparse(rows) else rows.any(axis=0))
+    uses = rows.any(axis=0) if isinstance(rows, np.ndarray) else np.bincount(rows.indices)
+    used = np.flatnonzero(uses)
     features = rows[:, used] * np.float64(1)  # Unlike `astype`, this sorts no sparse row.
     transposed = features.T
     centre = transposed @ costs / costs.sum()

@@ -29,6 +29,7 @@ from alharness.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
+    from alharness.labelling.classifier import classifier
     from alharness.records import Record, Run
     from alharness.registry.choice import make
     from alharness.results.view import Results, load
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 _LAZY = {
     "bench": "benchmark",
     "RunsFailedError": "benchmark",
+    "classifier": "labelling.classifier",
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
@@ -71,6 +73,7 @@ __all__ = [
     "UsageError",
     "bench",
     "cache",
+    "classifier",
     "hookimpl",
     "load",
     "make",

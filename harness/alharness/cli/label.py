@@ -1,91 +1,98 @@
 """`alharness label`."""
 
+import os
+import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from alharness.cli import options
 from alharness.errors import UsageError
-from alharness.notices import counted, printable
+from alharness.notices import printable
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_COUNT = click.IntRange(1)
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=_FILE)
 @click.option("--classes", multiple=True, metavar="A,B,C", help="The labels. [those in the file]")
-@click.option("--sampler", default="margin", metavar="NAME", help="How to choose texts. [margin]")
-@click.option("--augmenter", default="none", metavar="NAME", help="How to vary them. [none]")
-@click.option("--model", default="logreg", metavar="NAME", help="The classifier. [logreg]")
-@click.option(
-    "--batch", type=click.IntRange(1), default=12, metavar="N", help="Answers per training. [12]"
-)
-@click.option(
-    "--next", "sheet", type=click.IntRange(1), metavar="N", help="Write N texts for a spreadsheet."
-)
+@click.option("--next", "sheet", type=_COUNT, metavar="N", help="Write N texts for a spreadsheet.")
+@click.option("--review", is_flag=True, help="Go through the answers that the model doubts most.")
 @click.option("--auto", is_flag=True, help="Write every row, with the model's label where needed.")
+@click.option("--apply", "other", type=_FILE, metavar="OTHER", help="The same for another file.")
 @click.option(
-    "--out", type=click.Path(path_type=Path), help="Where --auto writes. [FILE.labelled.csv]"
+    "--out", type=click.Path(path_type=Path), help="Where those two write. [FILE.labelled.csv]"
 )
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="For a new start. [0]")
+@click.option(
+    "--rename", multiple=True, metavar="OLD=NEW", help="Rename or merge a class. Repeats."
+)
+@click.option(
+    "--from",
+    "results",
+    type=click.Path(path_type=Path),
+    metavar="RESULTS",
+    help="Take the next five from the best arm of a benchmark.",
+)
+@click.option("--model", metavar="NAME", help="The classifier. [logreg]")
+@click.option("--first", metavar="NAME", help="How to choose the starting set. [random]")
+@click.option("--start", type=_COUNT, metavar="N", help="Its size. [2 a class, at least 20]")
+@click.option("--sampler", metavar="NAME", help="How to choose texts after that. [margin]")
+@click.option("--augmenter", metavar="NAME", help="How to vary them, or add to them. [none]")
+@click.option("--batch", type=_COUNT, metavar="N", help="Answers per training. [12]")
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="For a new start. [0]")
 @options.plugin
 @options.text_column
 @options.label_column
 def label(
     file: Path,
     classes: tuple[str, ...],
-    sampler: str,
-    augmenter: str,
-    model: str,
-    batch: int,
     sheet: int | None,
+    review: bool,
     auto: bool,
+    other: Path | None,
     out: Path | None,
-    seed: int,
-    plugins: tuple[str, ...],
-    text_column: tuple[str, ...],
-    label_column: str | None,
+    rename: tuple[str, ...],
+    results: Path | None,
+    seed: int | None,
+    **choices: Any,
 ) -> None:
     """Label a file's most useful texts, and a model does the rest.
 
-    FILE is never changed. Each answer is saved at once beside it, and the next call goes on there.
+    FILE is never changed. Each answer is saved at once beside it. The next call goes on there,
+    and remembers the classes, the columns and the other choices.
     """
-    from alharness.labelling.auto import write_labelled
-    from alharness.labelling.opening import opened, strategy_for
-    from alharness.labelling.sheets import SKIP, write_batch
-    from alharness.labelling.source import Source
-    from alharness.labelling.terminal import converse
-    from alharness.registry.discovery import Registry
+    from alharness.workers.devices import worker_environment
 
-    if auto and sheet:
-        raise UsageError("Give either --auto or --next.")
-    if out and not auto:
-        raise UsageError("--out goes with --auto.")
+    os.environ.update(worker_environment("auto"))  # Here the models train in this process.
+    from alharness.labelling import tasks
+    from alharness.labelling.opening import Call, opened
+
+    if auto + bool(other) + bool(sheet or review) > 1:
+        raise UsageError("--auto and --apply go neither together, nor with --next or --review.")
+    if out and not (auto or other):
+        raise UsageError("--out goes with --auto or --apply.")
     names = classes[0].split(",") if len(classes) == 1 else classes
-    strategy = strategy_for(
-        Registry(plugins), {"sampler": sampler, "augmenter": augmenter, "model": model}
+    call = Call(
+        told={name: value for name, value in choices.items() if value not in (None, ())},
+        results=results,
+        classes=[name.strip() for name in names if name.strip()],
+        renames=[options.key_and_value(each, "--rename takes OLD=NEW") for each in rename],
+        seed=seed,
     )
-    source = Source(file, text_column, label_column)
-    with opened(
-        source, strategy, [name.strip() for name in names if name.strip()], seed
-    ) as session:
+    with opened(file, call) as labelling:
         if auto:
-            out = out or source.beside("labelled.csv")
-            rows = write_labelled(session, out)
-            done = (
-                f"Wrote {out}: {counted(rows['person'], 'row')} labelled by a person, "
-                f"{rows['model']:,} by the model."
-            )
-        elif not sheet:
-            converse(session, batch)
-            done = (
-                f"{counted(len(session.journal.answers), 'answer')} saved. Run this again to go "
-                "on, or with --auto to label the rest."
-            )
-        elif written := write_batch(session, sheet):
-            done = (
-                f"Wrote {counted(written[1], 'text')} to {written[0]}. Fill in its label column "
-                f"with {', '.join(session.classes)} or {SKIP} to skip, save it, and run this again."
-            )
+            lines = tasks.auto(*labelling, out)
+        elif other:
+            lines = tasks.apply(*labelling, other, out)
+        elif review:
+            lines = tasks.review(*labelling, sheet)
+        elif sheet:
+            lines = tasks.next_sheet(*labelling, sheet)
+        elif rename and not sys.stdin.isatty():
+            lines = tasks.assess(*labelling)
         else:
-            done = "No text is left to ask about."
-        click.echo(printable(done))
-        click.echo(session.estimate())
+            lines = tasks.answer(*labelling)
+        for line in lines:
+            click.echo(printable(line))

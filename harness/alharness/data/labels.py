@@ -13,6 +13,7 @@ from alharness.errors import UsageError, suggest
 
 SOURCE_COLUMN = "label_source"
 """Where `label --auto` says whether a `person` or the `model` gave a row's label."""
+_SOURCE_COLUMNS = re.compile(rf"{SOURCE_COLUMN}(_\d+)?")  # Numbered, if the file had that name.
 
 # As JSON, Python or NumPy print a list, or as Label Studio's flat exports hold one.
 _LIST = re.compile(r'\s*(?:\{"choices": ?)?\[(.*)\]\}?\s*', re.DOTALL)
@@ -43,10 +44,10 @@ def labels_in(
 ) -> tuple[list[str], list[str]]:
     """Each row's class, which is empty where no person gave one, and the notes on that."""
     labels, notes = table.column(position), []
-    if SOURCE_COLUMN in table.by_name:
-        sources = as_strings(table.by_name[SOURCE_COLUMN])
+    if columns := list(filter(_SOURCE_COLUMNS.fullmatch, table.header)):
+        sources = as_strings(table.by_name[columns[-1]])
         by_model = [at for at, source in enumerate(sources) if source == "model"]
-        notes += _erase(labels, by_model, f"labels that the model gave, as {SOURCE_COLUMN} says")
+        notes += _erase(labels, by_model, f"labels that the model gave, as {columns[-1]} says")
     if parts is not None and (hidden := _hidden_test_labels(labels, parts)):
         notes += _erase(labels, hidden, f"test labels that are all {labels[hidden[0]][:30]!r}")
     cells = set(labels)

@@ -3,90 +3,44 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from alharness.errors import AlharnessError, UsageError
+from alharness.labelling.entries import FORMAT, Entry, Opened
+from alharness.labelling.progress import Progress
 
-FORMAT = 1
-
-Role = Literal["train", "check"]
-"""A check is drawn at random and kept out of training, to measure the model."""
-
-
-class _Entry(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-class Opened(_Entry):
-    model_config = ConfigDict(extra="ignore")
-    event: Literal["opened"] = "opened"
-    format: int = FORMAT
-    seed: int = 0
-
-
-class Classes(_Entry):
-    event: Literal["classes"] = "classes"
-    names: tuple[str, ...]
-
-
-class Asked(_Entry):
-    event: Literal["asked"] = "asked"
-    roles: dict[str, Role]
-    """By the text's key. A check that the sampler picks is asked again, for training."""
-
-
-class Answered(_Entry):
-    event: Literal["answered"] = "answered"
-    key: str
-    label: str | None
-    """None for a text that is skipped."""
-    sheet: str | None = None
-    """The batch file that the answer was read from."""
-
-
-class Undone(_Entry):
-    event: Literal["undone"] = "undone"
-    key: str
-
-
-class Written(_Entry):
-    event: Literal["written"] = "written"
-    sha256: str
-    """Of an output file, which may be replaced for as long as nobody has edited it."""
-
-
-Entry = Annotated[
-    Opened | Classes | Asked | Answered | Undone | Written, Field(discriminator="event")
-]
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
 
 
-class Journal:
-    """The entries so far, and the state that they add up to."""
+class Journal(Progress):
+    """Progress that is read from a file. Without a `mode` to make it with, nothing is written."""
 
-    def __init__(self, path: Path, seed: int = 0) -> None:
+    def __init__(self, path: Path, mode: int | None) -> None:
+        super().__init__()
         self.path = path
-        self.seed = seed
-        self.classes: tuple[str, ...] = ()
-        self.roles: dict[str, Role] = {}
-        self.batches = self.checks_drawn = 0
-        self.answers: dict[str, str | None] = {}
-        """The latest one last."""
-        self.read_from_sheets: dict[tuple[str, str], str | None] = {}
-        self.outputs: set[str] = set()
+        self._mode = mode
+        self._format = 0
         self._whole_bytes = 0
         self._lacks_line_end = False
-        if path.exists():
-            self._read()
+        try:
+            self._read(path.read_bytes() if path.exists() else b"")
+        except OSError as error:
+            raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
 
     def append(self, *entries: Entry) -> None:
-        if not self._whole_bytes:
+        if self._format != FORMAT:  # Every line of format 1 means the same in format 2.
             entries = (Opened(seed=self.seed), *entries)
-        lines = b"".join(entry.model_dump_json().encode() + b"\n" for entry in entries)
+        if self._mode is not None:
+            self._write(b"".join(e.model_dump_json().encode() + b"\n" for e in entries), self._mode)
+        self._format = FORMAT
+        for entry in entries:
+            self.apply(entry)
+
+    def _write(self, lines: bytes, mode: int) -> None:
         lines = b"\n" * self._lacks_line_end + lines
         try:
+            self.path.touch(mode)
             with self.path.open("ab") as file:
                 file.truncate(self._whole_bytes)  # A line that a crash cut short.
                 file.write(lines)
@@ -98,11 +52,8 @@ class Journal:
             ) from error
         self._whole_bytes += len(lines)
         self._lacks_line_end = False
-        for entry in entries:
-            self._apply(entry)
 
-    def _read(self) -> None:
-        content = self.path.read_bytes()
+    def _read(self, content: bytes) -> None:
         *lines, unfinished = content.split(b"\n")
         if content and not content.startswith(b'{"event":"opened"'[: len(content)]):
             raise UsageError(f"{self.path} is not a labelling progress file.")
@@ -112,33 +63,21 @@ class Journal:
             lines.append(unfinished)
             self._whole_bytes, self._lacks_line_end = len(content), True
         for number, line in enumerate(lines, 1):
-            try:
-                if line.strip():
-                    self._apply(_ENTRY.validate_json(line))
-            except ValidationError:
-                raise UsageError(
-                    f"Line {number} of {self.path} is damaged. Mend or delete that line; "
-                    "the other answers are safe."
-                ) from None
+            if line.strip():
+                self.apply(self._parsed(line, number))
 
-    def _apply(self, entry: Entry) -> None:
-        match entry:
-            case Opened(format=found) if found > FORMAT:
-                raise UsageError(f"{self.path} has format {found}, which needs a newer alharness.")
-            case Opened():
-                self.seed = entry.seed
-            case Classes():
-                self.classes = entry.names
-            case Asked():
-                self.batches += 1
-                self.roles |= entry.roles
-                self.checks_drawn += list(entry.roles.values()).count("check")
-            case Answered():
-                self.answers.pop(entry.key, None)
-                self.answers[entry.key] = entry.label
-                if entry.sheet:
-                    self.read_from_sheets[entry.sheet, entry.key] = entry.label
-            case Undone():
-                self.answers.pop(entry.key, None)
-            case Written():
-                self.outputs.add(entry.sha256)
+    def _parsed(self, line: bytes, number: int) -> Entry:
+        try:
+            entry = _ENTRY.validate_json(line)
+        except ValidationError:
+            raise UsageError(
+                f"Line {number} of {self.path} is damaged. Mend or delete that line; "
+                "the other answers are safe."
+            ) from None
+        if isinstance(entry, Opened):
+            self._format = entry.format
+        if self._format > FORMAT:
+            raise UsageError(
+                f"{self.path} has format {self._format}, which needs a newer alharness."
+            )
+        return entry

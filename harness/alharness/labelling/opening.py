@@ -1,55 +1,107 @@
-"""Opens a file for labelling, in one command at a time."""
+"""Opens a file for labelling, in one command at a time, with all that earlier calls were told."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
-from alharness.data.labels import SOURCE_COLUMN
 from alharness.errors import UsageError
+from alharness.labelling.choices import Consent, anchored, as_options, registry_for, strategy_for
+from alharness.labelling.classes import settle_classes
+from alharness.labelling.entries import Choices, Opened
 from alharness.labelling.journal import Journal
+from alharness.labelling.returns import take_back
 from alharness.labelling.session import Session
-from alharness.labelling.sheets import take_back
-from alharness.labelling.source import Source
+from alharness.labelling.source import Source, beside, mode_for
+from alharness.labelling.trainer import Trainer
 from alharness.loop.learner import Strategy
+from alharness.loop.ledger import Pool
+from alharness.loop.start import check_can_start
 from alharness.notices import counted, notice
-from alharness.registry.choice import choose
-from alharness.registry.discovery import Kind, Registry
-from alharness.workers.devices import worker_environment
+
+_MOST_LISTED = 20
 
 
-def strategy_for(registry: Registry, names: Mapping[Kind, str]) -> Strategy:
-    os.environ.update(worker_environment("auto"))  # Here the models train in this process.
-    choices = {kind: choose(registry, kind, name) for kind, name in names.items()}
-    for choice in choices.values():
-        choice.fetched()
-    return Strategy(choices["sampler"], choices["augmenter"], choices["model"])
+@dataclass(frozen=True)
+class Call:
+    told: Mapping[str, object] = field(default_factory=dict)
+    """The fields of `Choices` that this call sets."""
+    results: Path | None = None
+    """A benchmark, whose best arm settles the plugins that it does not set."""
+    classes: Sequence[str] = ()
+    renames: Sequence[tuple[str, str]] = ()
+    seed: int | None = None
+    writes: bool = True
 
 
 @contextmanager
-def opened(
-    source: Source, strategy: Strategy, classes: Sequence[str], seed: int
-) -> Iterator[Session]:
-    """A session that has every stored answer, those in batch files too."""
+def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
+    """A session that has every stored answer, those in sheets too, and a trainer for it."""
     with ExitStack() as held:
-        _lock(held, source.beside("lock"))
-        session = Session(source, Journal(source.beside("progress.jsonl"), seed), strategy, classes)
+        if call.writes:
+            _lock(held, beside(file, "lock"))
+        journal = Journal(beside(file, "progress.jsonl"), mode_for(file) if call.writes else None)
+        told = anchored(call.told)
+        consent = Consent(file, told)
+        choices, strategy = _choose(file, journal.choices, told, call.results, consent)
+        source = Source(file, choices.text_column, choices.label_column)
         notice(source.notice)
-        if taken := take_back(session):
-            notice(f"Took {counted(taken, 'answer')} from the batch files.")
-        if session.orphans:
-            notice(
-                f"{counted(session.orphans, 'answer')} cannot be used: {source.path} no longer "
-                "holds those texts, letter for letter. They count again if the texts come back."
-            )
-        if source.by_model:
-            notice(
-                f"{counted(source.by_model, 'label')} in {source.path} came from the model, so "
-                f"they count as missing. Where you corrected one, set {SOURCE_COLUMN} to person."
-            )
-        yield session
+        _settle_seed(journal, call.seed)
+        settle_classes(source, journal, call.classes, call.renames)
+        pool = Pool(np.arange(len(source.texts)), source.texts, journal.classes)
+        if choices != journal.choices:
+            if strategy.first:
+                check_can_start(strategy.first, pool)
+            journal.append(choices)
+        if call.writes:
+            consent.remember()
+            notice(f"Remembered for {file}: {as_options(choices)}")
+        session = Session(source, journal)
+        take_back(session)
+        for line in _unused_answers(session):
+            notice(line)
+        yield session, Trainer(strategy, pool, journal.seed, choices.start)
+
+
+def _choose(
+    file: Path, before: Choices, told: dict[str, object], results: Path | None, consent: Consent
+) -> tuple[Choices, Strategy]:
+    choices = Choices.model_validate(dict(before) | told)
+    registry = registry_for(choices, consent)
+    if results:
+        from alharness.labelling.winner import winning_choices
+
+        winner = winning_choices(results, file, registry, told)
+        choices = Choices.model_validate(dict(before) | winner | told)
+    return choices, strategy_for(registry, choices, consent)
+
+
+def _settle_seed(journal: Journal, seed: int | None) -> None:
+    if seed is not None and seed != journal.seed:
+        if journal.roles:
+            raise UsageError(f"The checks were drawn with --seed {journal.seed}, which must stay.")
+        journal.append(Opened(seed=seed))
+
+
+def _unused_answers(session: Session) -> Iterator[str]:
+    journal, file = session.journal, session.source.path
+    if orphans := len(journal.answers.keys() - session.position_of.keys()):
+        yield (
+            f"{counted(orphans, 'answer')} cannot be used: {file} no longer holds those texts, "
+            "letter for letter. They count again if the texts come back."
+        )
+    answered = session.answered.items()
+    if overruled := sum(session.given.get(key, label) != label for key, label in answered):
+        yield f"For {counted(overruled, 'answer')}, {file} now has another label, which counts."
+    if disputed := [key for key in session.pending if key in journal.disputes]:
+        yield f"Answers disagree on {counted(len(disputed), 'text')}, to be asked again:"
+        for key in disputed[:_MOST_LISTED]:
+            sides = journal.disputes[key].items()
+            votes = (f"{label} in {sheet or 'the terminal'}" for sheet, label in sides if label)
+            yield f"  {session.text(key)[:60]!r}: {', '.join(votes)}"
 
 
 def _lock(held: ExitStack, path: Path) -> None:

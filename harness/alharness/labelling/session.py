@@ -1,160 +1,144 @@
-"""Decides which texts to ask about, and keeps a learner in step with the answers."""
+"""A file, its progress, and the questions that follow from them. Nothing here waits for a model."""
 
 import hashlib
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Container, Iterable, Sequence
 from itertools import islice
 
-import numpy as np
-
-from alharness.api import Floats
-from alharness.data.spelling import label_key
-from alharness.errors import UsageError
-from alharness.labelling.estimate import Estimate
-from alharness.labelling.journal import Answered, Asked, Classes, Journal, Role, Undone
-from alharness.labelling.source import Source, class_of
-from alharness.loop.learner import Learner, Strategy
-from alharness.loop.ledger import Ledger, Pool
-from alharness.records import Receipt
+from alharness.labelling.classes import Spellings
+from alharness.labelling.entries import Answered, Asked, Role, Undone
+from alharness.labelling.journal import Journal
+from alharness.labelling.snapshot import Checks, Snapshot
+from alharness.labelling.source import Source
 
 CHECK_SHARE = 0.25
-RANDOM_START_PER_CLASS = 10
-"""Texts are drawn at random until every class is seen, or there are so many labels per class."""
 
 
 class Session:
-    def __init__(
-        self, source: Source, journal: Journal, strategy: Strategy, classes: Sequence[str] = ()
-    ) -> None:
+    """A position is a text's place in the source."""
+
+    def __init__(self, source: Source, journal: Journal) -> None:
         self.source = source
         self.journal = journal
-        self.classes = tuple(classes) or journal.classes or source.classes_found()
-        if len({label_key(name) for name in self.classes}) < max(len(self.classes), 2):
-            raise UsageError("Name two or more different classes, such as --classes good,bad.")
-        self._given = source.given_labels(self.classes)
-        self._class_of = {name: index for index, name in enumerate(self.classes)} | {
-            label: class_of(label, self.classes, journal.path)
-            for label in set(journal.answers.values())
-            if label is not None
+        self.classes = journal.classes
+        self.spellings = Spellings(self.classes, journal.renamed)
+        self.class_of = {
+            label: self.spellings.index(label, where)
+            for where, labels in (
+                (source.path, source.row_labels),
+                (journal.path, [*self.classes, *journal.answers.values()]),
+            )
+            for label in dict.fromkeys(filter(None, labels))
         }
-        if self.classes != journal.classes:
-            journal.append(Classes(names=self.classes))
-        self._strategy = strategy
-        self._position_of = {key: position for position, key in enumerate(source.keys)}
-        self._learner = self._new_learner()
+        self.given = source.given_labels(self.class_of)
+        """The file's own labels, which count before any answer."""
+        self.position_of = {key: position for position, key in enumerate(source.keys)}
+        self._by_lot = sorted(source.keys, key=self._lot)
+        """The random order in which checks are drawn."""
 
     def text(self, key: str) -> str:
-        return self.source.texts[self._position_of[key]]
+        return self.source.texts[self.position_of[key]]
+
+    @property
+    def answered(self) -> dict[str, int]:
+        """The class that was answered for each text of the file."""
+        answers = self.journal.answers.items()
+        return {k: self.class_of[label] for k, label in answers if label and k in self.position_of}
 
     @property
     def known(self) -> dict[str, int]:
-        """Every label that a person gave, in the file or here, by the text's key."""
-        answers = self.journal.answers.items()
-        answered = {k: self._class_of[a] for k, a in answers if a and k in self._position_of}
-        return self._given | {
-            key: label for key, label in answered.items() if key not in self._given
-        }
+        """Every label that a person gave, in the file or here."""
+        return self.answered | self.given
 
     @property
     def pending(self) -> list[str]:
         """The texts that were asked about and have no answer yet, in order."""
-        done = self.journal.answers.keys() | self._given.keys()
-        return [key for key in self.journal.roles if key not in done and key in self._position_of]
+        unanswered = (key for key in self.journal.roles if key not in self.journal.answers)
+        return list(filter(self._needs_label, unanswered))
 
     @property
-    def orphans(self) -> int:
-        """How many answers are for texts that the file no longer holds."""
-        return len(self.journal.answers.keys() - self._position_of.keys())
+    def has_unasked(self) -> bool:
+        return bool(self._unasked(reversed(self._by_lot), 1))
 
-    @property
-    def unseen_classes(self) -> list[str]:
-        """Those that the model has no example of."""
-        seen = {example.label for example in self._synchronised().ledger.labelled.values()}
-        return [name for label, name in enumerate(self.classes) if label not in seen]
-
-    def answer(self, key: str, label: str | None) -> None:
-        self.journal.append(Answered(key=key, label=label))
+    def answer(self, key: str, label: str | None, *, reviewed: bool = False) -> None:
+        self.journal.append(Answered(key=key, label=label, reviewed=reviewed))
 
     def undo(self) -> str | None:
         """Take back the last answer, and return its text's key."""
-        for key in reversed(self.journal.answers):
-            if key in self._position_of:
-                self.journal.append(Undone(key=key))
-                return key
-        return None
+        key = next(filter(self._needs_label, reversed(self.journal.answers)), None)
+        if key:
+            self.journal.append(Undone(key=key))
+        return key
 
-    def ask(self, n: int) -> None:
-        """Add `n` questions, or as many as there are texts left."""
-        learner, roles, keys = self._synchronised(), self.journal.roles, self.source.keys
-        checks_due = round((len(roles) + n) * CHECK_SHARE) - self.journal.checks_drawn
-        wanted = min(n - max(checks_due, 0), len(learner.ledger.unlabelled))
-        picks = []
-        if wanted > 0:
-            propose = learner.draw if self._is_starting(learner) else learner.propose
-            picks = [keys[position] for position in propose(wanted)]
-        # The sampler cannot tell the checks from other texts, and one that it picks turns into
-        # training. So the checks stay a fair sample of what is left, which the model will label.
-        taken = {*roles, *self._given, *picks}
-        shortfall = n - sum(key not in roles for key in picks)
-        checks = islice((key for key in self._by_lot if key not in taken), shortfall)
-        asked: dict[str, Role] = dict.fromkeys(picks, "train")
-        asked.update(dict.fromkeys(checks, "check"))
+    def picks_among(self, n: int) -> int:
+        """How many of the next `n` questions are to train on."""
+        drawn = sum(map(len, self.journal.draws))
+        checks_due = round((len(self.journal.roles) + n) * CHECK_SHARE) - drawn
+        return max(n - max(checks_due, 0), 0)
+
+    def ask(self, n: int, picked: Iterable[int]) -> None:
+        """Add the texts at these positions, and as many checks as make `n` new questions.
+
+        The sampler cannot tell the checks from other texts, and one that it picks turns into
+        training. So the checks stay a fair sample of what is left, which the model will label.
+        """
+        roles, keys = self.journal.roles, self.source.keys
+        picks = {keys[position] for position in picked if roles.get(keys[position]) != "train"}
+        checks = self._unasked(self._by_lot, n - len(picks - roles.keys()), besides=picks)
+        # Mixed by their keys, but with the checks in the order of their lots: see `_checks`.
+        in_turn = iter(checks)
+        mixed = [key if key in picks else next(in_turn) for key in sorted([*picks, *checks])]
+        asked: dict[str, Role] = {key: "train" if key in picks else "check" for key in mixed}
         if asked:
-            self.journal.append(Asked(roles=dict(sorted(asked.items()))))
+            self.journal.append(Asked(roles=asked))
 
-    def predict(self, texts: Sequence[str]) -> Floats:
-        return self._synchronised().classifier().predict_proba(texts)
+    def ask_at_random(self, n: int) -> None:
+        """For when the model is not ready. The last lots are those that no check will need."""
+        picks = self._unasked(reversed(self._by_lot), self.picks_among(n))
+        self.ask(n, map(self.position_of.__getitem__, picks))
 
-    def estimate(self) -> Estimate:
-        known, roles = self.known, self.journal.roles
-        checks = [key for key in known if self._is_check(key)]
-        if not checks or len(checks) == len(known):
-            return Estimate(0, 0)
-        predicted = self.predict([self.text(key) for key in checks]).argmax(axis=1)
-        right = int(np.sum(predicted == [known[key] for key in checks]))
-        answers = self.journal.answers.items()
-        skipped = sum(label is None and roles.get(key) == "check" for key, label in answers)
-        return Estimate(right, len(checks), skipped)
-
-    def _is_check(self, key: str) -> bool:
-        return self.journal.roles.get(key) == "check" and key not in self._given
-
-    @cached_property
-    def _by_lot(self) -> list[str]:
-        """All keys, in the random order in which checks are drawn."""
-        seed = self.journal.seed
-        return sorted(
-            self.source.keys, key=lambda k: hashlib.sha256(f"{seed} {k}".encode()).digest()
+    def snapshot(self) -> Snapshot:
+        journal, at = self.journal, self.position_of
+        answered = {key: label for key, label in self.answered.items() if key not in self.given}
+        picks = list(filter(self._needs_label, journal.picks))
+        training = self.given | {key: answered[key] for key in picks if key in answered}
+        held_out = {key: label for key, label in answered.items() if key not in training}
+        return Snapshot(
+            training={at[key]: label for key, label in training.items()},
+            awaited=[at[key] for key in picks if key not in answered],
+            rounds=len(journal.draws),
+            checks=self._checks(training, held_out),
+            left=len(at) - len(training) - len(held_out),
         )
 
-    def _is_starting(self, learner: Learner) -> bool:
-        enough = len(learner.ledger.labelled) >= RANDOM_START_PER_CLASS * len(self.classes)
-        return not enough and bool(self.unseen_classes)
+    def _checks(self, training: Container[str], held_out: dict[str, int]) -> Checks:
+        """Of the texts that are not trained on, those up to some lot are a random sample.
 
-    def _new_learner(self) -> Learner:
-        texts = self.source.texts
-        ledger = Ledger(Pool(np.arange(len(texts)), tuple(texts), self.classes))
-        return Learner(self._strategy, ledger, self.journal.seed)
+        That holds whatever became of them, and whichever texts the file has gained. The sample
+        ends with the last answered check of the latest batch, and the answered ones that follow.
+        """
+        journal, at = self.journal, self.position_of
+        reached = ([key for key in draw if key in journal.answers] for draw in journal.draws[::-1])
+        last = max(map(self._lot, next(filter(None, reached), [])), default=b"")
+        sample = []
+        for key in (key for key in self._by_lot if key not in training):
+            if key not in held_out and self._lot(key) > last:
+                break
+            sample.append(key)
+        drawn = set(sample)
+        return Checks(
+            answered={at[key]: held_out[key] for key in sample if key in held_out},
+            open=[at[key] for key in sample if key not in held_out],
+            unasked=sum(key not in journal.roles for key in sample),
+            spare={at[key]: label for key, label in held_out.items() if key not in drawn},
+        )
 
-    def _synchronised(self) -> Learner:
-        """The learner, with the new answers. After an undo or a correction it starts afresh."""
-        at = self._position_of
-        training = {at[key]: label for key, label in self.known.items() if not self._is_check(key)}
-        if any(
-            training.get(p) != example.label for p, example in self._learner.ledger.labelled.items()
-        ):
-            self._learner = self._new_learner()
-        if new := [
-            position for position in training if position not in self._learner.ledger.labelled
-        ]:
-            texts, labels = (
-                [self.source.texts[p] for p in new],
-                np.array([training[p] for p in new]),
-            )
-            self._learner.accept(Receipt(picked=tuple(new)), texts, labels)
-        spoken_for = [
-            at[k] for k, role in self.journal.roles.items() if role == "train" and k in at
-        ]
-        self._learner.ledger.withhold(np.array(spoken_for, int))
-        self._learner.ledger.rounds = self.journal.batches  # However many it has taken in at once.
-        return self._learner
+    def _needs_label(self, key: str) -> bool:
+        return key in self.position_of and key not in self.given
+
+    def _unasked(self, keys: Iterable[str], n: int, besides: Container[str] = ()) -> Sequence[str]:
+        roles, given = self.journal.roles, self.given
+        free = (key for key in keys if key not in roles and key not in given and key not in besides)
+        return list(islice(free, max(n, 0)))
+
+    def _lot(self, key: str) -> bytes:
+        return hashlib.sha256(f"{self.journal.seed} {key}".encode()).digest()

@@ -4,10 +4,12 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from alharness.errors import UsageError
+from alharness.labelling.questions import Questions
+from alharness.labelling.review import Doubt
 from alharness.labelling.session import Session
 from alharness.notices import printable
 
@@ -18,67 +20,90 @@ LONGEST_SHOWN = 10_000
 _END_OF_INPUT = ("", "\x04")
 
 
-def converse(session: Session, batch: int) -> None:
+def converse(session: Session, questions: Questions) -> None:
     """Ask until the user quits, or no text is left."""
-    if len(session.classes) > len(LABEL_KEYS):
-        raise UsageError(f"There are keys for {len(LABEL_KEYS)} classes. For more, use --next N.")
-    labels = dict(zip(LABEL_KEYS, session.classes, strict=False))
-    choices = {**labels, SKIP: "skip", UNDO: "undo", QUIT: "quit"}
-    menu = "  ".join(f"[{key}] {printable(name)}" for key, name in choices.items())
-    with _single_keys():
-        key = _next_question(session, batch)
+    with _keyboard(session.classes) as keyboard:
+        key, news = questions.next()
         while key is not None:
-            pressed = _prompt(_page(session, key, menu), choices)
+            heading = f"{len(session.known):,} of {len(session.source.texts):,} labelled"
+            pressed = keyboard.ask(heading, session.text(key), before=news)
             if pressed == QUIT:
                 return
             if pressed == UNDO:
-                key = session.undo() or key
+                key, news = session.undo() or key, []
                 continue
-            session.answer(key, labels.get(pressed))
-            key = _next_question(session, batch)
+            session.answer(key, keyboard.labels.get(pressed))
+            key, news = questions.next()
     print("\nNo text is left to ask about.")
 
 
-def _next_question(session: Session, batch: int) -> str | None:
-    if not session.pending:
-        session.ask(batch)
-        if (estimate := session.estimate()).checks:
-            print(f"\n{estimate}")
-    return next(iter(session.pending), None)
+def go_through(session: Session, doubts: Sequence[Doubt]) -> None:
+    """Ask about each answer again. One that is skipped stays as it is."""
+    with _keyboard(session.classes) as keyboard:
+        at = 0
+        while at < len(doubts):
+            doubt = doubts[at]
+            remark = f"The answer was {doubt.answer}. The model would say {doubt.guess}."
+            heading = f"{at + 1:,} of {len(doubts):,} doubted"
+            pressed = keyboard.ask(heading, session.text(doubt.key), [], remark)
+            if pressed == QUIT:
+                return
+            if pressed == UNDO:
+                at = max(at - 1, 0)
+                if doubts[at].key in session.journal.reviewed:
+                    session.answer(doubts[at].key, doubts[at].answer)
+                continue
+            if pressed != SKIP:
+                session.answer(doubt.key, keyboard.labels[pressed], reviewed=True)
+            at += 1
 
 
-def _page(session: Session, key: str, menu: str) -> str:
-    width, text = min(shutil.get_terminal_size().columns, 100), session.text(key)
-    shown = text[:LONGEST_SHOWN] + " […]" * (len(text) > LONGEST_SHOWN)
-    lines = (textwrap.fill(printable(line.expandtabs()), width) for line in shown.split("\n"))
-    heading = f"── {len(session.known):,} of {len(session.source.texts):,} labelled "
-    return "\n".join(["", heading.ljust(width, "─"), "", *lines, "", menu, "> "])
+def require_keyboard(classes: Sequence[str]) -> None:
+    if len(classes) > len(LABEL_KEYS):
+        raise UsageError(f"There are keys for {len(LABEL_KEYS)} classes. For more, use --next N.")
+    if os.name != "posix" or not sys.stdin.isatty():
+        raise UsageError("Answering key by key needs a Unix terminal. Use --next N in its place.")
 
 
-def _prompt(page: str, choices: dict[str, str]) -> str:
-    import termios
+class _Keyboard:
+    def __init__(self, classes: Sequence[str]) -> None:
+        self.labels = dict(zip(LABEL_KEYS, classes, strict=False))
+        self._choices = {**self.labels, SKIP: "skip", UNDO: "undo", QUIT: "quit"}
 
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # A key pressed early is no answer to this text.
-    print(page, end="", flush=True)
-    while True:
-        # An arrow key or a paste arrives as several characters, and so matches nothing.
-        pressed = os.read(sys.stdin.fileno(), 1024).decode(errors="replace").lower()
-        pressed = QUIT if pressed in _END_OF_INPUT else pressed.strip()
-        if pressed in choices:
-            print(printable(choices[pressed]))
-            return pressed
+    def ask(self, heading: str, text: str, before: Sequence[str], remark: str = "") -> str:
+        """The key that is pressed."""
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # A key pressed early is no answer to this.
+        print(self._page(heading, text, before, remark), end="", flush=True)
+        while True:
+            # An arrow key or a paste arrives as several characters, and so matches nothing.
+            pressed = os.read(sys.stdin.fileno(), 1024).decode(errors="replace").lower()
+            pressed = QUIT if pressed in _END_OF_INPUT else pressed.strip()
+            if pressed in self._choices:
+                print(printable(self._choices[pressed]))
+                return pressed
+
+    def _page(self, heading: str, text: str, before: Sequence[str], remark: str) -> str:
+        width = min(shutil.get_terminal_size().columns, 100)
+        shown = text[:LONGEST_SHOWN] + " […]" * (len(text) > LONGEST_SHOWN)
+        parts = [before, [f"── {heading} ".ljust(width, "─")], shown.split("\n"), [remark]]
+        wrapped = (
+            "\n".join(textwrap.fill(printable(line.expandtabs()), width) for line in lines)
+            for lines in parts
+        )
+        menu = "  ".join(f"[{key}] {printable(name)}" for key, name in self._choices.items())
+        return "\n" + "\n\n".join([*filter(None, wrapped), menu]) + "\n> "
 
 
 @contextmanager
-def _single_keys() -> Iterator[None]:
-    if os.name != "posix" or not sys.stdin.isatty():
-        raise UsageError("Answering key by key needs a Unix terminal. Use --next N in its place.")
+def _keyboard(classes: Sequence[str]) -> Iterator[_Keyboard]:
     import termios
     import tty
 
     before = termios.tcgetattr(sys.stdin)
     tty.setcbreak(sys.stdin)
     try:
-        yield
+        yield _Keyboard(classes)
     finally:
         termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, before)

@@ -6,7 +6,6 @@ from typing import NoReturn
 import numpy as np
 
 from alharness.api import Integers
-from alharness.data.split import Split
 from alharness.errors import AlharnessError, ContractError, UsageError, summarise
 from alharness.loop.classifier import Classifier
 from alharness.loop.ledger import Ledger, Pool
@@ -39,9 +38,9 @@ def pick_start(
     return showing.ask(sampler, f"first {first}", n, rng)
 
 
-def check_can_start(first: Choice, split: Split) -> None:
+def check_can_start(first: Choice, whole: Pool) -> None:
     """Only a trial shows what a sampler reads."""
-    pool = Pool(split.pool.ids[:_TRIAL_POOL], split.pool.texts[:_TRIAL_POOL], split.classes)
+    pool = Pool(whole.ids[:_TRIAL_POOL], whole.texts[:_TRIAL_POOL], whole.classes)
     try:
         first.fetched()
         pick_start(first, _TRIAL_PICKS, Ledger(pool), np.random.default_rng(0), Stopwatch())

@@ -51,7 +51,7 @@ class Lineup:
             choices[role] = _distinct(role, chosen)
         del baseline["first"]
         _check_needs(choices["policy"], protocol, request)
-        _check_weights(choices["model"], choices["augmenter"])
+        check_weights(choices["model"], choices["augmenter"])
         return cls(choices, baseline)
 
     def __len__(self) -> int:
@@ -87,7 +87,7 @@ def _check_needs(policies: Sequence[Choice], protocol: Protocol, request: Reques
             )
 
 
-def _check_weights(models: Sequence[Choice], augmenters: Sequence[Choice]) -> None:
+def check_weights(models: Sequence[Choice], augmenters: Sequence[Choice]) -> None:
     for model, augmenter in product(models, augmenters):
         if model.component.ignores_weights and hasattr(augmenter.build(), "expand"):
             raise UsageError(

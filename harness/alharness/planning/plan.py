@@ -10,6 +10,7 @@ from alharness.data.split import Splitter
 from alharness.errors import UsageError
 from alharness.loop.examiner import OPTIONAL_METRICS, Scoring
 from alharness.loop.learner import LOOP_VERSION
+from alharness.loop.ledger import Pool
 from alharness.loop.simulation import Setup
 from alharness.loop.start import check_can_start
 from alharness.planning.datasets import load_corpus
@@ -92,7 +93,8 @@ def _testbed(
         protocol, corpus, None if request.generated is None else str(request.generated)
     )
     for first in firsts if request.first else ():
-        check_can_start(first, testbed.splitter.split(0))
+        split = testbed.splitter.split(0)
+        check_can_start(first, Pool(split.pool.ids, split.pool.texts, split.classes))
     return testbed
 
 

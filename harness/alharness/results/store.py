@@ -141,12 +141,13 @@ def slot_of(arm: Arm) -> tuple[str, ...]:
     )
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
     """Readers see the old file or the new one, whenever the writer dies and whoever else writes."""
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            temporary.touch(mode)
             with temporary.open("wb") as file:
                 file.write(content)
                 file.flush()

@@ -4,9 +4,7 @@ A record is a stranger's text. It may choose among what is here, and set numbers
 but nothing that it names is ever imported, installed or fetched.
 """
 
-import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -29,6 +27,7 @@ from alharness.registry import parameters
 from alharness.registry.choice import Choice, choose, from_offer
 from alharness.registry.discovery import Kind, Offer, Registry
 from alharness.registry.identity import off_default
+from alharness.registry.trust import first_unsafe
 
 
 class MissingError(AlharnessError):
@@ -120,7 +119,7 @@ class Rebuilder:
                 return choice
         offer = self._offer(kind, recorded)
         values = off_default(parameters.parameters_of(offer.target), recorded.parameters)
-        if key := _first_unsafe(offer, values):
+        if key := first_unsafe(offer, values):
             raise MissingError(
                 f"the parameter {key} of the {kind} {recorded.name} may name code or a file. If "
                 f"you trust it, add --trust with the choice: {parameters.spell(offer.name, values)}"
@@ -184,7 +183,7 @@ class Rebuilder:
         if label.partition(":")[0] in self.registry.offers("dataset"):
             name, values = parameters.parse(label)
             offer = self.registry.find("dataset", name)
-            if _first_unsafe(offer, values):
+            if first_unsafe(offer, values):
                 return []
             return [corpus_of(from_offer(self.registry, offer, values), positive)]
         paths = [path for path in sorted(Path().iterdir()) if name_of(str(path)) == label]
@@ -214,27 +213,3 @@ def _difference(here: Component, recorded: Component) -> str:
         return "has other pretrained weights than those that ran"
     release = f" (it ran as of {recorded.distribution} {recorded.version})"
     return "is not the code that ran" + release * (here.version != recorded.version)
-
-
-def _first_unsafe(offer: Offer, values: Mapping[str, object]) -> str | None:
-    declared = parameters.parameters_of(offer.target)
-    downloads = hasattr(offer.target, "fetch")  # To such a plugin, any word may name a model.
-    for key in (key for key in values if key in declared):
-        texts = list(_texts_in(values[key]))
-        if declared[key].is_importable or (texts and downloads) or not all(map(_is_plain, texts)):
-            return key
-    return None
-
-
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _texts_in(item)
-
-
-def _is_plain(text: str) -> bool:
-    """Whether it cannot be a path, an address or a dotted name."""
-    is_words = re.fullmatch(r"([\w+= -]|(?<=\d)\.(?=\d))*", text)
-    return bool(is_words) and not os.path.exists(text)  # noqa: PTH110  It takes any text.

@@ -1,0 +1,82 @@
+"""The model that the answers have trained, for other texts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from alharness.api import Floats
+from alharness.data.spelling import normalise_text
+from alharness.errors import UsageError
+from alharness.labelling.opening import Call, opened
+from alharness.labelling.session import Session
+from alharness.labelling.trainer import Trainer
+from alharness.notices import notice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class TextClassifier:
+    """Predicts in the names of the classes."""
+
+    def __init__(self, session: Session, trainer: Trainer) -> None:
+        snapshot = session.snapshot()
+        snapshot.require_two_classes()
+        self.classes = session.classes
+        seen = set(snapshot.training.values())
+        if unseen := [name for label, name in enumerate(self.classes) if label not in seen]:
+            notice(f"The model has no example of {', '.join(unseen)} to train on.")
+        self._model = trainer.classifier(snapshot)
+
+    def __repr__(self) -> str:
+        return f"<classifier for {', '.join(self.classes)}>"
+
+    def predict(self, texts: Iterable[str]) -> list[str]:
+        """The likeliest class of each text."""
+        return [self.classes[label] for label in self._probabilities(texts).argmax(axis=1)]
+
+    def predict_proba(self, texts: Iterable[str]) -> pd.DataFrame:
+        """A row for each text, and a column for each class. A Series keeps its index."""
+        import pandas as pd
+
+        index = texts.index if isinstance(texts, pd.Series) else None
+        return pd.DataFrame(self._probabilities(texts), index, list(self.classes))
+
+    def _probabilities(self, texts: Iterable[str]) -> Floats:
+        if isinstance(texts, str) or getattr(texts, "ndim", 1) != 1:
+            raise UsageError("Give a list or one column of texts, as in predict([text]).")
+        texts = list(texts)
+        if others := [text for text in texts if not isinstance(text, str)]:
+            raise UsageError(f"Every text must be a string, but one is {others[0]!r:.60}.")
+        if not texts:
+            return np.zeros((0, len(self.classes)))
+        return self._model.predict_proba(list(map(normalise_text, texts)))
+
+
+def classifier(
+    file: str | Path,
+    *,
+    model: str | None = None,
+    augmenter: str | None = None,
+    plugin: str | Path | Sequence[str | Path] | None = None,
+    text_column: str | Sequence[str] | None = None,
+    label_column: str | None = None,
+) -> TextClassifier:
+    """Train the model of `alharness label FILE` from its answers. Nothing is written.
+
+    The keywords take the place of the choices that `label` remembers.
+    """
+    told = {
+        "model": model,
+        "augmenter": augmenter,
+        "plugins": [plugin] if isinstance(plugin, str | Path) else plugin,
+        "text_column": [text_column] if isinstance(text_column, str) else text_column,
+        "label_column": label_column,
+    }
+    call = Call({name: value for name, value in told.items() if value is not None}, writes=False)
+    with opened(Path(file).expanduser(), call) as (session, trainer):
+        return TextClassifier(session, trainer)

@@ -1,0 +1,93 @@
+"""The lines of a progress file. docs/labelling.md describes the format."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+
+FORMAT = 2
+
+Role = Literal["train", "check"]
+"""A check is drawn at random and kept out of training, to measure the model."""
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Opened(_Entry):
+    """The first line, and the first after a change of format."""
+
+    model_config = ConfigDict(extra="ignore")
+    event: Literal["opened"] = "opened"
+    format: int = FORMAT
+    seed: NonNegativeInt = 0
+
+
+class Choices(_Entry):
+    """All that calls were told, which holds until one is told otherwise."""
+
+    event: Literal["choices"] = "choices"
+    model: str = "logreg"
+    first: str = "random"
+    sampler: str = "margin"
+    augmenter: str = "none"
+    start: PositiveInt | None = None
+    batch: PositiveInt = 12
+    plugins: tuple[str, ...] = ()
+    text_column: tuple[str, ...] = ()
+    label_column: str | None = None
+
+
+class Classes(_Entry):
+    event: Literal["classes"] = "classes"
+    names: tuple[str, ...]
+
+
+class Renamed(_Entry):
+    event: Literal["renamed"] = "renamed"
+    old: str
+    new: str
+
+
+class Asked(_Entry):
+    event: Literal["asked"] = "asked"
+    roles: dict[str, Role]
+    """By the text's key. A check that the sampler picks is asked again, for training."""
+
+
+class Answered(_Entry):
+    event: Literal["answered"] = "answered"
+    key: str
+    label: str | None
+    """None for a text that is skipped."""
+    sheet: str | None = None
+    """The batch file that the answer was read from."""
+    reviewed: bool = False
+
+
+class Undone(_Entry):
+    event: Literal["undone"] = "undone"
+    key: str
+    sheet: str | None = None
+    """The batch file in which it was cleared. The answer stands if another one gives it too."""
+
+
+class Disputed(_Entry):
+    """Answers that disagree. None of them counts, and the text is asked again."""
+
+    event: Literal["disputed"] = "disputed"
+    key: str
+    labels: dict[str, str | None]
+    """By batch file. The terminal's has no name."""
+
+
+class Written(_Entry):
+    event: Literal["written"] = "written"
+    sha256: str
+    """Of an output file, which may be replaced for as long as nobody has edited it."""
+
+
+Entry = Annotated[
+    Opened | Choices | Classes | Renamed | Asked | Answered | Undone | Disputed | Written,
+    Field(discriminator="event"),
+]

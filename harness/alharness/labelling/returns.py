@@ -1,0 +1,120 @@
+"""Takes in the sheets that come back: what is new in them, corrected or cleared."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from alharness.data.read import read_table
+from alharness.data.spelling import label_key, name_key, normalise_text
+from alharness.errors import UsageError
+from alharness.labelling.entries import Answered, Disputed, Entry, Undone
+from alharness.labelling.session import Session
+from alharness.labelling.sheets import BATCH, REVIEW, SKIP
+from alharness.labelling.source import key_of
+from alharness.notices import counted, notice
+
+# Those that cannot be read are among them, so that their answers are not passed over in silence.
+_ENDINGS = "csv|tsv|txt|xlsx|xlsm|xls|ods|numbers"
+
+
+@dataclass
+class _Changes:
+    """To one text's cells, by sheet."""
+
+    labels: dict[str, str | None] = field(default_factory=dict)
+    reviews: dict[str, str | None] = field(default_factory=dict)
+    cleared: list[str] = field(default_factory=list)
+
+
+def take_back(session: Session) -> None:
+    """Nothing is stored unless every sheet can be read."""
+    file, journal = session.source.path, session.journal
+    pattern = re.compile(rf"{re.escape(file.name)}\.({BATCH}|{REVIEW})-.*\.(?i:{_ENDINGS})")
+    changes: defaultdict[str, _Changes] = defaultdict(_Changes)
+    for sheet in sorted(file.parent.iterdir()):
+        if match := pattern.fullmatch(sheet.name):
+            _note_changes(session, sheet, match[1] == REVIEW, changes)
+    before = dict(journal.answers)
+    if entries := [e for key, each in changes.items() for e in _entries(session, key, each)]:
+        journal.append(*entries)
+    after = journal.answers
+    counts = {
+        "new": len(after.keys() - before.keys()),
+        "corrected": sum(before.get(key, label) != label for key, label in after.items()),
+        "withdrawn": len(before.keys() - after.keys()),
+    }
+    if told := [counted(number, f"{what} answer") for what, number in counts.items() if number]:
+        notice(f"From the sheets: {', '.join(told)}.")
+
+
+def _note_changes(
+    session: Session, sheet: Path, is_review: bool, changes: Mapping[str, _Changes]
+) -> None:
+    cells, spellings = session.journal.cells, session.spellings
+    for key, typed in _read(session, sheet).items():
+        was_filled, was = (sheet.name, key) in cells, cells.get((sheet.name, key)) or SKIP
+        if not typed:
+            if was_filled:
+                changes[key].cleared.append(sheet.name)
+        elif not was_filled or label_key(typed) != label_key(was):
+            label = None
+            if typed != SKIP or SKIP in session.classes:
+                label = session.classes[spellings.index(typed, f"{sheet}, in the row of {key},")]
+            if not was_filled or spellings.find(typed) != spellings.find(was) or not label:
+                (changes[key].reviews if is_review else changes[key].labels)[sheet.name] = label
+
+
+def _entries(session: Session, key: str, changes: _Changes) -> Iterator[Entry]:
+    """A sheet corrects its own answer, and a review any. Other differences are disputes."""
+    journal, fresh = session.journal, changes.labels | changes.reviews
+    others = journal.given_in.get(key, set()) - {*fresh, *changes.cleared}
+    standing = (
+        {} if any(changes.reviews.values()) else dict.fromkeys(others, journal.answers.get(key))
+    )
+    labels = standing | fresh
+    classes = {session.class_of[label] for label in labels.values() if label}
+    yield from (Undone(key=key, sheet=sheet) for sheet in changes.cleared)
+    if len(classes) > 1:
+        yield Disputed(key=key, labels=labels)
+        return
+    for sheet, label in fresh.items():
+        if label or not classes:
+            yield Answered(key=key, label=label, sheet=sheet, reviewed=sheet in changes.reviews)
+        elif (sheet, key) in journal.cells:  # A skip gives way to another sheet's answer.
+            yield Undone(key=key, sheet=sheet)
+
+
+def _read(session: Session, sheet: Path) -> dict[str, str]:
+    """What is typed in the label column for each text."""
+    table = read_table(str(sheet))
+    columns = {name_key(name): table.column(at) for at, name in enumerate(table.header)}
+    if "label" not in columns or not {"id", "text"} & columns.keys():
+        raise UsageError(f"{sheet} needs its columns id, text and label.")
+    ids, texts = (columns.get(name, [""] * len(table)) for name in ("id", "text"))
+    typed: dict[str, str] = {}
+    for row, cells in enumerate(zip(ids, texts, columns["label"], strict=True), 2):
+        id_, text, label = map(normalise_text, cells)
+        key = _key(session, id_, text, f"{sheet}, in row {row},", is_filled=bool(label))
+        if label and label_key(typed.get(key) or label) != label_key(label):
+            raise UsageError(f"{sheet} has two labels for the text in row {row}. Keep one.")
+        typed[key] = label or typed.get(key, "")
+    return typed
+
+
+def _key(session: Session, id_: str, text: str, where: str, *, is_filled: bool) -> str:
+    """The id decides where a spreadsheet has changed the text, but never against another text."""
+    asked = session.journal.roles
+    spellings = text, text.removeprefix("'")
+    by_text = [key for key in map(key_of, spellings) if key in asked]
+    if id_ and by_text and id_ not in by_text:
+        raise UsageError(
+            f"{where} has the text of another id, as after sorting only some columns. If each "
+            "label stands beside its text, delete the id column. If not, undo the sorting."
+        )
+    key = id_ or next(iter(by_text), "")
+    if is_filled and key not in asked:
+        what = f"the id {id_[:40]!r}" if id_ else "no id, and a text"
+        raise UsageError(f"{where} has {what} which was never asked about.")
+    return key

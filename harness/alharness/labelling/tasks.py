@@ -1,0 +1,90 @@
+"""What one call of `label` does. Each task yields the lines that it has to say."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from alharness.labelling.assessment import Assessment
+from alharness.labelling.output import other_source, output_for, write_labelled
+from alharness.labelling.questions import Questions, ask
+from alharness.labelling.review import doubts
+from alharness.labelling.session import Session
+from alharness.labelling.sheets import SKIP, write_batch, write_review
+from alharness.labelling.source import Source
+from alharness.labelling.terminal import converse, go_through, require_keyboard
+from alharness.labelling.trainer import Trainer
+from alharness.notices import counted, notice
+
+_MOST_NAMED = 12
+
+
+def answer(session: Session, trainer: Trainer) -> Iterator[str]:
+    require_keyboard(session.classes)
+    questions = Questions(session, trainer, session.journal.choices.batch)
+    converse(session, questions)
+    yield (
+        f"{counted(len(session.journal.answers), 'answer')} saved. Run this again to go on, "
+        "or with --auto to label the rest."
+    )
+    questions.finish()
+    yield from assess(session, trainer)
+
+
+def next_sheet(session: Session, trainer: Trainer, n: int) -> Iterator[str]:
+    """The questions that are still open come first."""
+    if len(session.pending) < n:
+        ask(session, trainer, n - len(session.pending))
+    if keys := session.pending[:n]:
+        many = len(session.classes) > _MOST_NAMED
+        names = f"the {len(session.classes):,} classes" if many else ", ".join(session.classes)
+        yield (
+            f"Wrote {counted(len(keys), 'text')} to {write_batch(session, keys)}. Fill in its "
+            f"label column with {names} or {SKIP} to skip, save it, and run this again."
+        )
+    else:
+        yield "No text is left to ask about."
+    yield from assess(session, trainer)
+
+
+def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterator[str]:
+    if not sheet_size:
+        require_keyboard(session.classes)
+    session.snapshot().require_two_classes()
+    if not (doubted := doubts(session, trainer)[:sheet_size]):
+        yield "The model doubts none of the answers that are not reviewed yet."
+    elif sheet_size:
+        yield (
+            f"Wrote {counted(len(doubted), 'doubted answer')} to {write_review(session, doubted)}. "
+            "Fill in its label column to confirm or correct them, save it, and run label again."
+        )
+    else:
+        go_through(session, doubted)
+        journal = session.journal
+        seen = [doubt for doubt in doubted if doubt.key in journal.reviewed]
+        changed = sum(journal.answers[doubt.key] != doubt.answer for doubt in seen)
+        yield f"{counted(len(seen), 'answer')} reviewed, and {changed:,} of them corrected."
+    yield from assess(session, trainer)
+
+
+def auto(session: Session, trainer: Trainer, out: Path | None) -> Iterator[str]:
+    yield _write(session, trainer, session.source, out)
+    yield from assess(session, trainer)
+
+
+def apply(session: Session, trainer: Trainer, other: Path, out: Path | None) -> Iterator[str]:
+    source = other_source(session, other)
+    notice(source.notice)
+    yield _write(session, trainer, source, out)
+    yield f"No check was drawn from {other}, so the model's accuracy there is not known."
+
+
+def assess(session: Session, trainer: Trainer) -> Iterator[str]:
+    return Assessment(trainer, session.snapshot()).lines()
+
+
+def _write(session: Session, trainer: Trainer, source: Source, out: Path | None) -> str:
+    out = out or output_for(source.path)
+    rows = write_labelled(session, trainer, source, out)
+    return (
+        f"Wrote {out}: {counted(rows['person'], 'row')} labelled by a person, "
+        f"{rows['model']:,} by the model."
+    )

@@ -1,0 +1,75 @@
+"""Keeps the loop's learner in step with the answers."""
+
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from alharness.labelling.snapshot import Snapshot
+from alharness.loop.classifier import Classifier
+from alharness.loop.learner import Learner, Strategy
+from alharness.loop.ledger import Ledger, Pool
+from alharness.records import Receipt
+
+SMALLEST_START = 20
+START_PER_CLASS = 2
+
+
+class Trainer:
+    """For one thread at a time."""
+
+    def __init__(self, strategy: Strategy, pool: Pool, seed: int, start: int | None) -> None:
+        self.strategy = strategy
+        self.pool = pool
+        self._seed = seed
+        self._start = start or max(SMALLEST_START, START_PER_CLASS * len(pool.classes))
+        self._learners: dict[str, Learner] = {}
+
+    def propose(self, snapshot: Snapshot, n: int) -> list[int]:
+        """The starting set first. Then the sampler's picks, once there are two classes to tell."""
+        taken = {*snapshot.training, *snapshot.awaited}
+        if not taken:
+            self._start = max(self._start, n)  # A first sheet is chosen without a model anyway.
+        picks = []
+        if len(taken) < self._start:
+            unused = (position for position in self._starting_set if position not in taken)
+            picks = list(islice(unused, min(n, self._start - len(taken))))
+        if len(picks) < n:
+            learner = self.learner(snapshot)
+            learner.ledger.withhold(np.array(picks, int))
+            if wanted := min(n - len(picks), len(learner.ledger.unlabelled)):
+                choose = learner.propose if snapshot.can_train else learner.draw
+                picks += choose(wanted).tolist()
+        return picks
+
+    def classifier(self, snapshot: Snapshot) -> Classifier:
+        return self.learner(snapshot).classifier()
+
+    def earlier_classifier(self, snapshot: Snapshot) -> Classifier:
+        """For a snapshot that lacks the latest answers. It leaves the current model as it is."""
+        return self.learner(snapshot, "earlier").classifier()
+
+    def learner(self, snapshot: Snapshot, name: str = "current") -> Learner:
+        """With the new answers. After an undo or a correction it starts afresh."""
+        training, learner = snapshot.training, self._learners.get(name)
+        if learner is None or any(
+            training.get(position) != example.label
+            for position, example in learner.ledger.labelled.items()
+        ):
+            learner = self._learners[name] = self._new_learner()
+        ledger = learner.ledger
+        if new := [position for position in training if position not in ledger.labelled]:
+            texts = [self.pool.texts[position] for position in new]
+            learner.accept(Receipt(picked=tuple(new)), texts, np.array([training[p] for p in new]))
+        ledger.withhold(np.array(snapshot.awaited, int))
+        ledger.rounds = snapshot.rounds  # However many it has taken in at once.
+        return learner
+
+    @cached_property
+    def _starting_set(self) -> list[int]:
+        """Chosen as a whole, though it is asked in batches and perhaps in several calls."""
+        starting_set: list[int] = self._new_learner().start(self._start).tolist()
+        return starting_set
+
+    def _new_learner(self) -> Learner:
+        return Learner(self.strategy, Ledger(self.pool), self._seed)

@@ -1,0 +1,103 @@
+"""Takes the choices of a benchmark's best arm."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from alharness.errors import UsageError
+from alharness.labelling.choices import ROLES
+from alharness.notices import counted, listed, notice
+from alharness.planning.datasets import name_of
+from alharness.planning.lineup import KIND_OF
+from alharness.records import RANDOM_START, Arm, Role
+from alharness.registry import parameters
+from alharness.registry.discovery import Registry
+from alharness.registry.identity import off_default
+from alharness.results.contests import Contest, contests, tie_break
+from alharness.results.standings import Comparison, against_baseline
+from alharness.results.store import Store
+
+
+def winning_choices(
+    folder: Path, file: Path, registry: Registry, told: dict[str, object]
+) -> dict[str, object]:
+    """Those that the call leaves open. They are a stranger's text, until `strategy_for` agrees."""
+    field = _field(contests(Store(folder).latest()), name_of(str(file)), told.get("model"))
+    arms: defaultdict[tuple[str, str], list[Comparison]] = defaultdict(list)
+    for comparison in (each for contest in field for each in against_baseline(contest)):
+        if _may_win(comparison):
+            arms[comparison.contest.setting.model, comparison.contender.arm.label].append(
+                comparison
+            )
+    if not arms:
+        raise UsageError(f"{folder} has no finished arm that label could follow.")
+    datasets = [{each.contest.setting.dataset for each in arm} for arm in arms.values()]
+    if not (common := set.intersection(*datasets)):
+        raise UsageError(f"The arms in {folder} share no data set. Run bench with all on one.")
+    rivals = [[e for e in arm if e.contest.setting.dataset in common] for arm in arms.values()]
+    best = min(rivals, key=_rank)
+    arm = best[0].contender.arm
+    verdicts = [f"{each.verdict} on {each.contest.setting.dataset}" for each in best]
+    notice(
+        f"Best of {counted(len(arms), 'arm')} in {folder}, by the area under the curve of "
+        f"{best[0].contest.metric_name}: {arm.label}, with {arm.model.label}. Its verdict with "
+        f"protocol {best[0].contest.setting.protocol}: {listed(verdicts, 'and')}."
+    )
+    start = arm.protocol.settings.get("start")
+    open_roles = [role for role in ROLES if role not in told]
+    return {
+        **{role: _written(registry, arm, role) for role in open_roles},
+        "start": start if arm.first and type(start) is int and start > 0 else None,
+    }
+
+
+def _field(everything: Sequence[Contest], dataset: str, model: object) -> list[Contest]:
+    """The contests of one protocol, on this file and with this model if there are such."""
+    field = [
+        contest
+        for contest in everything
+        if contest.protocol.unit == "labels" and contest.metric == contest.protocol.metrics[0]
+    ]
+    preferences: list[Callable[[Arm], bool]] = [
+        lambda arm: arm.dataset.name == dataset,
+        lambda arm: arm.model.label == model,
+    ]
+    for is_preferred in preferences:
+        field = [contest for contest in field if is_preferred(contest.contenders[0].arm)] or field
+    by_recency = sorted(
+        field, key=lambda c: (max(each.runs.asked_at for each in c.contenders), len(c.contenders))
+    )
+    return [c for c in field if c.setting.protocol == by_recency[-1].setting.protocol]
+
+
+def _may_win(comparison: Comparison) -> bool:
+    """`label` has no policy, and an arm that owes its gain to copies has won nothing."""
+    arm = comparison.contender.arm
+    return bool(comparison.contender.samples) and not (
+        arm.copies
+        or arm.augmenter.is_placebo
+        or arm.policy.label != arm.protocol.baseline["policy"]
+        or comparison.unless_copies
+    )
+
+
+def _rank(comparisons: Sequence[Comparison]) -> tuple[float, tuple[int, str]]:
+    area = fmean(each.contender.areas.mean() for each in comparisons)
+    return -round(area, 9), tie_break(comparisons[0].contender.arm)
+
+
+def _written(registry: Registry, arm: Arm, role: Role) -> str:
+    """As an option takes it."""
+    if (recorded := arm.components.get(role)) is None:
+        return RANDOM_START
+    if recorded.name not in registry.offers(KIND_OF[role]):
+        raise UsageError(
+            f"The best arm's {role}, {recorded.name}, is not installed. Install it, name its "
+            f"file with --plugin, or choose another with --{role}."
+        )
+    declared = parameters.parameters_of(registry.find(KIND_OF[role], recorded.name).target)
+    values = off_default(declared, recorded.parameters)
+    # A parameter that the plugin has since dropped is missed only if the run had set it.
+    kept = {k: v for k, v in values.items() if k in declared or f"{k}=" in recorded.label}
+    return parameters.spell(recorded.name, kept)

@@ -1,13 +1,16 @@
 """`alharness label` through a real pseudo-terminal."""
 
 import json
+import re
 import signal
 from pathlib import Path
 
 import pandas as pd
 import pexpect
+import pytest
 
-from support import COMMAND, heed_ctrl_c, run
+from alharness import UsageError
+from support import COMMAND, heed_ctrl_c, sampler_file, wait_for
 
 KEYS = {"film": "1", "food": "2", "travel": "3"}
 
@@ -22,7 +25,7 @@ class Person:
         self.read()
 
     def read(self):
-        self.terminal.expect(r"labelled ─+\s+(.*?)\s+\[1\].*?quit\s+> ")
+        self.terminal.expect(r"(?:labelled|doubted) ─+\s+(.*?)\s+\[1\].*?quit\s+> ")
         self.text = " ".join(self.terminal.match[1].split())
 
     def press(self, key):
@@ -36,7 +39,7 @@ class Person:
         return farewell
 
 
-def test_answers_survive_a_kill_and_the_model_labels_the_rest(truth):
+def test_answers_survive_a_kill_and_the_model_labels_the_rest(truth, label):
     before = Path("texts.csv").read_bytes()
     answered = []
     person = Person("--classes", "film,food,travel")
@@ -49,11 +52,12 @@ def test_answers_survive_a_kill_and_the_model_labels_the_rest(truth):
             assert person.text == on_screen
         answered.append(person.text)
         person.press(KEYS[truth[person.text]])
-    assert "has this file open" in run("label", "texts.csv", "--auto", status=2).stderr
+    with pytest.raises(UsageError, match="has this file open"):
+        label("--auto")
     assert "100 answers saved" in person.leave()
     assert len(set(answered)) == 100
 
-    report = run("label", "texts.csv", "--auto").stdout
+    report = label("--auto")
     rows = pd.read_csv("texts.csv.labelled.csv")
     assert rows.text.tolist() == list(truth)
     assert set(rows.note) == {"kept"}
@@ -63,10 +67,8 @@ def test_answers_survive_a_kill_and_the_model_labels_the_rest(truth):
     }
     assert len(by_model) == 200
     assert by_model.label_confidence.between(1 / 3, 1).all()
-    low, high = (
-        float(word.strip("%),")) / 100 for word in report.split("interval")[1].split()[:3:2]
-    )
-    assert low < (by_model.label == by_model.text.map(truth)).mean() <= high
+    low, high = map(int, re.search(r"(\d+)% to (\d+)%", report).groups())
+    assert low < 100 * (by_model.label == by_model.text.map(truth)).mean() <= high
     assert Path("texts.csv").read_bytes() == before
 
 
@@ -97,5 +99,57 @@ def test_a_text_cannot_steer_the_terminal(here):
     assert "No text is left" in person.leave("1")
 
 
-def test_without_a_terminal_the_message_names_the_spreadsheet_way(truth):
-    assert "--next" in run("label", "texts.csv", "--classes", "a,b", status=2, input="1").stderr
+def test_without_a_terminal_the_message_names_the_spreadsheet_way(truth, label):
+    with pytest.raises(UsageError, match="--next"):
+        label("--classes", "a,b")
+
+
+def test_answering_goes_on_while_a_sampler_works_and_its_picks_come_next(truth):
+    body = """
+    while not os.path.exists("go"):
+        time.sleep(0.01)
+    os.remove("go")
+    return np.argsort(query.pool.texts)[: query.n]
+    """
+    plugin = sampler_file("slow.py", body, head="import os, time")
+    rows = {"text": list(truth), "label": list(truth.values())[:30] + [""] * 270}
+    pd.DataFrame(rows).to_csv("texts.csv", index=False)
+    person = Person("--classes", "film,food,travel", "--plugin", plugin, "--sampler", "mine")
+    for _ in range(20):
+        person.press("1")
+    Path("go").touch()
+    wait_for(lambda: not Path("go").exists())
+    picks = set(sorted(list(truth)[30:])[:9])
+    seen = set()
+    for _ in range(40):
+        seen.add(person.text)
+        person.press("1")
+    assert len(seen & picks) >= 6
+    assert "run the same command again" in person.leave("\x03")
+
+
+def test_a_sampler_that_fails_ends_the_call_and_loses_no_answer(truth, answers):
+    plugin = sampler_file("bad.py", "return []")
+    person = Person("--classes", "film,food,travel", "--plugin", plugin, "--sampler", "mine")
+    given = 0
+    with pytest.raises(pexpect.EOF):  # noqa: PT012
+        while given := given + 1:
+            person.press(KEYS[truth[person.text]])
+    assert "must return exactly" in person.terminal.before
+    assert len(answers()) == given
+
+
+def test_a_review_corrects_confirms_and_undoes(truth, labelling, answer, answers):
+    wrong = {t: "film" for t in list(truth)[::5] if truth[t] != "film"}
+    with labelling() as opened:
+        answer(*opened, truth | wrong, batches=1, size=160)
+    before = answers()
+    person = Person("--review")
+    first = person.text.partition(" The answer was")[0]
+    corrected = "food" if before[first] == "film" else "film"
+    person.press(KEYS[corrected])
+    person.press("s")
+    person.press("2" if "was film" in person.text else "1")
+    person.press("u")
+    assert "1 answer reviewed, and 1 of them corrected" in person.leave()
+    assert answers() == before | {first: corrected}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -30,8 +31,8 @@ class Assessment:
 
     def estimate(self) -> Estimate:
         snapshot = self.snapshot
-        predicted = self._predict(self.trainer.classifier(snapshot), snapshot.checks.positions)
-        return Estimate(snapshot.checks, predicted, snapshot.left)
+        model = self.trainer.classifier(snapshot)
+        return Estimate(snapshot, self._predict(model, chain(*snapshot.examined)))
 
     def advice(self) -> Advice | None:
         """None while there is nothing to compare with, or the answers miss a part of the file."""

@@ -1,5 +1,6 @@
 """How often the model is right on the texts that have no label, going by the checks."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from alharness.api import Integers
-from alharness.labelling.snapshot import SMALL_SHARE, Checks
+from alharness.labelling.snapshot import SMALL_SHARE, Snapshot
 from alharness.notices import counted, listed
 
 FEWEST_CHECKS = 10
@@ -27,21 +28,24 @@ class Share:
     likely: float | None
 
     def __str__(self) -> str:
-        interval = f"{np.floor(self.low * 100):.0f}% to {np.ceil(self.high * 100):.0f}%"
+        interval = f"{math.floor(self.low * 100)}% to {math.ceil(self.high * 100)}%"
         return interval if self.likely is None else f"{self.likely:.0%} ({interval})"
 
 
 class Estimate:
-    def __init__(self, checks: Checks, predicted: Integers, left: int) -> None:
-        """`predicted` is the model's class for each of `checks.positions`."""
-        self._checks = checks
-        self._left = left
+    def __init__(self, snapshot: Snapshot, predicted: Integers) -> None:
+        """`predicted` is the model's class for each text of `snapshot.examined`, in one row."""
+        self._checks = checks = snapshot.checks
+        self._left = snapshot.left
         self._predicted = predicted
-        sizes = len(checks.answered), len(checks.open), len(checks.spare)
-        self._is_answered, self._is_open, self._is_spare = np.repeat(np.eye(3) > 0, sizes, axis=1)
-        self._truth = np.array(
-            [*checks.answered.values(), *[-1] * sizes[1], *checks.spare.values()]
-        )
+        self._unanswered = len(checks.open) + len(snapshot.awaited)
+        labels = [*checks.answered.values(), *checks.spare.values(), *[-1] * self._unanswered]
+        self._truth = np.array(labels)
+        groups = np.repeat(np.eye(4, dtype=bool), list(map(len, snapshot.examined)), axis=1)
+        self._is_answered, self._is_spare, self._is_open, self._is_awaited = groups
+        self._unsampled = snapshot.left - self._unanswered
+        """How many texts the sample speaks for."""
+        self._scale = self._unsampled / max(len(checks.answered) + len(checks.open), 1)
 
     @property
     def accuracy(self) -> Share | None:
@@ -69,10 +73,10 @@ class Estimate:
                 f"and there are {len(checks.answered)}."
             )
         else:
-            open_ = f", allowing for {len(checks.open):,} left open" if checks.open else ""
+            open_ = f", and allow for {counted(self._unanswered, 'open question')}"
             yield (
                 f"Estimated accuracy on the {left} left: {accuracy}. The 95% intervals come from "
-                f"{counted(len(checks.answered), 'random check')}{open_}."
+                f"{counted(len(checks.answered), 'random check')}{open_ * bool(self._unanswered)}."
             )
             yield from self._by_class(classes)
 
@@ -92,30 +96,33 @@ class Estimate:
     def _share(self, counts: Mask, may_hit: Mask, may_miss: Mask, fewest: int) -> Share | None:
         """Of the texts that count, those that the model gets right.
 
-        An open check is taken for a miss at the lower end, and for a hit at the upper end,
-        wherever its true class could make it one.
+        People leave the hard texts blank, and samplers pick them. So a question without an answer
+        is a miss at the lower end and a hit at the upper end, wherever it could be one.
         """
         is_right = self._predicted == self._truth
-        seen, spare = is_right[counts & self._is_answered], is_right[counts & self._is_spare]
+        seen = is_right[counts & self._is_answered]
         if len(seen) < fewest or not self._checks.stand_for_the_rest:
             return None
-        hits, misses = int(seen.sum()), int((~seen).sum())
-        open_hits, open_misses = (int((may & self._is_open).sum()) for may in (may_hit, may_miss))
-        low = self._lowest(hits, misses, open_misses, spare)
-        high = 1 - self._lowest(misses, hits, open_hits, ~spare)
-        is_telling = max(open_hits, open_misses) <= SMALL_SHARE * len(seen)
-        return Share(low, high, min(max(hits / len(seen), low), high) if is_telling else None)
+        low = self._lowest(counts, is_right, may_miss)
+        high = 1 - self._lowest(counts, ~is_right, may_hit)
+        doubtful = max(
+            (may & self._is_open).sum() * self._scale + (may & (self._truth < 0)).sum()
+            for may in (may_hit, may_miss)
+        )
+        is_telling = doubtful <= SMALL_SHARE * len(seen) * self._scale
+        return Share(low, high, float(seen.mean().clip(low, high)) if is_telling else None)
 
-    def _lowest(self, hits: int, misses: int, open_misses: int, spare_hits: Mask) -> float:
+    def _lowest(self, counts: Mask, is_hit: Mask, may_miss: Mask) -> float:
         """Clopper and Pearson's lower end, for the texts that are left and not for endless ones."""
-        checks = self._checks
-        sampled, unsampled = len(checks.answered) + len(checks.open), self._left - len(checks.open)
-        if not hits or not unsampled:
+        seen, spare = is_hit[counts & self._is_answered], is_hit[counts & self._is_spare]
+        hits, n = seen.sum(), len(seen) + (may_miss & self._is_open).sum()
+        expected = n * self._scale
+        m = expected - math.sqrt(expected)  # How many of them count is itself a guess: a low one.
+        if not hits or m <= 0:
             return 0
         # The rest is a sample too, so the variances add: 1/n + 1/m is that of nm/(n + m) checks.
-        worth = unsampled / (sampled + unsampled)
-        lowest = float(betaincinv(hits * worth, (misses + open_misses) * worth + 1, 0.025))
-        if len(spare_hits):  # The sample stands for those too, but they are not left.
-            lowest -= max(spare_hits.mean() - lowest, 0) * len(checks.spare) / unsampled
-        like_these = (hits + misses + open_misses) * unsampled / sampled
-        return max(lowest, 0) * like_these / (like_these + open_misses)
+        worth = m / (n + m)
+        lowest = betaincinv(hits * worth, (n - hits) * worth + 1, 0.025)
+        if len(spare):  # The sample stands for those too, but they are not among the texts left.
+            lowest -= max(spare.mean() - lowest, 0) * len(self._checks.spare) / self._unsampled
+        return float(max(lowest, 0) * m / (m + (may_miss & (self._truth < 0)).sum()))

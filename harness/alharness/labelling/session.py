@@ -1,7 +1,7 @@
 """A file, its progress, and the questions that follow from them. Nothing here waits for a model."""
 
 import hashlib
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable
 from itertools import islice
 
 from alharness.labelling.classes import Spellings
@@ -57,7 +57,7 @@ class Session:
 
     @property
     def has_unasked(self) -> bool:
-        return bool(self._unasked(reversed(self._by_lot), 1))
+        return bool(self._unasked(1))
 
     def answer(self, key: str, label: str | None, *, reviewed: bool = False) -> None:
         self.journal.append(Answered(key=key, label=label, reviewed=reviewed))
@@ -83,7 +83,7 @@ class Session:
         """
         roles, keys = self.journal.roles, self.source.keys
         picks = {keys[position] for position in picked if roles.get(keys[position]) != "train"}
-        checks = self._unasked(self._by_lot, n - len(picks - roles.keys()), besides=picks)
+        checks = self._unasked(n - len(picks - roles.keys()), besides=picks)
         # Mixed by their keys, but with the checks in the order of their lots: see `_checks`.
         in_turn = iter(checks)
         mixed = [key if key in picks else next(in_turn) for key in sorted([*picks, *checks])]
@@ -92,9 +92,10 @@ class Session:
             self.journal.append(Asked(roles=asked))
 
     def ask_at_random(self, n: int) -> None:
-        """For when the model is not ready. The last lots are those that no check will need."""
-        picks = self._unasked(reversed(self._by_lot), self.picks_among(n))
-        self.ask(n, map(self.position_of.__getitem__, picks))
+        """For when the model is not ready. Like a sampler, this is blind to lots and checks."""
+        roles, keys = self.journal.roles, reversed(self.source.keys)
+        free = (key for key in keys if roles.get(key) != "train" and key not in self.given)
+        self.ask(n, map(self.position_of.__getitem__, islice(free, self.picks_among(n))))
 
     def snapshot(self) -> Snapshot:
         journal, at = self.journal, self.position_of
@@ -106,12 +107,12 @@ class Session:
             training={at[key]: label for key, label in training.items()},
             awaited=[at[key] for key in picks if key not in answered],
             rounds=len(journal.draws),
-            checks=self._checks(training, held_out),
+            checks=self._checks({*training, *picks}, held_out),
             left=len(at) - len(training) - len(held_out),
         )
 
     def _checks(self, training: Container[str], held_out: dict[str, int]) -> Checks:
-        """Of the texts that are not trained on, those up to some lot are a random sample.
+        """Of the texts that are not for training, those up to some lot are a random sample.
 
         That holds whatever became of them, and whichever texts the file has gained. The sample
         ends with the last answered check of the latest batch, and the answered ones that follow.
@@ -135,8 +136,9 @@ class Session:
     def _needs_label(self, key: str) -> bool:
         return key in self.position_of and key not in self.given
 
-    def _unasked(self, keys: Iterable[str], n: int, besides: Container[str] = ()) -> Sequence[str]:
-        roles, given = self.journal.roles, self.given
+    def _unasked(self, n: int, besides: Container[str] = ()) -> list[str]:
+        """Those with the lowest lots."""
+        keys, roles, given = self._by_lot, self.journal.roles, self.given
         free = (key for key in keys if key not in roles and key not in given and key not in besides)
         return list(islice(free, max(n, 0)))
 

@@ -13,7 +13,7 @@ SMALL_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Checks:
-    """A random sample of the texts that are not trained on."""
+    """A random sample of the texts that are not for training."""
 
     answered: dict[int, int]
     open: list[int]
@@ -22,10 +22,6 @@ class Checks:
     """How many of the open ones came into the file after the checks were drawn."""
     spare: dict[int, int]
     """Answered checks that the sample does not reach, since the file has gained texts."""
-
-    @property
-    def positions(self) -> list[int]:
-        return [*self.answered, *self.open, *self.spare]
 
     @property
     def stand_for_the_rest(self) -> bool:
@@ -43,6 +39,12 @@ class Snapshot:
     checks: Checks
     left: int
     """How many texts have no label."""
+
+    @property
+    def examined(self) -> list[list[int]]:
+        """The texts on which an estimate needs the model's word."""
+        checks = self.checks
+        return [list(checks.answered), list(checks.spare), checks.open, self.awaited]
 
     @property
     def can_train(self) -> bool:

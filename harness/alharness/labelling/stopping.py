@@ -12,6 +12,7 @@ import numpy as np
 
 from alharness.api import Integers
 from alharness.labelling.snapshot import Snapshot
+from alharness.notices import counted
 
 LATEST_LABELS = 100
 WATCHED_TEXTS = 3000
@@ -65,7 +66,7 @@ class Advice:
         else:
             verdict = "More labels still pay"
         return (
-            f"{verdict}: the last {self.labels} left the predictions "
-            f"{math.floor(self.agreement * 100)}% the same ({SETTLED:.0%} is settled), and turned "
-            f"{self.mended} of the checks right and {self.spoilt} wrong."
+            f"{verdict}. Before and after the last {self.labels}, predictions agree by "
+            f"{math.floor(self.agreement * 100)}% (settled is {SETTLED:.0%}); "
+            f"{counted(self.mended, 'check')} turned right and {self.spoilt} wrong."
         )

@@ -31,6 +31,7 @@ def answer(session: Session, trainer: Trainer) -> Iterator[str]:
 
 def next_sheet(session: Session, trainer: Trainer, n: int) -> Iterator[str]:
     """The questions that are still open come first."""
+    assessment = list(assess(session, trainer))  # New open questions would only widen it.
     if len(session.pending) < n:
         ask(session, trainer, n - len(session.pending))
     if keys := session.pending[:n]:
@@ -42,7 +43,7 @@ def next_sheet(session: Session, trainer: Trainer, n: int) -> Iterator[str]:
         )
     else:
         yield "No text is left to ask about."
-    yield from assess(session, trainer)
+    yield from assessment
 
 
 def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterator[str]:

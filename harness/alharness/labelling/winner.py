@@ -76,7 +76,7 @@ def _may_win(comparison: Comparison) -> bool:
     arm = comparison.contender.arm
     return bool(comparison.contender.samples) and not (
         arm.copies
-        or arm.augmenter.is_placebo
+        or (arm.augmenter.is_placebo and arm.augmenter.name != "none")
         or arm.policy.label != arm.protocol.baseline["policy"]
         or comparison.unless_copies
     )

@@ -1,0 +1,111 @@
+import json
+import stat
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import alharness
+from alharness import UsageError
+from alharness.data.read import read
+from support import TOPICS, toy_frame
+
+
+@pytest.fixture
+def partly(here):
+    """texts.csv, whose first 100 of 300 rows have their label."""
+    frame = toy_frame()
+    frame.loc[100:, "label"] = ""
+    frame.to_csv("texts.csv", index=False)
+    return frame
+
+
+def test_labels_in_the_file_train_and_name_the_classes_but_check_nothing(partly, label, answers):
+    partly.loc[0, "label"] = partly.label[0].upper()
+    partly.loc[299, "text"] = ""
+    partly.assign(row=range(300)).to_csv("texts.csv", index=False)
+    printed = label("--auto", "--out", "out.csv")
+    assert "100 rows labelled by a person, 199 by the model" in printed
+    assert "accuracy is not known" in printed
+    assert len(answers("out.csv")) == 100
+    label("--auto", file="out.csv")
+    assert list(pd.read_csv("out.csv.labelled.csv")) == list(pd.read_csv("out.csv"))
+    with pytest.raises(UsageError, match=r"(?i)label 'travel', which is not one of the classes"):
+        label("--classes", "film,food", "--auto")
+
+
+def test_output_stays_text_and_replaces_nobody_s_work(label):
+    texts = ["=1+1", "@user hello there", "-5", "plain, with\na line break"]
+    pd.DataFrame({"text": texts, "label": ["=a", "b", "", ""]}).to_csv("texts.csv", index=False)
+    for name in ("out.csv", "out.csv", "out.jsonl"):
+        label("--auto", "--out", name)
+    sheet = pd.read_csv("out.csv")
+    assert sheet.text.tolist() == ["'=1+1", "'@user hello there", *texts[2:]]
+    assert sheet.label[0] == "'=a"
+    assert pd.read_json("out.jsonl", lines=True).text.tolist() == texts
+    Path("out.csv").write_text("edited by hand")
+    for name in ("out.csv", "texts.csv"):
+        with pytest.raises(UsageError, match="may hold your work"):
+            label("--auto", "--out", name)
+
+
+def test_the_user_s_own_columns_are_kept_and_the_model_s_labels_stay_marked(partly, label):
+    partly.assign(label_source="survey", label_confidence="high").to_csv("texts.csv", index=False)
+    label("--auto")
+    rows = pd.read_csv("texts.csv.labelled.csv")
+    assert (set(rows.label_source), set(rows.label_confidence)) == ({"survey"}, {"high"})
+    assert rows.label_source_2.tolist() == ["person"] * 100 + ["model"] * 200
+    assert (read("texts.csv.labelled.csv").label != "").sum() == 100
+
+
+def test_json_keeps_its_types(partly, label):
+    number = {name: at for at, name in enumerate(TOPICS)}
+    rows = [
+        {"id": at, "text": text, "tags": ["a"], "more": {"x": 1.5}, "label": number.get(name)}
+        for at, (text, name) in enumerate(partly.values)
+    ]
+    Path("texts.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    label("--auto", file="texts.jsonl")
+    written = list(map(json.loads, Path("texts.jsonl.labelled.jsonl").read_text().splitlines()))
+    for before, after in zip(rows, written, strict=True):
+        assert after["label"] in ((0, 1, 2) if before["label"] is None else [before["label"]])
+        assert all(after[key] == before[key] for key in ("id", "text", "tags", "more"))
+    assert 1 / 3 < written[-1]["label_confidence"] < 1
+
+
+def test_what_is_made_from_a_private_file_is_private(partly, label, here):
+    Path("texts.csv").chmod(0o600)
+    label("--next", "5")
+    label("--auto")
+    made = list(here.glob("texts.csv.*"))
+    assert [stat.S_IMODE(path.stat().st_mode) for path in made] == [0o600] * 3
+
+
+def test_one_class_is_too_little_to_label_the_rest(truth, labelling, answer, label):
+    with labelling() as opened:
+        answer(*opened, dict.fromkeys(truth, "film"))
+    with pytest.raises(UsageError, match="at least two classes"):
+        label("--auto")
+
+
+def test_another_file_and_python_get_the_same_model(partly, label, here):
+    partly.rename(columns={"text": "words", "label": "gold"}).to_csv("texts.csv", index=False)
+    label("--text-column", "words", "--label-column", "gold", "--next", "1")
+    new = toy_frame(80, seed=1)
+    pd.DataFrame({"text": "unrelated", "words": new.text}).to_csv("new.csv", index=False)
+    assert "accuracy there is not known" in label("--apply", "new.csv")
+    rows = pd.read_csv("new.csv.labelled.csv")
+    assert np.mean(rows.label == new.label) > 0.7
+
+    before = {path: path.read_bytes() for path in here.iterdir()}
+    model = alharness.classifier("texts.csv")
+    assert {path: path.read_bytes() for path in here.iterdir()} == before
+    assert model.predict(new.text) == rows.label.tolist()
+    probabilities = model.predict_proba(new.text[40:])
+    assert list(probabilities) == list(model.classes) == list(TOPICS)
+    assert probabilities.max(axis=1).round(4).to_dict() == rows.label_confidence[40:].to_dict()
+    assert model.predict([]) == []
+    for wrong in ("one text", [None], new):
+        with pytest.raises(UsageError):
+            model.predict(wrong)

@@ -1,0 +1,93 @@
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from alharness import UsageError
+from alharness.labelling.journal import Journal
+from support import toy_frame
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+PROGRESS = Path("texts.csv.progress.jsonl")
+
+
+@pytest.fixture
+def twelve(labelling, answer, truth):
+    with labelling() as opened:
+        answer(*opened, truth, batches=1)
+
+
+def test_a_kill_at_any_byte_keeps_every_whole_line_and_can_go_on(twelve):
+    content = PROGRESS.read_bytes()
+    for end in range(0, len(content), 7):
+        PROGRESS.write_bytes(content[:end])
+        whole = [line for line in content[:end].split(b"\n") if line.endswith(b"}")]
+        journal = Journal(PROGRESS, 0o600)
+        assert len(journal.answers) == sum(b"answered" in line for line in whole)
+        journal.append(journal.choices)
+        assert Journal(PROGRESS, None).answers == journal.answers
+
+
+def test_an_editor_that_drops_the_last_line_end_costs_no_answer(
+    twelve, labelling, answer, answers, truth
+):
+    PROGRESS.write_text(PROGRESS.read_text().rstrip())
+    with labelling() as opened:
+        answer(*opened, truth, batches=1)
+    assert len(answers()) == 24
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [('"asked"', '"asked', "Line 3 of .* is damaged"), ('"format":2', '"format":3', "a newer")],
+)
+def test_a_progress_file_that_cannot_be_read_is_left_alone(twelve, answers, old, new, message):
+    PROGRESS.write_text(content := PROGRESS.read_text().replace(old, new))
+    with pytest.raises(UsageError, match=message):
+        answers()
+    assert PROGRESS.read_text() == content
+
+
+def test_format_1_progress_opens_whole_and_goes_on_as_format_2(here, labelling, answers):
+    """The fixture is never remade: every later release must open it."""
+    shutil.copytree(FIXTURES / "labelling-1", here, dirs_exist_ok=True)
+    before, expected = PROGRESS.read_text(), json.loads(Path("answers.json").read_text())
+    assert answers() == expected
+    assert PROGRESS.read_text() == before
+    with labelling(classes=()) as (session, _):
+        [key] = session.pending
+        session.answer(key, "food")
+    assert answers() == expected | {session.text(key): "food"}
+    added = PROGRESS.read_text().removeprefix(before).splitlines()
+    assert json.loads(added[0]) == {"event": "opened", "format": 2, "seed": 0}
+
+
+def test_every_text_is_asked_once_to_the_end(labelling, answer, label):
+    frame = toy_frame(25)
+    pd.concat([frame, frame])[["text"]].to_csv("texts.csv", index=False)
+    with labelling() as opened:
+        answer(*opened, dict(frame.values), batches=5, size=7)
+    assert "50 rows labelled by a person, 0 by the model" in label("--auto")
+    assert PROGRESS.read_text().count("answered") == 25
+
+
+def test_answers_follow_their_texts_when_rows_move(twelve, answers):
+    before = answers()
+    pd.concat([toy_frame(5, seed=9), toy_frame()])[["text"]][::-1].to_csv("texts.csv", index=False)
+    assert answers() == before
+
+
+def test_answers_that_do_not_count_are_announced(twelve, label, answers):
+    texts = list(answers())
+    rows = {"text": [texts[0].upper(), *texts[1:]], "label": ["", "other", *[""] * 10]}
+    pd.DataFrame(rows).to_csv("texts.csv", index=False)
+    printed = label("--classes", "film,food,travel,other", "--auto")
+    assert "1 answer cannot be used" in printed
+    assert "For 1 answer, texts.csv now has another label" in printed
+
+
+def test_the_seed_cannot_change_under_the_checks(twelve, label):
+    with pytest.raises(UsageError, match="drawn with --seed 0"):
+        label("--seed", "1", "--auto")

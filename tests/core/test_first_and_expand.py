@@ -75,12 +75,12 @@ def test_a_start_gets_the_model_s_embeddings_only_if_they_need_no_fit(embeds_bef
 
 
 def test_starts_cross_with_the_other_choices_and_the_baseline_keeps_random(here):
-    results = alharness.bench(first=Peeking(), sampler="margin", dataset="toy.csv", set=SMALL)
+    results = alharness.bench(first="kmeans", sampler="margin", dataset="toy.csv", set=SMALL)
     board = results.leaderboard().query("cost == 30")
     assert len(set(zip(board["first"], board.sampler, strict=True))) == 4
     assert board.query("verdict == 'baseline'")["first"].tolist() == ["random"]
-    assert "Peeking then margin + none" in results.render()
-    assert set(results.scores()["first"]) == {"random", "Peeking"}
+    assert "kmeans then margin + none" in results.render()
+    assert set(results.scores()["first"]) == {"random", "kmeans"}
 
 
 def test_a_sampler_that_needs_predictions_is_refused_as_first():

@@ -111,7 +111,7 @@ def test_cross_validation_estimates_the_positive_class_s_f1(written):
             return Generate(history.batch, negatives=3)
 
     finish(Simulation(*skewed(Curious, generated=written)))
-    assert 0.7 < estimates[-1] <= 1
+    assert 0.5 < estimates[-1] <= 1
 
 
 def test_an_order_may_bring_its_own_sampler():

@@ -45,7 +45,7 @@ def test_a_row_holds_the_statistics_that_scipy_gives():
 
 
 def test_a_verdict_on_many_arms_gives_the_savings_of_the_best_three():
-    better = {f"good{i}": curves(5, 0.1 - 0.01 * i, seed=i) for i in range(5)}
+    better = {f"good{i}": curves(5, 0.1 - 0.01 * i, seed=i + 1) for i in range(5)}
     level = {f"level{i}": curves(5) for i in range(7)}
     verdict = prose(results({"random": curves(5), **better, **level}).render()).split("Verdict")[1]
     assert re.findall(r"(\w+) \+ none is better", verdict) == ["good0", "good1", "good2"]

@@ -121,13 +121,13 @@ def _by_name(table: Table, role: Role, besides: Collection[int]) -> list[int]:
 
 def _by_content(table: Table, role: Role, besides: Collection[int]) -> list[int]:
     taken = {*besides, find_split(table)}
-    others = (at for at in range(len(table.header)) if at not in taken)
+    others = [at for at in range(len(table.header)) if at not in taken]
     cells = ((at, [cell for cell in table.column(at) if cell.strip()]) for at in others)
     if matches := [at for at, filled in cells if filled and role.suits(filled)]:
         return _unambiguous(matches, table, role)
     advice = "Name the columns with --text-column and --label-column"
-    if len(table.header) == 1 and besides:
-        advice = "Each row is a text alone. If it holds its label too, put a tab between the two"
+    if besides and not others and role.name == "label":
+        advice = "If each line holds its label too, put a tab between the two, and a header on top"
     raise (NoLabelsError if role.name == "label" else UsageError)(
         f"found no {role.name} column among {_listed(table, range(len(table.header)))}. {advice}"
     )

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
@@ -40,11 +40,18 @@ class Table:
         return cls(header, [list(map(itemgetter(at), rows)) for at in range(len(header))])
 
     @classmethod
-    def of_records(cls, records: Sequence[Mapping[str, object]]) -> Table:
+    def of_records(cls, records: Iterable[Mapping[str, object]]) -> Table:
         """A column for each key. A record that lacks the key has None there."""
-        keys = list(dict.fromkeys(chain.from_iterable(records)))
-        limits.check_shape(len(records), len(keys))
-        return cls(as_strings(keys), [[record.get(key) for record in records] for key in keys])
+        columns: dict[str, list[object]] = {}
+        records, count = iter(records), 0
+        while some := list(islice(records, 10_000)):  # All at once would take twice the memory.
+            new = [key for key in dict.fromkeys(chain.from_iterable(some)) if key not in columns]
+            limits.check_shape(count + len(some), len(columns) + len(new))
+            columns |= {key: [None] * count for key in new}
+            for key, cells in columns.items():
+                cells += [record.get(key) for record in some]
+            count += len(some)
+        return cls(as_strings(columns), [*columns.values()])
 
     def __len__(self) -> int:
         return len(self.values[0]) if self.values else 0

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from alharness.data import header, limits
@@ -27,48 +27,61 @@ def read(text: Text, roles: Sequence[Role]) -> Table:
     # Too many rows are refused before any is held.
     limits.check(text.content.count(b"\n{") + text.content.startswith(b"{"), limits.ROWS, "rows")
     text.check_marks(b",[{")
-    document = text.open().read()
-    if text.has_more(limits.ROWS, b"{"):
-        _values(document, _measure)
-    values = _values(document, None)
-    return _table(values[0] if len(values) == 1 else values, roles)
+    if text.has_more(limits.ROWS, b"{") and text.encoding.lower().startswith("utf-8"):
+        _measure(text.content.decode("ascii", "ignore"))
+    values = _values(text.open().read())
+    first = list(islice(values, 2))
+    return _table(first[0], roles) if len(first) == 1 else _of_rows(chain(first, values), roles)
 
 
-def _values(document: str, hook: Callable[[dict[str, Any]], object] | None) -> list[Any]:
+def _values(document: str, hook: Callable[[dict[str, Any]], None] | None = None) -> Iterator[Any]:
     # Not strict, which allows a raw tab or line break in a text.
-    decoder = json.JSONDecoder(strict=False, object_hook=hook)
-    values: list[Any] = []
-    end = 0
+    decoder, end = json.JSONDecoder(strict=False, object_hook=hook), 0
     try:
-        while len(values) <= limits.ROWS and (start := _CONTENT.search(document, end)):
+        while start := _CONTENT.search(document, end):
             value, end = decoder.raw_decode(document, start.start())
-            values.append(value)
+            yield value
     except (ValueError, RecursionError) as error:
         raise UsageError(f"it is not valid JSON: {error}") from None
-    _measure({"all": values, "first": values and values[0]})
-    return values
 
 
-def _measure(members: dict[str, Any]) -> None:
-    for member in members.values():
-        if type(member) is list:
-            limits.check(len(member), limits.ROWS, "rows")
+def _measure(document: str) -> None:
+    """Refuse a list that is too long, and keep none of its objects meanwhile."""
+
+    def check(members: dict[str, Any]) -> None:
+        for member in members.values():
+            if type(member) is list:
+                limits.check(len(member), limits.ROWS, "rows")
+
+    check({"first": next(_values(document, check), None)})
 
 
 def _table(value: Any, roles: Sequence[Role], *, is_part: bool = False) -> Table:
     if isinstance(value, dict) and not is_part and (parts := _parts(value, roles)):
         return parts
-    records = _unwrap(value)
-    limits.check(len(records), limits.ROWS, "rows")
-    kinds = set(map(type, records))
-    if kinds <= {dict}:
-        return Table.of_records([each for each in records if any(map(is_filled, each.values()))])
-    if kinds == {str}:
-        return Table(["text"], [records])
-    if kinds == {list}:
-        rows = [row for row in records if any(map(is_filled, row))]
-        return header.table_from(rows, roles, only_named=is_part)
-    raise UsageError('each row must be an object, such as {"text": "Fine", "label": "good"}')
+    return _of_rows(iter(_unwrap(value)), roles, is_part=is_part)
+
+
+def _of_rows(values: Iterator[Any], roles: Sequence[Role], *, is_part: bool = False) -> Table:
+    first = next(values, {})
+    rows = _filled(chain([first], values), type(first))
+    if isinstance(first, dict):
+        return Table.of_records(rows)
+    if isinstance(first, list):
+        return header.table_from(list(rows), roles, only_named=is_part)
+    return Table(["text"], [list(rows)])
+
+
+def _filled(rows: Iterable[Any], kind: type) -> Iterator[Any]:
+    """The rows that are not blank. All must be objects, or all arrays, or all texts."""
+    for number, row in enumerate(rows, 1):
+        if number > limits.ROWS:
+            limits.refuse(limits.ROWS, "rows")
+        if type(row) is not kind or kind not in (dict, list, str):
+            example = '{"text": "Fine", "label": "good"}'
+            raise UsageError(f"row {number:,} must be an object, such as {example}")
+        if kind is str or any(map(is_filled, row.values() if kind is dict else row)):
+            yield row
 
 
 def _parts(value: dict[str, Any], roles: Sequence[Role]) -> Table | None:

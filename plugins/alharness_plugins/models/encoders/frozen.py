@@ -92,12 +92,12 @@ class FrozenEncoder:
 
         waiting, encoder = defaultdict(list), self._source.load()
         for text, (rows, length) in zip(texts, encoder.shapes(texts), strict=True):
-            waiting[rows, f"length-{length}" if rows > 1 else self._key(text)[:1].hex()].append(
-                text
-            )
+            name = f"length-{length}" if rows > 1 else self._key(text)[:1].hex()
+            waiting[rows, name].append(text)
+        locks = Path(self._store.directory, "locks", self.identity[:4].hex())
         for timeout in (0, -1):  # First pass over what others are encoding, then wait for it.
             for rows, name in list(waiting):
-                lock = FileLock(Path(self._store.directory, "locks", name), timeout=timeout)
+                lock = FileLock(locks / name, timeout=timeout)
                 with suppress(Timeout), lock:
                     group = waiting.pop((rows, name))
                     yield (stored := self._read(group))

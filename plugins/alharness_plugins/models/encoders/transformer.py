@@ -22,7 +22,7 @@ class Transformer:
         self.device = hardware.device()
         self.dtype = torch.float32
         hardware.lay_out(model)
-        self.network = torch.nn.Sequential(*model.children())
+        self.network: Any = torch.nn.Sequential(*model.children())
         self.config = model.transformers_model.config
         self.width: int = model.get_embedding_dimension()
         self._most_tokens = min(max_tokens or model.max_seq_length, _positions(model))

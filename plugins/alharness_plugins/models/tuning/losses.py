@@ -17,11 +17,11 @@ class Head(nn.Module):
 
     centre: torch.Tensor
 
-    def __init__(self, embeddings: Floats, labels: Integers, weights: Floats) -> None:
+    def __init__(self, embeddings: Floats, labels: Integers, counts: Integers) -> None:
         super().__init__()
         rows = torch.as_tensor(embeddings)
         members = torch.zeros(int(labels.max()) + 1, len(rows))
-        members[torch.as_tensor(labels), torch.arange(len(rows))] = torch.as_tensor(weights).float()
+        members[torch.as_tensor(labels), torch.arange(len(rows))] = torch.as_tensor(counts).float()
         means = nn.functional.normalize(members, p=1) @ rows
         self.centre = nn.Buffer(means.mean(dim=0))
         self.scale = HEAD_SCALE / max(float((rows - self.centre).norm(dim=1).mean()), 0.01)

@@ -37,7 +37,16 @@ class Transformer:
         twin = copy.copy(self)
         twin.network = copy.deepcopy(self.network, {id(self._tokenizer): self._tokenizer})
         twin.dtype = getattr(torch, precision)
+        for weight in twin.network.parameters():  # The optimiser would reorder them at each step.
+            weight.data = weight.data.contiguous()
         return twin
+
+    def freeze(self) -> None:
+        """End the training, and store the dense weights as predictions read them."""
+        for layer in self.network.eval().requires_grad_(False).modules():
+            if isinstance(layer, torch.nn.Linear):
+                layer.to(self.dtype)
+        hardware.lay_out(self.network)
 
     def word_table(self) -> Any:
         return self.network[0].model.get_input_embeddings()

@@ -60,10 +60,8 @@ def train(
             length = encoder.padded_length(max(tokens[row].shape[1] for row in batch))
             inputs = encoder.tokens.padded([tokens[row] for row in batch], length, device)
             take_step(inputs, torch.as_tensor(labels[batch], dtype=torch.int64, device=device))
-    whole.eval().requires_grad_(False)
-    for layer in encoder.network.modules():
-        if isinstance(layer, nn.Linear):  # Otherwise every prediction would cast these again.
-            layer.to(encoder.dtype)
+    loss.requires_grad_(False)
+    encoder.freeze()
 
 
 def _shares_of_rate(steps: int) -> list[float]:

@@ -2,9 +2,12 @@
 
 Both sides get the same arrays, with the model's predictions already made, so that only the
 choosing is timed. `bald` and `committee` include the fits of a nearest-centroid model.
+scikit-activeml's `MaxHerding` and `ProbCover` hold all pairs, which is 160 GB for 200,000 texts. So
+they run on the smaller pool alone, beside ours with every text as a candidate.
 """
 
 import dataclasses
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -23,7 +26,12 @@ PEERS = {
     "badge": lambda: pool.Badge(random_state=0),
     "cal": lambda: pool.ContrastiveAL({"n_neighbors": 10}, random_state=0),
     "typiclust": lambda: pool.TypiClust(k=20, random_state=0),
+    "maxherding": lambda: pool.MaxHerding(metric_dict={"gamma": 1}, random_state=0),
+    "probcover": lambda: pool.ProbCover(n_classes=4, random_state=0),
+    "dropquery": lambda: pool.DropQuery(n_dropout_samples=3, random_state=0),
 }
+ALL_PAIRS = ("maxherding", "probcover")
+MOST_PAIRED = 20_000
 
 
 class Predicted(SkactivemlClassifier):
@@ -40,6 +48,9 @@ class Predicted(SkactivemlClassifier):
     def predict_proba(self, x):
         part = self.query.pool if len(x) == len(self.query.pool) else self.query.labelled
         return part.probabilities.copy()  # ContrastiveAL writes to it.
+
+    def predict(self, x):
+        return self.query.model.predict_rows(x).argmax(axis=1)
 
 
 @pytest.fixture(scope="module")
@@ -69,17 +80,28 @@ def measure(benchmark, name, who, query, select, rounds):
 
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_alharness(benchmark, smoke, query, name):
-    def select():
-        return SAMPLERS[name]().select(dataclasses.replace(query, rng=np.random.default_rng(0)))
+    is_paired = name in ALL_PAIRS and len(query.pool) <= MOST_PAIRED
+    sampler = SAMPLERS[name](**{"candidates": MOST_PAIRED} if is_paired else {})
 
+    def select():
+        return sampler.select(dataclasses.replace(query, rng=np.random.default_rng(0)))
+
+    tracemalloc.start()
+    select()
+    benchmark.extra_info["MB"] = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    assert benchmark.extra_info["MB"] < 2000
     measure(benchmark, name, "alharness", query, select, rounds=1 if smoke else 3)
 
 
 @pytest.mark.parametrize("name", PEERS)
 def test_scikit_activeml(benchmark, smoke, query, name):
+    if name in ALL_PAIRS and len(query.pool) > MOST_PAIRED:
+        pytest.skip("all pairs do not fit in memory")
     x = np.vstack([query.pool.embeddings, query.labelled.embeddings])
     y = np.concatenate([np.full(len(query.pool), np.nan), query.labels])
-    model = {} if name in ("coreset", "typiclust") else {"clf": Predicted(query), "fit_clf": False}
+    needs_model = name not in ("coreset", "typiclust", *ALL_PAIRS)
+    model = {"clf": Predicted(query), "fit_clf": False} if needs_model else {}
 
     def select():
         return PEERS[name]().query(x, y, batch_size=query.n, **model)
@@ -88,3 +110,5 @@ def test_scikit_activeml(benchmark, smoke, query, name):
     picks = measure(benchmark, name, "scikit-activeml", query, select, rounds)
     if name in ("margin", "coreset", "cal"):  # No chance is involved, so the batches must agree.
         assert set(picks) == set(SAMPLERS[name]().select(query))
+    if name == "maxherding":
+        assert set(picks) == set(SAMPLERS[name](candidates=MOST_PAIRED).select(query))

@@ -1,4 +1,4 @@
-"""What holds for every built-in augmenter."""
+"""What holds for every built-in augmenter that varies texts by rule."""
 
 import os
 import re
@@ -10,8 +10,8 @@ import pytest
 
 from alharness_plugins.augmenters import alharness_augmenters
 
-BUILT_IN = {name: kind for name, kind in alharness_augmenters().items() if name != "function"}
 EDITING = ["plsda", "eda", "aeda"]
+BUILT_IN = {name: alharness_augmenters()[name] for name in ["none", "repeat", *EDITING]}
 REVIEW = "The story is really terrible, and the films that followed were probably awful too."
 
 

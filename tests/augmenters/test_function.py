@@ -7,6 +7,7 @@ import alharness
 from alharness_plugins.augmenters import alharness_adapt
 from alharness_plugins.augmenters.function import Function
 from alharness_plugins.augmenters.repeat import Repeat
+from support import simulate
 
 
 def augment(augmenter, *texts, seed=0):
@@ -18,22 +19,14 @@ def test_repeats_and_the_original_are_dropped():
 
 
 @pytest.mark.parametrize("draw", [random.random, np.random.random])
-def test_global_generators_follow_the_seed(draw):
-    noisy = Function(lambda text: f"{text} {draw()}", n=3)
-    first = augment(noisy, "good")
-    draw()
-    assert len(first[0]) == 3
-    assert first == augment(noisy, "good") != augment(noisy, "good", seed=1)
+def test_in_a_run_the_global_generators_follow_the_seed(draw):
+    def variants():
+        run = simulate(augmenter=lambda text: f"{text} {draw()}")
+        return [example.variants for example in run.ledger.examples]
 
-
-@pytest.mark.parametrize("module", [random, np.random])
-def test_global_generators_are_restored_even_after_an_error(module):
-    module.seed(1)
-    expected = module.random()
-    module.seed(1)
-    with pytest.raises(ZeroDivisionError):
-        augment(Function(lambda text: module.random() / 0), "good")
-    assert module.random() == expected
+    first = variants()
+    assert len(first[0]) == 5
+    assert first == variants()
 
 
 def test_a_result_that_is_no_string_is_an_error():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from alharness import Label
+from alharness import Extra, Label
 from alharness.registry.discovery import Registry
 from alharness.testing import assert_conforms, check
 from alharness_plugins.datasets import alharness_datasets
@@ -19,7 +19,7 @@ PARAMETERS = {
     "sentence": "max_tokens=16",
     "mda-bilstm": "width=16,hidden=16",
 }
-PRETRAINED = {"albert", "sentence"}
+PRETRAINED = {"albert", "sentence", "masked-lm"}
 # These need the network. tests/data loads them from made-up files.
 DOWNLOADED = {name for name, cls in alharness_datasets().items() if hasattr(cls, "fetch")}
 BUILT_INS = [
@@ -66,6 +66,22 @@ class FirstWordOut:
         return [[text.partition(" ")[2]] for text in texts]
 
 
+class SurestThirty:
+    def expand(self, query):
+        surest = np.argpartition(-query.pool.probabilities.max(axis=1), 29)[:30]
+        return Extra(
+            query.pool.take(surest).texts, np.random.default_rng().integers(2, size=30), 0.5
+        )
+
+
+class Farthest:
+    def select(self, query):
+        points = query.pool.embeddings
+        if not len(query.labelled):
+            points = points / points.std(axis=0)
+        return np.argsort(-abs(points).sum(axis=1))[: query.n]
+
+
 class PresentClassesOnly(LogReg):
     def fit(self, texts, labels, *, n_classes, rng):
         super().fit(texts, np.unique(labels, return_inverse=True)[1], n_classes=n_classes, rng=rng)
@@ -75,10 +91,14 @@ class PresentClassesOnly(LogReg):
     ("kind", "plugin", "failed"),
     [
         ("sampler", NaiveEntropy, ["exactly 0 and 1", "one class"]),
-        ("sampler", Unseeded, ["same seed"]),
+        ("sampler", Unseeded, ["same seed", "--first"]),
         ("sampler", Quadratic, ["pool × pool"]),
         ("augmenter", Unseeded, ["same seed"]),
         ("augmenter", FirstWordOut, ["empty"]),
+        ("augmenter", SurestThirty, ["one text left", "without words", "same seed"]),
+        ("sampler", Farthest, ["--first"]),
+        ("first", Farthest, ["identical texts"]),
+        ("first", NaiveEntropy, ["starting set", "whole pool", "same seed"]),
         ("policy", Unseeded, ["same history"]),
         ("model", PresentClassesOnly, ["one class", "columns keep their meaning"]),
     ],
@@ -94,9 +114,10 @@ def test_the_command_prints_a_line_for_each_check(tmp_path):
         tmp_path / "mine.py", "return np.argpartition(query.pool.ids, query.n)[: query.n]"
     )
     *lines, total = run("plugin", "check", path, status=1).stdout.splitlines()
-    [failure] = [line for line in lines if not line.startswith("ok ")]
+    [failure, as_first] = [line for line in lines if not line.startswith("ok ")]
     assert failure.startswith(
         "FAIL  sampler mine: it picks 5 of 7, and then the last 2. ValueError"
     )
     assert "(mine.py, line " in failure
-    assert total == f"{len(lines) - 1} passed, 1 failed"
+    assert "--first" in as_first
+    assert total == f"{len(lines) - 2} passed, 2 failed"

@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 import alharness
-from alharness.scaffold import scaffold
+from alharness.scaffold import EXAMPLES, scaffold
 from alharness.testing import assert_conforms
 from support import SMALL_ARGUMENTS, timeless
 
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("kind", ["sampler", "augmenter", "model", "dataset"])
+@pytest.mark.parametrize("kind", EXAMPLES)
 def test_each_example_conforms(tmp_path, kind):
     scaffold(f"my-{kind}", kind, tmp_path)
     assert_conforms(tmp_path / f"my-{kind}" / "src" / f"alharness_my_{kind}" / "__init__.py")

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from alharness import Generate, History, Label, Purchase
+from alharness import Generate, History, Label, Purchase, UsageError
 from alharness_plugins.policies.guided import Guided, GuidedHybrid
 from alharness_plugins.policies.mb_cb import MakeBalancedCostBound
 from alharness_plugins.policies.rare import LabelOnly, RoundRobin
+from alharness_plugins.policies.switch import Switch
+from support import outcome, plan, simulate
 
 LABEL, GENERATE = Label(50), Generate(50, negatives=3)
 WRITTEN = Purchase(True, np.repeat([1, 0], [50, 150]), 7.5)
@@ -59,3 +61,25 @@ def test_training_keeps_the_positives_and_three_negatives_for_each():
     assert counts == [[3, 0], [6, 2], [150, 50], [10, 40]]
     earlier = LabelOnly().training_set(history(*purchases[:2]), np.random.default_rng(0))
     assert earlier.tolist() == kept[:11].tolist()
+
+
+def test_switch_hands_over_with_the_first_batch_that_begins_at_enough_labels():
+    switch = Switch("ee:alpha=0.5;explore=0.25", at=60)
+    assert switch.next(history(labelled(1))) == LABEL
+    order = switch.next(history(labelled(1), labelled(1)))
+    assert (order.n, order.sampler.alpha, order.sampler.explore) == (50, 0.5, 0.25)
+
+
+def test_a_run_that_switches_is_each_samplers_run_in_turn():
+    def rounds(**choices):
+        return outcome(simulate(**choices).rounds)
+
+    assert rounds(policy="switch:to=margin,at=12") == rounds(sampler="margin")
+    late, never = rounds(sampler="coreset", policy="switch:at=18"), rounds(sampler="coreset")
+    assert late[:2] == never[:2]
+    assert late[2] != never[2]
+
+
+def test_switch_names_an_unknown_sampler_before_any_run():
+    with pytest.raises(UsageError, match=r"switch.*margni.*margin"):
+        plan(policy="switch:to=margni")

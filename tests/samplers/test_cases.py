@@ -8,7 +8,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from alharness import Examples
+from alharness import ContractError, Examples
+from alharness.testing import assert_conforms
 from alharness.testing.queries import make_query
 from alharness_plugins.samplers import alharness_samplers
 
@@ -16,7 +17,9 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWar
 
 SAMPLERS = alharness_samplers()
 OWN = [name for name in SAMPLERS if name != "skactiveml"]
-RANDOMISED = {"random", "power-margin", "badge", "typiclust", "bald", "committee"}
+DETERMINED = {"least-confidence", "margin", "entropy", "ee", "coreset", "cal", "density"}
+FILL_AT_RANDOM = {"kmeans", "maxherding", "uherding", "probcover", "dropquery"}
+CAN_START = {"random", "coreset", "typiclust", *FILL_AT_RANDOM}
 
 
 def normal(*shape, seed=0):
@@ -100,7 +103,7 @@ def test_one_sampler_empties_a_shrinking_pool(name):
 
 
 @pytest.mark.parametrize("size", [50, 67, 1031])
-@pytest.mark.parametrize("name", sorted(set(OWN) - {"random", "power-margin"}))
+@pytest.mark.parametrize("name", sorted({*DETERMINED, "badge", "bald", "committee", "anchoral"}))
 def test_ties_go_to_the_lower_position(name, size):
     assert select(name, identical(size, 10)).tolist() == list(range(10))
 
@@ -112,7 +115,24 @@ def test_the_query_is_the_only_source_of_randomness(name):
         return select(name, dataclasses.replace(query, rng=np.random.default_rng(seed))).tolist()
 
     assert picks(1) == picks(1)
-    assert (picks(1) != picks(2)) == (name in RANDOMISED)
+    if name not in ("probcover", "anchoral"):  # What they draw seldom changes a small batch.
+        assert (picks(1) == picks(2)) == (name in {*DETERMINED, "maxherding", "uherding"})
+
+
+@pytest.mark.parametrize("name", SAMPLERS)
+def test_it_picks_a_starting_set_or_says_that_it_needs_a_model(name):
+    if name in CAN_START:
+        assert_conforms(name, "first")
+    else:
+        with pytest.raises(ContractError, match="no trained model"):
+            select(name, make_query(4, labelled_size=0))
+
+
+@pytest.mark.parametrize("name", ["typiclust", *sorted(FILL_AT_RANDOM)])
+def test_a_text_without_words_is_not_taken_for_a_central_one(name):
+    vectors = normal(400, 100)
+    vectors[:8] = 0
+    assert select(name, make_query(5, vectors=vectors, labelled_size=0)).min() >= 8
 
 
 @pytest.mark.parametrize(
@@ -127,6 +147,10 @@ def test_the_query_is_the_only_source_of_randomness(name):
         ("coreset", {}, {"embeddings"}),
         ("typiclust", {}, {"embeddings"}),
         ("typiclust", {"space": "vectors"}, {"vectors"}),
+        ("kmeans", {}, {"embeddings"}),
+        ("maxherding", {}, {"embeddings"}),
+        ("probcover", {}, {"embeddings"}),
+        ("anchoral", {"sampler": "random"}, {"vectors"}),
         ("bald", {}, set()),
         ("committee", {}, set()),
         ("skactiveml", {"strategy": "CoreSet", "space": "vectors"}, {"vectors"}),
@@ -179,6 +203,14 @@ def test_a_large_pool_needs_no_matrix_of_distances(name, large_query):
         ("cal", "neighbours", 0),
         ("typiclust", "neighbours", 0),
         ("typiclust", "space", "words"),
+        ("maxherding", "sigma", 0),
+        ("maxherding", "candidates", 0),
+        ("uherding", "sigma", float("inf")),
+        ("probcover", "radius", 3),
+        ("probcover", "purity", 0),
+        ("dropquery", "dropout", 1),
+        ("anchoral", "anchors", 0),
+        ("anchoral", "space", "logreg"),
         ("bald", "members", 1),
         ("committee", "members", 1),
         ("density", "beta", -1),

@@ -43,7 +43,7 @@ def test_arrays_are_read_only_but_the_callers_stay_writable():
     ("n", "arguments", "message"),
     [
         (4, {"pool_size": 3}, "n must be"),
-        (0, {}, "n must be"),
+        (-1, {}, "n must be"),
         (1, {"texts": ["a"], "vectors": np.eye(2)}, "number of pool texts"),
         (1, {"probabilities": np.eye(2), "n_classes": 3}, "number of classes"),
         (1, {"probabilities": np.eye(2), "labels": [0, 2]}, "labels must be"),

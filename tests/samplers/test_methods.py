@@ -9,11 +9,9 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 from skactiveml.pool import CoreSet
-from sklearn.cluster import KMeans
 
 from alharness.testing.queries import make_query
-from alharness_plugins.samplers import alharness_samplers, kmeans, uncertainty
-from alharness_plugins.samplers.geometry import nearest
+from alharness_plugins.samplers import alharness_samplers, geometry, seeding, uncertainty
 
 EXAMPLE = np.array([[0.1, 0.85, 0.05], [0.6, 0.3, 0.1], [0.39, 0.61, 0]])
 
@@ -106,7 +104,7 @@ def test_coreset_matches_scikit_activeml():
 
 @pytest.mark.parametrize("proposals", [1, 16])
 def test_badge_draws_as_kmeans_plus_plus_on_whole_gradients(proposals, monkeypatch):
-    monkeypatch.setattr(kmeans, "_PROPOSALS", proposals)  # With 1, D² is often renewed.
+    monkeypatch.setattr(seeding, "_PROPOSALS", proposals)  # With 1, D² is often renewed.
     embeddings = np.array([[3, 0], [-2, 1], [-2, 2], [0, 3], [2, 2]])
     p = np.array([[4, 3, 3], [5, 4, 1], [5, 3, 2], [2, 7, 1], [1, 4, 5]]) / 10
     gradients = np.array(
@@ -131,51 +129,22 @@ def test_badge_takes_a_copy_only_when_nothing_else_is_left():
     assert {pick % 5 for pick in select("badge", query)[:5]} == set(range(5))
 
 
-@pytest.mark.parametrize(("k", "offset"), [(1, 0), (10, 0), (10, 1000), (500, 0)])
-def test_cal_matches_the_literal_version(k, offset):
-    query = embedded_query(30, size=1000, offset=offset)
-    neighbours = cdist(query.pool.embeddings, query.labelled.embeddings).argsort(axis=1)[:, :k]
+@pytest.mark.parametrize("k", [1, 10, 500])
+def test_cal_matches_the_literal_version(k):
+    query = embedded_query(30, size=1000)
+    distances = cdist(query.pool.embeddings, query.labelled.embeddings, "cosine")
+    neighbours = distances.argsort(axis=1)[:, :k]
     p, q = query.labelled.probabilities[neighbours], query.pool.probabilities[:, None]
     divergence = (p * np.log(p / q)).sum(axis=2).mean(axis=1)
     assert select("cal", query, neighbours=k) == top(divergence, 30)
 
 
+@pytest.mark.parametrize("size", [60, 3000])
 @pytest.mark.parametrize("k", [1, 4])
-def test_equally_near_neighbours_go_to_the_lower_position(k):
-    rows, references = np.random.default_rng(0).integers(4, size=(2, 60, 2)).astype(float)
-    expected = cdist(rows, references).argsort(axis=1, kind="stable")[:, :k]
-    assert nearest(rows, references, k).tolist() == np.sort(expected, axis=1).tolist()
-
-
-@pytest.mark.parametrize("k", [3, 20])
-def test_typiclust_takes_the_most_typical_text_of_the_largest_uncovered_clusters(k):
-    rng = np.random.default_rng(0)
-    sizes = [15, 60, 40, 25, 50]
-    blobs = np.repeat(range(5), sizes)
-    pool = 100 * np.eye(5)[blobs] + rng.standard_normal((len(blobs), 5))
-    labelled = 100 * np.eye(5)[[1, 3]]
-
-    def most_typical(blob):
-        members = np.flatnonzero(blobs == blob)
-        distances = np.sort(cdist(pool[members], pool[members]), axis=1)[:, 1 : k + 1]
-        return members[np.argmax(1 / distances.mean(axis=1))]
-
-    query = make_query(3, embeddings=pool, labelled_embeddings=labelled)
-    assert select("typiclust", query, neighbours=k) == [most_typical(blob) for blob in (4, 2, 0)]
-
-
-@pytest.mark.parametrize("size", [2_000, 30_000])
-def test_kmeans_clusters_about_as_tightly_as_scikit_learn(size):
-    rng = np.random.default_rng(0)
-    points = rng.standard_normal((size, 6)) + 50
-
-    def inertia(clusters):
-        return sum(
-            points[clusters == c].var(axis=0).sum() * np.sum(clusters == c) for c in range(40)
-        )
-
-    reference = KMeans(40, random_state=0).fit_predict(points)
-    assert inertia(kmeans.kmeans(points, 40, rng)) < 1.04 * inertia(reference)
+def test_equally_near_neighbours_go_to_the_lower_position(k, size):
+    rows = np.eye(30, dtype=np.float32)[np.random.default_rng(0).integers(30, size=size)]
+    expected = cdist(rows[:60], rows).argsort(axis=1, kind="stable")[:, :k]
+    assert geometry.nearest(rows[:60], rows, k)[0].tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("beta", [0, 1, 3])

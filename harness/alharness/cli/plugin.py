@@ -1,7 +1,6 @@
 """`alharness plugin new` and `alharness plugin check`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -17,11 +16,11 @@ def plugin() -> None:
 @click.argument("name")
 @click.option(
     "--kind",
-    type=click.Choice(["sampler", "augmenter", "model", "dataset"]),
+    type=click.Choice(["sampler", "first", "augmenter", "expander", "model", "dataset"]),
     default="sampler",
-    help="[sampler]",
+    help="first picks a starting set; an expander is an augmenter that sees the pool. [sampler]",
 )
-def new(name: str, kind: Any) -> None:
+def new(name: str, kind: str) -> None:
     """Make an installable package with a working example, in the folder NAME."""
     from alharness.scaffold import scaffold
 

@@ -8,9 +8,20 @@ from string import Template
 from alharness.errors import UsageError
 from alharness.registry.discovery import Kind, Registry
 
+EXAMPLES: dict[str, tuple[Kind, str]] = {
+    "sampler": ("sampler", "--sampler $name --sampler margin"),
+    "first": ("sampler", "--protocol few-labels --first $name --first maxherding"),
+    "augmenter": ("augmenter", "--augmenter $name --augmenter repeat"),
+    "expander": ("augmenter", "--augmenter $name --augmenter self-training"),
+    "model": ("model", "--model $name"),
+    "dataset": ("dataset", "--dataset $name"),
+}
+"""By template, the kind of plugin that it is and the options of `bench` that try it."""
 
-def scaffold(name: str, kind: Kind, parent: Path) -> str:
+
+def scaffold(name: str, example: str, parent: Path) -> str:
     """Write the package into a new folder, and return what to do next."""
+    kind, options = EXAMPLES[example]
     if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9]*([-_][a-zA-Z0-9]+)*", name):
         raise UsageError(f"A plugin's name is letters, digits and hyphens, such as my-{kind}.")
     if name in Registry().offers(kind):
@@ -26,7 +37,7 @@ def scaffold(name: str, kind: Kind, parent: Path) -> str:
         "module": module,
         "distribution": module.replace("_", "-"),
         "Class": "".join(word.capitalize() for word in [*words, *[kind] * (words[-1] != kind)]),
-        "rival": {"sampler": " --sampler margin", "augmenter": " --augmenter repeat"}.get(kind, ""),
+        "options": options.replace("$name", name),
     }
 
     def filled(template: str) -> str:
@@ -36,8 +47,8 @@ def scaffold(name: str, kind: Kind, parent: Path) -> str:
     contents = {
         "pyproject.toml": "pyproject",
         "README.md": "readme",
-        f"src/{module}/__init__.py": kind,
-        f"tests/test_{module}.py": "test",
+        f"src/{module}/__init__.py": example,
+        f"tests/test_{module}.py": "test_first" if example == "first" else "test",
     }
     try:
         for path, template in contents.items():

@@ -1,8 +1,13 @@
 """Small inputs that the checks share."""
 
+import tracemalloc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
 import numpy as np
 
-from alharness.api import Integers
+from alharness.api import Examples, Integers, Query
 from alharness.errors import ContractError
 
 TOPICS = (
@@ -20,6 +25,7 @@ AWKWARD_TEXTS = (
     "Naïve  café<br />www.example.com @handle #tag",
     "word " * 2000,
 )
+LARGE_POOL = 12_000
 
 
 def labelled_texts(size: int, seed: int = 0) -> tuple[list[str], Integers]:
@@ -28,6 +34,35 @@ def labelled_texts(size: int, seed: int = 0) -> tuple[list[str], Integers]:
     labels = np.arange(size) % len(TOPICS)
     texts = [" ".join(rng.choice(TOPICS[label].split(), rng.integers(5, 12))) for label in labels]
     return texts, labels
+
+
+def as_in_a_run(query: Query) -> Query:
+    """With copies, since a plugin may change what it is handed."""
+
+    def copied(examples: Examples) -> Examples:
+        return Examples(
+            examples.ids.copy(),
+            list(examples.texts),
+            probabilities=lambda: examples.probabilities.copy(),
+            vectors=lambda: examples.vectors.copy(),
+            embeddings=lambda: examples.embeddings.copy(),
+        )
+
+    return replace(
+        query, pool=copied(query.pool), labelled=copied(query.labelled), labels=query.labels.copy()
+    )
+
+
+@contextmanager
+def linear_memory() -> Iterator[None]:
+    """Expects that no matrix of all pairs in a `LARGE_POOL` is built."""
+    tracemalloc.start()
+    try:
+        yield
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    expect(peak < 2 * LARGE_POOL**2, f"A pool of {LARGE_POOL:,} took {peak / 1e6:,.0f} MB.")
 
 
 def expect(condition: object, fault: str) -> None:

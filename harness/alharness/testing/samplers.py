@@ -1,31 +1,23 @@
 """Conformance checks for samplers."""
 
-import tracemalloc
-from dataclasses import replace
-
 import numpy as np
 
-from alharness.api import Examples, Integers, Query
+from alharness.api import Integers, Query
 from alharness.loop.contract import checked_picks
 from alharness.registry.choice import Choice
-from alharness.testing.examples import AWKWARD_TEXTS, expect, expect_repeatable
+from alharness.testing.examples import (
+    AWKWARD_TEXTS,
+    LARGE_POOL,
+    as_in_a_run,
+    expect_repeatable,
+    linear_memory,
+)
 from alharness.testing.queries import make_query
 
 
 def _picks(choice: Choice, query: Query) -> Integers:
-    query = replace(query, pool=_writable(query.pool), labelled=_writable(query.labelled))
-    return checked_picks(choice, choice.build().select(query), n=query.n, pool=len(query.pool))
-
-
-def _writable(examples: Examples) -> Examples:
-    """As in a run, where a sampler may change what it is handed."""
-    return Examples(
-        examples.ids.copy(),
-        list(examples.texts),
-        probabilities=lambda: examples.probabilities.copy(),
-        vectors=lambda: examples.vectors.copy(),
-        embeddings=lambda: examples.embeddings.copy(),
-    )
+    returned = choice.build().select(as_in_a_run(query))
+    return checked_picks(choice, returned, n=query.n, pool=len(query.pool))
 
 
 def picks_a_batch(choice: Choice) -> None:
@@ -80,17 +72,40 @@ def is_repeatable(choice: Choice) -> None:
 
 def needs_linear_memory(choice: Choice) -> None:
     """It builds no pool × pool matrix."""
-    size = 12_000
-    query = make_query(5, pool_size=size)
-    tracemalloc.start()
+    with linear_memory():
+        _picks(choice, make_query(5, pool_size=LARGE_POOL))
+
+
+def picks_a_start(choice: Choice) -> None:
+    """With no labels, it picks a starting set."""
+    for n in (1, 25):
+        _picks(choice, make_query(n, labelled_size=0))
+
+
+def starts_on_any_pool(choice: Choice) -> None:
+    """With no labels, it takes a whole pool, identical texts and texts without words."""
+    _picks(choice, make_query(7, pool_size=7, labelled_size=0))
+    for value in (0.1, 0):
+        _picks(choice, make_query(10, vectors=np.full((50, 100), value), labelled_size=0))
+
+
+def starts_repeatably(choice: Choice) -> None:
+    """With no labels, the same seed gives the same picks."""
+    first, second = (_picks(choice, make_query(10, labelled_size=0)) for _ in range(2))
+    expect_repeatable(np.array_equal(first, second))
+
+
+def starts_soundly_or_not_at_all(choice: Choice) -> None:
+    """As --first, it is either refused before any run or takes any pool."""
     try:
-        _picks(choice, query)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
-    expect(peak < 2 * size**2, f"A pool of {size:,} took {peak / 1e6:,.0f} MB.")
+        _picks(choice, make_query(4, labelled_size=0))
+    except Exception:  # As in the trial with which `bench` refuses it.
+        return
+    for check in START_CHECKS:
+        check(choice)
 
 
+START_CHECKS = (picks_a_start, starts_on_any_pool, starts_repeatably)
 CHECKS = (
     picks_a_batch,
     empties_the_pool,
@@ -101,4 +116,5 @@ CHECKS = (
     takes_any_embeddings,
     is_repeatable,
     needs_linear_memory,
+    starts_soundly_or_not_at_all,
 )

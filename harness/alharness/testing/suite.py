@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from traceback import extract_tb
+from typing import Literal
 
 import cloudpickle
 
@@ -14,7 +15,16 @@ from alharness.planning.protocol import load_protocol
 from alharness.registry.choice import Choice, choose, from_offer
 from alharness.registry.discovery import Kind, Offer, Registry
 from alharness.registry.parameters import REQUIRED, parameters_of
-from alharness.testing import augmenters, datasets, metrics, models, patience, policies, samplers
+from alharness.testing import (
+    augmenters,
+    datasets,
+    expanders,
+    metrics,
+    models,
+    patience,
+    policies,
+    samplers,
+)
 
 Check = Callable[[Choice], None]
 """Raises where the plugin fails. Its docstring says what it expects."""
@@ -44,9 +54,14 @@ class CheckResult:
         return line if self.passed else f"{line}. {self.fault}"
 
 
-def check(kind: Kind, chosen: object) -> Iterator[CheckResult]:
-    """Check one plugin, given as `bench` takes it: `"ee:alpha=0.5"`, a class or an object."""
-    check_name("kind", kind, CHECKS)
+def check(kind: Kind | Literal["first"], chosen: object) -> Iterator[CheckResult]:
+    """Check one plugin, given as `bench` takes it: `"ee:alpha=0.5"`, a class or an object.
+
+    The kind `first` is a sampler that must be able to pick a starting set.
+    """
+    check_name("kind", kind, [*CHECKS, "first"])
+    if kind == "first":
+        return _run(choose(Registry(), "sampler", chosen), samplers.START_CHECKS)
     return _check_choice(choose(Registry(), kind, chosen))
 
 
@@ -60,7 +75,7 @@ def check_plugin(file_or_module: str | Path) -> Iterator[CheckResult]:
         yield from _check_offer(registry, offer)
 
 
-def assert_conforms(plugin: object, kind: Kind | None = None) -> None:
+def assert_conforms(plugin: object, kind: Kind | Literal["first"] | None = None) -> None:
     """For a test: a file or module or, with `kind`, one plugin must pass every check."""
     results = check(kind, plugin) if kind else check_plugin(str(plugin))
     if failures := [str(result) for result in results if not result.passed]:
@@ -98,10 +113,20 @@ def _check_offer(registry: Registry, offer: Offer) -> Iterator[CheckResult]:
 
 
 def _check_choice(choice: Choice) -> Iterator[CheckResult]:
+    plugin, checks = choice.build(), CHECKS[choice.kind]
+    if choice.kind == "augmenter":
+        checks = [
+            *(checks if hasattr(plugin, "augment") else ()),
+            *(expanders.CHECKS if hasattr(plugin, "expand") else ()),
+        ]
+    yield from _run(choice, checks)
+
+
+def _run(choice: Choice, checks: Sequence[Check]) -> Iterator[CheckResult]:
     choice.fetched()
     yield _attempt(str(choice), "it can be sent to a worker", lambda: cloudpickle.dumps(choice))
     seconds = patience.SECONDS_FOR_A_MODEL if choice.kind == "model" else None
-    for each in CHECKS[choice.kind]:
+    for each in checks:
         expectation = str(each.__doc__).rstrip(".")
         expectation = expectation[0].lower() + expectation[1:]
         yield (result := _attempt(str(choice), expectation, each, choice, seconds=seconds))

@@ -7,6 +7,7 @@ from alharness_plugins.augmenters.aeda import Aeda
 from alharness_plugins.augmenters.eda import Eda
 from alharness_plugins.augmenters.function import Function
 from alharness_plugins.augmenters.label_names import LabelNames
+from alharness_plugins.augmenters.masked_lm import MaskedLm
 from alharness_plugins.augmenters.none import NoAugmentation
 from alharness_plugins.augmenters.plsda import Plsda
 from alharness_plugins.augmenters.repeat import Repeat
@@ -21,6 +22,7 @@ def alharness_augmenters() -> Mapping[str, type[alharness.Augmenter | alharness.
         "plsda": Plsda,
         "eda": Eda,
         "aeda": Aeda,
+        "masked-lm": MaskedLm,
         "self-training": SelfTraining,
         "label-names": LabelNames,
         "function": Function,

@@ -18,6 +18,15 @@ _WORD = regex.compile(
     """,
     regex.VERSION1 | regex.VERBOSE,
 )
+_SEVERAL_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]+")
+_KEPT = alharness.text.STOP_WORDS | {"cannot", "neither", "never", "nobody", "none", "nothing"}
+
+UNSPACED_WORD = regex.compile(rf"(?:[{alharness.text.UNSPACED}&&\p{{L}}]\p{{M}}*)+", regex.VERSION1)
+
+
+def is_replaceable(word: str) -> bool:
+    """Whether it is all letters, and in English neither a stop word nor a negation."""
+    return bool(_SEVERAL_LETTERS.fullmatch(word)) and word.lower() not in _KEPT
 
 
 def split(text: str) -> tuple[list[str], list[str]]:

@@ -1,0 +1,141 @@
+"""A masked language model, asked which words fit the gaps in a text."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from alharness import Floats, UsageError
+from alharness_plugins.augmenters.tokens import UNSPACED_WORD, is_replaceable
+from alharness_plugins.models.encoders import hardware
+from alharness_plugins.models.encoders.checkpoint import Checkpoint
+from alharness_plugins.samplers.ranking import largest
+
+_WINDOW = 126  # Tokens that are read together, in a longer text.
+_SPELLINGS = 8  # A vocabulary may hold a word several times, in other cases and accents.
+
+
+class Cloze:
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name = name
+        self._tokenizer, self._network = _read(name, folder)
+        self._opening, *self._closing = self._tokenizer("")["input_ids"]
+        self._window = min(_WINDOW, self._network.config.max_position_embeddings - 4)
+        # Decoded after another token, one that begins a word shows a space.
+        mask, size = self._tokenizer.mask_token_id, len(self._tokenizer)
+        pairs = self._tokenizer.batch_decode([[mask, token] for token in range(size)])
+        pieces = [pair.removeprefix(self._tokenizer.mask_token) for pair in pairs]
+        self._words = [piece.strip() for piece in pieces]
+        by_script = defaultdict(list)
+        for token, (piece, word) in enumerate(zip(pieces, self._words, strict=True)):
+            if UNSPACED_WORD.fullmatch(word) or (piece[:1] == " " and is_replaceable(word)):
+                by_script[_script(word)].append(token)
+        self._by_script = {script: np.array(tokens) for script, tokens in by_script.items()}
+
+    def tokenise(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """The tokens, and where each lies in the text, without the space that it may carry."""
+        spaced = " " + text  # So that the first word is spelled like any other.
+        found = self._tokenizer(spaced, add_special_tokens=False, return_offsets_mapping=True)
+        spans = [(b - len(spaced[a:b].lstrip()) - 1, b - 1) for a, b in found["offset_mapping"]]
+        return found["input_ids"], spans
+
+    def guess(self, ids: list[int], draws: Sequence[Sequence[slice]]) -> Floats:
+        """By draw and gap, each token's logit. A draw's gaps are masked together, in one pass."""
+        rows: list[list[int]] = []
+        places = []
+        for gaps in draws:
+            for row, columns in self._windows(ids, gaps):
+                places += [(len(rows), column) for column in columns]
+                rows.append(row)
+        device = self._network.device
+        inputs = self._tokenizer.pad({"input_ids": rows}, padding_side="right", return_tensors="pt")
+        at = tuple(torch.tensor(places, device=device).T)
+
+        def keep_gaps(_: object, __: object, output: Any) -> None:
+            """Scoring the vocabulary at every other token would be a third of the work."""
+            output["last_hidden_state"] = output["last_hidden_state"][at][None]
+
+        with (
+            hardware.minding_memory(self.name),
+            torch.no_grad(),
+            hardware.computing_in(torch.float32),
+            self._network.base_model.register_forward_hook(keep_gaps),
+        ):
+            logits = self._network(**inputs.to(device)).logits
+        return logits.reshape(len(draws), len(draws[0]), -1).cpu().numpy()
+
+    def likeliest(self, logits: Floats, n: int, *, instead_of: str) -> tuple[list[str], Floats]:
+        """The `n` best other whole words in this one's script, and their logits."""
+        if (tokens := self._by_script.get(_script(instead_of))) is None:
+            return [], logits[:0]
+        tokens = tokens[largest(logits[tokens], min(n + _SPELLINGS, len(tokens)))]
+        others = [token for token in tokens if _bare(self._words[token]) != _bare(instead_of)][:n]
+        return [self._words[token] for token in others], logits[others]
+
+    def _windows(
+        self, ids: list[int], gaps: Sequence[slice]
+    ) -> Iterator[tuple[list[int], list[int]]]:
+        """The parts of the masked text that hold gaps, each with its gaps' positions."""
+        masked: list[int] = []
+        positions, end = [], 0
+        for gap in gaps:
+            masked += [*ids[end : gap.start], self._tokenizer.mask_token_id]
+            positions.append(len(masked) - 1)
+            end = gap.stop
+        masked += ids[end:]
+        parts = -(-len(masked) // self._window)
+        size = -(-len(masked) // parts)
+        for part, own in groupby(positions, lambda position: position // size):
+            row = [self._opening, *masked[part * size : (part + 1) * size], *self._closing]
+            yield row, [1 + position % size for position in own]
+
+
+def load(checkpoint: Checkpoint) -> Cloze:
+    """Kept for a worker's later rounds and runs."""
+    return _kept(checkpoint.name, checkpoint.folder(), checkpoint.digest)
+
+
+@lru_cache(maxsize=1)
+def _kept(name: str, folder: Path, digest: str) -> Cloze:
+    return Cloze(name, folder)
+
+
+def _read(name: str, folder: Path) -> tuple[Any, Any]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+    refusal = f"{name!r} is no masked language model that alharness can load"
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+        network, report = transformers.AutoModelForMaskedLM.from_pretrained(
+            folder,
+            dtype=torch.float32,
+            attn_implementation=None,
+            output_loading_info=True,
+            **safely,
+        )
+    except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        raise UsageError(f"{refusal}: {reason}.") from error
+    if report["missing_keys"] or tokenizer.mask_token is None:
+        raise UsageError(f"{refusal}: it lacks the layer that predicts words.")
+    hardware.lay_out(network.to(hardware.device()).eval())
+    return tokenizer, network
+
+
+def _script(word: str) -> str:
+    """Such as LATIN, THAI or CJK."""
+    return unicodedata.name(word[0], "").partition(" ")[0]
+
+
+def _bare(word: str) -> str:
+    """Without case and accents, as an uncased model reads it."""
+    letters = unicodedata.normalize("NFD", word.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -1,0 +1,118 @@
+"""Word replacement by a masked language model."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import regex
+
+import alharness
+from alharness_plugins.augmenters.distinct import distinct
+from alharness_plugins.augmenters.tokens import UNSPACED_WORD, is_replaceable, split
+from alharness_plugins.models.encoders.checkpoint import Checkpoint
+
+if TYPE_CHECKING:
+    from alharness_plugins.augmenters.cloze import Cloze
+
+_MOST_REPLACED = 10
+_SURROGATE = regex.compile(r"\p{Cs}")
+
+
+class Slot(NamedTuple):
+    """A word that can be replaced, as a part of the text and of its tokens."""
+
+    characters: slice
+    tokens: slice
+
+
+class MaskedLm:
+    """Replace words with what a masked language model expects in their place.
+
+    After Kobayashi 2018, "Contextual Augmentation", without its conditioning on the label.
+
+    Each of `n` draws masks the share `p` of the words, and fills each gap with one of the `top`
+    likeliest other words.
+    """
+
+    version = 1
+
+    def __init__(
+        self,
+        encoder: str = "distilbert/distilbert-base-uncased",
+        n: int = 5,
+        p: float = 0.15,
+        top: int = 10,
+        revision: str | None = None,
+    ) -> None:
+        if n < 1:
+            raise ValueError("n must be at least 1")
+        if not 0 < p <= 1:
+            raise ValueError("p must be above 0 and at most 1")
+        if top < 1:
+            raise ValueError("top must be at least 1")
+        self.encoder = encoder
+        self.n = n
+        self.p = p
+        self.top = top
+        self.revision = revision
+        self._checkpoint = Checkpoint(encoder, revision)
+
+    def weights_digest(self) -> str:
+        return self._checkpoint.digest
+
+    def fetch(self) -> None:
+        self._checkpoint.folder()
+
+    def augment(
+        self, texts: Sequence[str], labels: alharness.Integers, rng: np.random.Generator
+    ) -> list[list[str]]:
+        from alharness_plugins.augmenters.cloze import load
+
+        cloze = load(self._checkpoint)
+        return [distinct(self._draws(text, cloze, rng), text) for text in texts]
+
+    def _draws(self, text: str, cloze: "Cloze", rng: np.random.Generator) -> list[str]:
+        ids, spans = cloze.tokenise(_SURROGATE.sub("?", text))
+        if not (slots := _slots(text, spans)):
+            return []
+        count = min(math.ceil(self.p * len(split(text)[0])), _MOST_REPLACED, len(slots))
+        draws = [
+            [slots[i] for i in np.sort(rng.choice(len(slots), count, replace=False))]
+            for _ in range(self.n)
+        ]
+        guesses = cloze.guess(ids, [[slot.tokens for slot in masked] for masked in draws])
+        variants = []
+        for masked, rows in zip(draws, guesses, strict=True):
+            variant = text
+            for slot, logits in reversed(list(zip(masked, rows, strict=True))):
+                old = text[slot.characters]
+                words, scores = cloze.likeliest(logits, self.top, instead_of=old)
+                new = words[np.argmax(scores + rng.gumbel(size=len(words)))] if words else old
+                start, stop = slot.characters.start, slot.characters.stop
+                variant = variant[:start] + _in_case_of(old, new) + variant[stop:]
+            variants.append(variant)
+        return variants
+
+
+def _slots(text: str, spans: list[tuple[int, int]]) -> list[Slot]:
+    """The words that begin and end where tokens do. In a script without spaces, a token is one."""
+    first = {start: token for token, (start, _) in reversed(list(enumerate(spans)))}
+    last = {stop: token for token, (_, stop) in enumerate(spans)}
+    places = {span for span in spans if UNSPACED_WORD.fullmatch(text, *span)}
+    end = 0
+    for word, gap in zip(*split(text), strict=False):
+        start, end = end + len(gap), end + len(gap) + len(word)
+        if is_replaceable(word) and not UNSPACED_WORD.match(word):
+            places.add((start, end))
+    slots: list[Slot] = []
+    for start, end in sorted(places):
+        if start in first and end in last and (not slots or slots[-1].characters.stop <= start):
+            slots.append(Slot(slice(start, end), slice(first[start], last[end] + 1)))
+    return slots
+
+
+def _in_case_of(old: str, new: str) -> str:
+    if old.isupper():
+        return new.upper()
+    return new[0].upper() + new[1:] if old[0].isupper() else new

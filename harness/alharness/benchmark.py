@@ -50,6 +50,7 @@ def bench(
     device: Device = "auto",
     plugin: str | Path | Iterable[str | Path] = (),
     baselines: bool = True,
+    ceiling: bool = False,
     scheduler: str | None = None,
     generated: str | Path | None = None,
     text_column: str | None = None,
@@ -60,6 +61,7 @@ def bench(
     Each of the first six takes a name such as `"ee:alpha=0.5"`, a class, an object, a list of
     those, or a dictionary that names them. A data set may also be a path or a DataFrame.
     `set` changes the protocol's keys, and a list of such dictionaries gives a protocol for each.
+    `ceiling` adds each model trained on the whole pool.
     Raises `UsageError` before any run, and `RunsFailedError` after all have ended.
     """
     request = Request(
@@ -73,6 +75,7 @@ def bench(
         overrides=[set] if isinstance(set, Mapping) else set or [{}],
         seeds=seeds,
         baselines=baselines,
+        ceiling=ceiling,
         generated=generated,
         text_column=text_column,
         label_column=label_column,
@@ -123,10 +126,10 @@ class Benchmark:
             notice(line)
         for each in self._arms:
             protocol, runs = each.arm.protocol, len(self._to_make(each))
+            budgets = each.setup.spending.budgets
             yield (
                 f"{each.arm}: {counted(runs, 'run')} to make, with "
-                f"{counted(len(protocol.budgets), 'score')} up to "
-                f"{protocol.spell(protocol.budgets[-1])}"
+                f"{counted(len(budgets), 'score')} up to {protocol.spell(budgets[-1])}"
             )
         yield self._summary()
 

@@ -11,6 +11,7 @@ FORMAT = 2
 STANDARD_METRICS = ("f1", "accuracy", "mcc")
 """Those that every run stores."""
 RANDOM_START = "random"
+CEILING = "ceiling"
 
 Role = Literal["model", "first", "sampler", "augmenter", "policy"]
 """What a plugin is in an arm. The first is a sampler too: the one that picks the starting set."""
@@ -117,6 +118,8 @@ class Arm(_Frozen):
     policy: Component
     copies: bool = False
     """Whether each of the augmenter's variants was replaced by an exact copy of its text."""
+    ceiling: bool = False
+    """Whether it labels the whole pool at once, to show what all the labels would give."""
     metrics: dict[str, str] = {}
     """The fingerprints of the metrics that plugins offer."""
     loop: int
@@ -135,10 +138,16 @@ class Arm(_Frozen):
         return self.plugins == self.protocol.baseline_plugins
 
     @property
+    def is_yardstick(self) -> bool:
+        """Whether others are measured by it, so that many users bring the same runs."""
+        return self.is_baseline or self.ceiling
+
+    @property
     def plugins(self) -> dict[str, str]:
         """The labels of what sets it apart from the other arms of a table."""
+        first = self.first.label if self.first else RANDOM_START
         return {
-            "first": self.first.label if self.first else RANDOM_START,
+            "first": CEILING if self.ceiling else first,
             "sampler": self.sampler.label,
             "augmenter": "copies for " * self.copies + self.augmenter.label,
             "policy": self.policy.label,
@@ -146,7 +155,7 @@ class Arm(_Frozen):
 
     @property
     def label(self) -> str:
-        return self.protocol.label_of(self.plugins)
+        return CEILING if self.ceiling else self.protocol.label_of(self.plugins)
 
     @property
     def identity(self) -> str:
@@ -158,6 +167,7 @@ class Arm(_Frozen):
                 self.copies,
                 self.metrics,
                 self.loop,
+                *[CEILING] * self.ceiling,
             ]
         )
 
@@ -187,7 +197,7 @@ class Receipt(_Frozen):
     """The ids of what one round bought."""
 
     picked: tuple[int, ...] = ()
-    """The pool texts that were labelled, in the order of choice."""
+    """The pool texts that were labelled, in the order of choice. The ceiling lists none."""
     generated: tuple[int, ...] = ()
     """The written examples."""
     assumed: tuple[int, ...] = ()
@@ -240,6 +250,8 @@ class Record(_Frozen):
 
     def at_budgets(self) -> list[Round | None]:
         """For each budget, the last scored round that cost no more. None before the first."""
+        if self.run.arm.ceiling:  # It stands above every budget.
+            return [self.rounds[-1]] * len(self.run.arm.protocol.budgets)
         scored = [round_ for round_ in self.rounds if round_.evaluations]
         costs = [round_.cost for round_ in scored]
         reached = (bisect_right(costs, budget) for budget in self.run.arm.protocol.budgets)
@@ -247,12 +259,13 @@ class Record(_Frozen):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        protocol = self.run.arm.protocol
+        arm, protocol = self.run.arm, self.run.arm.protocol
         last = self.rounds[-1]
         stops_early = self.ending == "budget" and last.cost < protocol.budgets[-1]
         if not last.evaluations or (stops_early and protocol.unit == "labels"):
             raise ValueError("it stops short of the budget")
-        if sum(len(round_.picked) for round_ in self.rounds) != last.labels:
+        picked = sum(len(round_.picked) for round_ in self.rounds)
+        if (arm.dataset.pool if arm.ceiling else picked) != last.labels:
             raise ValueError("it lacks a round")
         if any(len(round_.evaluations) not in (0, protocol.restarts) for round_ in self.rounds):
             raise ValueError("it lacks a restart")

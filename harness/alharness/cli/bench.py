@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a protocol key."
 )
 @click.option("--seeds", type=int, metavar="N", help="Runs per arm. [the protocol's]")
+@click.option("--ceiling", is_flag=True, help="Also train each model on the whole pool.")
 @click.option("--out", default="results", metavar="DIR", help="Where records go. [results]")
 @options.jobs
 @options.device

@@ -18,6 +18,11 @@ from alharness.cli.output import echo_data
 @options.baseline
 @options.metric
 @click.option("--pairs", is_flag=True, help="Compare every pair of arms, at every budget.")
-def leaderboard(folder: str, format: str, pairs: bool, **view: Any) -> None:
+@click.option(
+    "--across",
+    type=click.Choice(["datasets", "models"]),
+    help="Test each arm over all data sets, or the models against each other.",
+)
+def leaderboard(folder: str, format: str, **view: Any) -> None:
     """Rank and test the arms in a results folder."""
-    echo_data(alharness.load(folder).render(format, pairs=pairs, **view))
+    echo_data(alharness.load(folder).render(format, **view))

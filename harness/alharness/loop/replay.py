@@ -53,4 +53,4 @@ def _overlap(mine: Receipt | str, recorded: Receipt) -> float:
         {(key, id_) for key in Receipt.model_fields for id_ in getattr(receipt, key)}
         for receipt in (mine, recorded)
     )
-    return len(ours & theirs) / max(len(ours), len(theirs))
+    return 1 if ours == theirs else len(ours & theirs) / max(len(ours), len(theirs))

@@ -1,6 +1,6 @@
 """One run: a learner whose purchases are answered from the data set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,11 @@ class Setup:
     policy: Choice
     spending: Spending
     scoring: Scoring
+    is_ceiling: bool = False
+    """Then its one round buys the whole pool, and its receipt lists nothing."""
+
+    def as_ceiling(self, pool: int) -> "Setup":
+        return replace(self, spending=self.spending.for_whole_pool(pool), is_ceiling=True)
 
     @property
     def choices(self) -> dict[Role, Choice]:
@@ -59,13 +64,15 @@ class Simulation:
             return
         spent_before = self.ledger.spent
         self.buy(receipt)
-        price = spending.price(generated=not receipt.picked)
+        price = spending.price(generated=bool(receipt.generated))
         self.rounds.append(self.report(spending.is_scored(spent_before, self.ledger.spent, price)))
         if self.ledger.spent >= spending.budgets[-1]:
             self._end("budget")
 
     def choose(self) -> Receipt | Ending:
         """What the policy orders and the sampler picks, or else what has run out."""
+        if self._setup.is_ceiling:
+            return Receipt()
         with self.learner.stopwatch.timing("select"):
             order = self._spender.next_order()
         price, stock, name = self._supply(order)
@@ -81,6 +88,8 @@ class Simulation:
     def buy(self, receipt: Receipt) -> None:
         """Answer from the data set. The receipt may be this run's choice, or a recorded round."""
         pool, written = self.split.pool, self.split.generated
+        if self._setup.is_ceiling:  # In a random order, since a file may be sorted by class.
+            receipt = Receipt(picked=tuple(pool.ids[self.learner.draw(len(pool))].tolist()))
         positions = self.ledger.pool.positions(receipt.picked or receipt.assumed)
         texts, labels = [pool.texts[i] for i in positions.tolist()], pool.labels[positions]
         if not receipt.picked:
@@ -95,7 +104,8 @@ class Simulation:
     def report(self, is_scored: bool) -> Round:
         """The latest purchase, as a record holds it."""
         ledger, learner = self.ledger, self.learner
-        receipt, size = ledger.receipts[-1], len(ledger.purchases[-1].labels)
+        receipt = Receipt() if self._setup.is_ceiling else ledger.receipts[-1]
+        size = len(ledger.purchases[-1].labels)
         return Round(
             **{key: getattr(receipt, key) for key in Receipt.model_fields},
             labels=len(ledger.labelled),

@@ -1,7 +1,7 @@
 """A protocol applied to one pool: how much each round may buy, and which rounds are scored."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _DECIMALS = 6
 
@@ -22,6 +22,10 @@ class Spending:
     """Whether only those costs are scored, and not every round."""
     label_price: float
     generate_price: float | None
+
+    def for_whole_pool(self, pool: int) -> "Spending":
+        """One round, which buys every label."""
+        return replace(self, start=pool, budgets=(money(pool * self.label_price),))
 
     def price(self, *, generated: bool) -> float:
         price = self.generate_price if generated else self.label_price

@@ -21,6 +21,8 @@ KIND_OF: dict[Role, Kind] = {
     "sampler": "sampler",
     "augmenter": "augmenter",
 }
+CEILING_PLUGINS: dict[Role, str] = {"sampler": "random", "augmenter": "none", "policy": "batch"}
+"""Whatever the protocol's baseline is, the ceiling trains on each text of the pool once."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Lineup:
 
     choices: dict[Role, list[Choice]]
     baseline: dict[str, str]
+    ceilings: list[tuple[Strategy, Choice]]
+    """For each model, the plugins that train it on the whole pool, if that was asked for."""
 
     @classmethod
     def of(cls, registry: Registry, request: Request, protocol: Protocol) -> Self:
@@ -52,11 +56,12 @@ class Lineup:
         del baseline["first"]
         _check_needs(choices["policy"], protocol, request)
         _check_weights(choices["model"], choices["augmenter"])
-        return cls(choices, baseline)
+        ceilings = _ceilings(registry, choices["model"], protocol) if request.ceiling else []
+        return cls(choices, baseline, ceilings)
 
     def __len__(self) -> int:
         """The number of arms, without those of copies."""
-        return math.prod(map(len, self.choices.values()))
+        return math.prod(map(len, self.choices.values())) + len(self.ceilings)
 
     @property
     def all(self) -> Iterator[Choice]:
@@ -69,6 +74,17 @@ class Lineup:
             yield Strategy(sampler, augmenter, model, start), policy
             if model.component.ignores_weights and not augmenter.component.is_placebo:
                 yield Strategy(sampler, augmenter, model, start, copies=True), policy
+
+
+def _ceilings(
+    registry: Registry, models: Sequence[Choice], protocol: Protocol
+) -> list[tuple[Strategy, Choice]]:
+    if "f1_remainder" in protocol.metrics:
+        raise UsageError("--ceiling labels the whole pool, and leaves nothing for f1_remainder.")
+    sampler, augmenter, policy = (
+        choose(registry, KIND_OF[role], name) for role, name in CEILING_PLUGINS.items()
+    )
+    return [(Strategy(sampler, augmenter, model), policy) for model in models]
 
 
 def _check_needs(policies: Sequence[Choice], protocol: Protocol, request: Request) -> None:

@@ -112,8 +112,13 @@ def _arms(
             negligible=protocol.negligible,
         ),
     }
-    for strategy, policy in lineup.crossed():
-        setup = Setup(strategy, policy, testbed.spending, scoring)
+    setups = [Setup(*plugins, testbed.spending, scoring) for plugins in lineup.crossed()]
+    setups += [
+        Setup(*plugins, testbed.spending, scoring).as_ceiling(testbed.data.pool)
+        for plugins in lineup.ceilings
+    ]
+    for setup in setups:
         components = {str(role): choice.component for role, choice in setup.choices.items()}
-        arm = Arm.model_validate(shared | components | {"copies": strategy.copies})
+        kind = {"copies": setup.strategy.copies, "ceiling": setup.is_ceiling}
+        arm = Arm.model_validate(shared | components | kind)
         yield PlannedArm(arm, setup, splitter, protocol.seeds)

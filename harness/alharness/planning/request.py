@@ -23,6 +23,7 @@ class Request:
     """Each is a set of changes, which gives a protocol of its own."""
     seeds: int | None = None
     baselines: bool = True
+    ceiling: bool = False
     generated: str | Path | None = None
     text_column: str | None = None
     label_column: str | None = None

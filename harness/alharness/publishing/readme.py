@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from alharness.records import digest
+from alharness.results.across_tables import datasets_table
 from alharness.results.contests import contests
 from alharness.results.formats import TABLE_FORMATS
 from alharness.results.ranking import rankings
@@ -31,7 +32,7 @@ With this folder as DIR, `alharness report DIR --out site` makes pages with curv
 
 def readme_for(submitted: Sequence[ArmRecords]) -> str:
     found, markdown = contests(shown(submitted)), TABLE_FORMATS["markdown"]
-    across = [markdown(ranking_table(ranking)) for ranking in rankings(found)]
+    across = [markdown(lay(r)) for r in rankings(found) for lay in (ranking_table, datasets_table)]
     each = map(markdown, tables(found, pairs=False))
     covers = f"<!-- Covers: {' '.join(sorted(tags_of(submitted)))} -->"
     parts = (MARK, _INTRODUCTION, "## Across data sets", *across, "## Each data set", *each, covers)

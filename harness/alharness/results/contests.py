@@ -112,6 +112,8 @@ class Contest:
     """The largest area under the curve first."""
     over_restarts: bool
     view: View = View()
+    ceiling: Contender | None = None
+    """The model trained on the whole pool, as a level curve. It is none of the contenders."""
 
     @property
     def protocol(self) -> ProtocolSummary:
@@ -189,14 +191,18 @@ def contests(arms: Sequence[ArmRecords], view: View | None = None) -> list[Conte
     view = _checked(view or View(), [runs for group in groups.values() for runs in group])
     found = []
     for setting, group in groups.items():
+        if not (rivals := [runs for runs in group if not runs.arm.ceiling]):
+            continue
+        whole_pool = next((runs for runs in group if runs.arm.ceiling and runs.records), None)
         protocol = group[0].arm.protocol
         over_restarts = protocol.restarts > 1 and all(len(runs.records) <= 1 for runs in group)
         if view.metric and view.metric not in _stored_metrics(group):
             notice(f"Left out, for lack of {view.metric}: {setting.model} on {setting.dataset}.")
             continue
         for metric in [view.metric] if view.metric else protocol.metrics:
-            contenders = _ranked(_contender(runs, metric, over_restarts) for runs in group)
-            found.append(Contest(setting, metric, contenders, over_restarts, view))
+            contenders = _ranked(_contender(runs, metric, over_restarts) for runs in rivals)
+            ceiling = _contender(whole_pool, metric, over_restarts) if whole_pool else None
+            found.append(Contest(setting, metric, contenders, over_restarts, view, ceiling))
     return found
 
 
@@ -242,7 +248,7 @@ def _checked(view: View, arms: Sequence[ArmRecords]) -> View:
             raise UsageError(f"No run stored {view.metric!r}. {suggest(view.metric, stored)}")
     if view.baseline is None:
         return view
-    labels = {"".join(runs.arm.label.split()): runs.arm.label for runs in arms}
+    labels = {"".join(r.arm.label.split()): r.arm.label for r in arms if not r.arm.ceiling}
     baseline = labels.get("".join(view.baseline.split()), view.baseline)
     check_name("arm", baseline, labels.values())
     return replace(view, baseline=baseline)

@@ -21,11 +21,18 @@ _SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "alharness"}
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
+class Picture(Figure):
+    """A figure that a notebook shows, whether or not pyplot is in use."""
+
+    def _repr_png_(self) -> bytes:
+        return as_file(self, "png")
+
+
 def draw(contests: Sequence[Contest]) -> Figure:
     """A panel per contest: each arm's mean, in a band that is its 95% interval."""
     columns = min(len(contests), 2)
     rows = math.ceil(len(contests) / columns)
-    figure = Figure(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
+    figure = Picture(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
     rivals = sorted({e.arm.label for c in contests for e in c.contenders if e is not c.baseline})
     for index, contest in enumerate(contests):
         styles = styles_in_turn(contest, rivals)
@@ -53,6 +60,8 @@ def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Contender, Style])
         form, every = style.marker + style.dash, 1 + len(mean) // 20
         lines += axes.plot(contest.budgets, mean, form, color=style.colour, ms=4, markevery=every)
         axes.fill_between(contest.budgets, low, high, color=style.colour, alpha=0.12, linewidth=0)
+    if contest.ceiling:
+        draw_ceiling(axes, contest)
     axes.set_title(wrapped(contest.title, 54), loc="left", parse_math=False)
     axes.set_xlabel(
         f"{contest.protocol.unit} (bands: 95% interval of the mean over {contest.samples_are})"
@@ -61,6 +70,23 @@ def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Contender, Style])
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     return lines
+
+
+def draw_ceiling(axes: Axes, contest: Contest) -> None:
+    """A level line that carries its own name, and so needs no place in a legend."""
+    assert contest.ceiling is not None
+    mean, low, high = (float(curve[0]) for curve in contest.ceiling.band)
+    axes.axhline(mean, color=BASELINE.colour, linewidth=1, linestyle=":")
+    axes.axhspan(low, high, color=BASELINE.colour, alpha=0.06, linewidth=0)
+    axes.annotate(
+        f"ceiling: all {contest.ceiling.arm.dataset.pool:,} labels",
+        (0, mean),
+        (4, -3),
+        xycoords=axes.get_yaxis_transform(),
+        textcoords="offset points",
+        va="top",
+        fontsize=9,
+    )
 
 
 def legend_names(contenders: Iterable[Contender]) -> list[str]:

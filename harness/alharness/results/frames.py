@@ -3,13 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 import pandas as pd
 
 from alharness.records import Record
+from alharness.results.across import across_datasets
+from alharness.results.across_models import ModelContest
+from alharness.results.ceiling import ceiling_score, cost_to_ceiling
 from alharness.results.contests import Contender, Contest, by_setting
+from alharness.results.ranking import Ranking
 from alharness.results.standings import Comparison, against_baseline, all_pairs, summarise
+from alharness.results.statistics import Difference
 from alharness.results.stored import ArmRecords
 
 Row = dict[str, Any]
@@ -32,6 +38,57 @@ def leaderboard_frame(contests: Sequence[Contest], pairs: bool) -> pd.DataFrame:
         for comparison in (all_pairs if pairs else against_baseline)(contest)
         for row in _comparison_rows(contest, comparison, pairs)
     )
+
+
+def datasets_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
+    """A row per arm: its test across data sets."""
+    return pd.DataFrame(
+        {
+            "protocol": contest.setting.protocol,
+            "model": contest.setting.model,
+            **overall.place.arm.plugins,
+            "metric": contest.metric,
+            "datasets": len(overall.datasets),
+            "mean_rank": overall.place.mean_rank,
+            **dict(zip(("wins", "ties", "losses"), overall.place.tally, strict=True)),
+            **_area_test(overall.difference, overall.p_holm),
+            "verdict": overall.verdict,
+        }
+        for ranking in rankings
+        for contest in islice(ranking.contests.values(), 1)
+        for overall in across_datasets(ranking)
+    )
+
+
+def models_frame(model_contests: Sequence[ModelContest]) -> pd.DataFrame:
+    """A row per arm and pair of models."""
+    return pd.DataFrame(
+        {
+            **asdict(models.contest.setting),
+            "model": models.names[pair.contender],
+            "other_model": models.names[pair.other],
+            **pair.contender.arm.plugins,
+            "metric": models.contest.metric,
+            **_summary(pair.contender, -1),
+            **{f"other_{key}": value for key, value in _summary(pair.other, -1).items()},
+            "aulc": pair.contender.areas.mean(),
+            **_area_test(pair.area.chosen, pair.area.p_holm),
+            "verdict": pair.verdict,
+            "test": models.contest.test,
+        }
+        for models in model_contests
+        for pair in models.pairs
+        if pair.other
+    )
+
+
+def _area_test(difference: Difference, p_holm: float) -> Row:
+    return {
+        "aulc_delta": difference.delta,
+        "aulc_low": difference.low,
+        "aulc_high": difference.high,
+        "aulc_p_holm": p_holm,
+    }
 
 
 def _score_rows(record: Record) -> Iterator[Row]:
@@ -80,10 +137,7 @@ def _comparison_rows(contest: Contest, comparison: Comparison, pairs: bool) -> I
             "p_paired": tests.paired.p,
             "p_holm": tests.p_holm,
             "aulc": summarise(contender.areas).mean,
-            "aulc_delta": area.chosen.delta,
-            "aulc_low": area.chosen.low,
-            "aulc_high": area.chosen.high,
-            "aulc_p_holm": area.p_holm,
+            **_area_test(area.chosen, area.p_holm),
             "verdict": comparison.verdict,
             "saved": comparison.saved.cost,
             "test": contest.test,
@@ -96,6 +150,8 @@ def _comparison_rows(contest: Contest, comparison: Comparison, pairs: bool) -> I
             else math.nan,
             "saved_low": comparison.saved.low,
             "saved_high": comparison.saved.high,
+            "ceiling": ceiling_score(contest),
+            "cost_to_ceiling": cost_to_ceiling(contest, contender),
         }
 
 

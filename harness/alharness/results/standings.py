@@ -102,19 +102,21 @@ class Comparison:
             return "no evidence"
         return self.unless_copies or ("better" if area.delta > 0 else "worse")
 
+    @property
+    def may_owe_to_copies(self) -> bool:
+        """Whether it trained on more rows than the other, with a model that gains from those."""
+        augmenters = {e.arm.plugins["augmenter"] for e in (self.contender, self.other) if e}
+        return self.contender.gains_from_copies and len(augmenters) > 1
+
     @cached_property
     def unless_copies(self) -> Verdict | None:
         """The verdict in the place of a win that more rows alone may explain."""
         if self.other is None or not self.area.p_holm < ALPHA:
             return None
-        ahead, behind = self.contender, self.other
-        if self.area.chosen.delta < 0:
-            ahead, behind = behind, ahead
-        if (
-            not ahead.gains_from_copies
-            or len({e.arm.plugins["augmenter"] for e in (ahead, behind)}) == 1
-        ):
+        win = self.mirrored() if self.area.chosen.delta < 0 else self
+        if not win.may_owe_to_copies:
             return None
+        ahead = win.contender
         copies = self.contest.copies_for(ahead)
         if ahead.arm.augmenter.is_placebo or copies in (ahead, None):
             return "no verdict"

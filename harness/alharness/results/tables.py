@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from alharness.results import remarks
+from alharness.results import ceiling, remarks
 from alharness.results.contests import Contender, Contest
 from alharness.results.ranking import Ranking
 from alharness.results.standings import Comparison, against_baseline, all_pairs, summarise
-from alharness.results.statistics import ALPHA, MOST_SEEDS
+from alharness.results.statistics import ALPHA, MOST_SEEDS, Difference
 
 _COLUMNS_PER_TABLE = 6
 
@@ -31,7 +31,7 @@ class TextTable:
 def tables(contests: Sequence[Contest], pairs: bool) -> Iterator[TextTable]:
     alone: dict[tuple[str, ...], list[Contest]] = {}
     for contest in contests:
-        if contest.contenders == [contest.baseline] and not pairs:
+        if contest.contenders == [contest.baseline] and not (pairs or contest.ceiling):
             setting = contest.setting
             alone.setdefault((setting.dataset, setting.protocol, contest.metric), []).append(
                 contest
@@ -48,7 +48,7 @@ def tables(contests: Sequence[Contest], pairs: bool) -> Iterator[TextTable]:
 def _models(contests: Sequence[Contest]) -> TextTable:
     """Models that each ran only the baseline, side by side."""
     first = contests[0]
-    rows = [[c.setting.model, *_scores(c, c.contenders[0])] for c in contests]
+    rows = [[c.setting.model, *score_cells(c, c.contenders[0])] for c in contests]
     return TextTable(
         title=f"{first.setting.dataset}, protocol {first.setting.protocol}: {first.metric_name}",
         caption=f"Mean, max and std at {first.protocol.spell(first.budgets[-1])}.",
@@ -72,9 +72,14 @@ def contest_table(contest: Contest) -> TextTable:
         header=[
             *("arm", contest.samples_are, "mean", "max", "std", "p Welch"),
             *("AULC", "Δ AULC ± 95%", "p Holm", "verdict"),
+            *([ceiling.HEADER] if contest.ceiling else []),
         ],
         rows=[_contest_row(contest, comparison) for comparison in comparisons],
-        remarks=[*remarks.caveats(contest), remarks.verdict(contest, comparisons)],
+        remarks=[
+            *([ceiling.ceiling_remark(contest)] if contest.ceiling else []),
+            *remarks.caveats(contest),
+            remarks.verdict(contest, comparisons),
+        ],
         text_columns=(0, 9),
         details=_open_questions(comparisons),
     )
@@ -125,22 +130,20 @@ def ranking_table(ranking: Ranking) -> TextTable:
 
 
 def _contest_row(contest: Contest, comparison: Comparison) -> list[str]:
-    contender, area = comparison.contender, comparison.area.chosen
-    difference = number_cell(area.delta, "+.3f")
-    if not math.isnan(area.high):
-        difference += f" ±{area.high - area.delta:.3f}"
+    contender = comparison.contender
     return [
         contender.arm.label,
-        *_scores(contest, contender),
+        *score_cells(contest, contender),
         p_cell(comparison.final.welch.p),
         number_cell(summarise(contender.areas).mean),
-        difference,
+        difference_cell(comparison.area.chosen),
         p_cell(comparison.area.p_holm),
         comparison.verdict,
+        *([ceiling.ceiling_cell(contest, contender)] if contest.ceiling else []),
     ]
 
 
-def _scores(contest: Contest, contender: Contender) -> list[str]:
+def score_cells(contest: Contest, contender: Contender) -> list[str]:
     """The number of samples, and their mean, max and std at the last budget."""
     final = summarise(contender.curves[:, -1])
     samples = str(len(contender.samples))
@@ -195,6 +198,12 @@ def _budget_tables(contest: Contest, what: str, cells: dict[str, list[str]]) -> 
 
 def number_cell(value: float, form: str = ".3f") -> str:
     return "" if math.isnan(value) else format(value, form.replace("+", "+z"))  # No -0.000.
+
+
+def difference_cell(difference: Difference) -> str:
+    """With half the width of its 95% interval, where it has one."""
+    reach = difference.high - difference.delta
+    return number_cell(difference.delta, "+.3f") + f" ±{reach:.3f}" * (not math.isnan(reach))
 
 
 def p_cell(value: float) -> str:

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, get_args
 
 import pandas as pd
 
-from alharness.errors import check_name
+from alharness.errors import UsageError, check_name
 from alharness.records import Record
+from alharness.results.across_models import across_models
+from alharness.results.across_tables import datasets_table, models_table
 from alharness.results.contests import Contest, Test, View, contests
 from alharness.results.formats import FRAME_FORMATS, TABLE_FORMATS
-from alharness.results.frames import leaderboard_frame, scores_frame
+from alharness.results.frames import datasets_frame, leaderboard_frame, models_frame, scores_frame
+from alharness.results.ranking import rankings
 from alharness.results.store import Store, write_atomically
 from alharness.results.stored import ArmRecords
-from alharness.results.tables import tables
+from alharness.results.tables import ranking_table, tables
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Across = Literal["datasets", "models"]
 
 
 class ViewOptions(TypedDict, total=False):
@@ -43,18 +48,42 @@ class Results:
         """A row per score, as `alharness export` writes them."""
         return scores_frame(self._arms)
 
-    def leaderboard(self, *, pairs: bool = False, **view: Unpack[ViewOptions]) -> pd.DataFrame:
-        """A row per arm and budget or, with `pairs`, per pair of arms and budget."""
-        return leaderboard_frame(self._contests(view), pairs)
+    def leaderboard(
+        self, *, pairs: bool = False, across: Across | None = None, **view: Unpack[ViewOptions]
+    ) -> pd.DataFrame:
+        """A row per arm and budget or, with `pairs`, per pair of arms and budget.
+
+        Across `"datasets"` it has a row per arm, and across `"models"` one per pair of models.
+        """
+        found = self._comparable(view, pairs, across)
+        if across == "datasets":
+            return datasets_frame(rankings(found))
+        if across == "models":
+            return models_frame(across_models(found))
+        return leaderboard_frame(found, pairs)
 
     def render(
-        self, format: str = "table", *, pairs: bool = False, **view: Unpack[ViewOptions]
+        self,
+        format: str = "table",
+        *,
+        pairs: bool = False,
+        across: Across | None = None,
+        **view: Unpack[ViewOptions],
     ) -> str:
         """The leaderboard as `table`, `markdown`, `latex`, `csv` or `json`."""
         check_name("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
         if format in FRAME_FORMATS:
-            return FRAME_FORMATS[format](self.leaderboard(pairs=pairs, **view))
-        return "\n\n\n".join(map(TABLE_FORMATS[format], tables(self._contests(view), pairs))) + "\n"
+            return FRAME_FORMATS[format](self.leaderboard(pairs=pairs, across=across, **view))
+        found = self._comparable(view, pairs, across)
+        if across == "datasets":
+            shown = [
+                lay(each) for each in rankings(found) for lay in (ranking_table, datasets_table)
+            ]
+        elif across == "models":
+            shown = [models_table(models, pairs) for models in across_models(found)]
+        else:
+            shown = list(tables(found, pairs))
+        return "\n\n\n".join(map(TABLE_FORMATS[format], shown)) + "\n"
 
     def plot(self, path: str | Path | None = None, **view: Unpack[ViewOptions]) -> Figure:
         """The learning curves, which are also saved if a path (.png, .svg, .pdf) is given."""
@@ -70,6 +99,20 @@ class Results:
 
     def _contests(self, view: ViewOptions) -> list[Contest]:
         return contests(self._arms, View(**view))
+
+    def _comparable(self, view: ViewOptions, pairs: bool, across: Across | None) -> list[Contest]:
+        """The contests, if they allow the comparison that is asked for."""
+        found = self._contests(view)
+        if across is not None:
+            check_name("comparison across", across, get_args(Across))
+        if across == "datasets" and pairs:
+            raise UsageError("Across data sets, arms are only compared with the --baseline.")
+        if across == "models" and not across_models(found):
+            raise UsageError(
+                "No arm has run with two models on one data set and protocol. "
+                "Give bench --model twice."
+            )
+        return found
 
 
 def load(folder: str | Path = "results") -> Results:

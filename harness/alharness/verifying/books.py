@@ -18,9 +18,17 @@ def book_faults(runs: ArmRecords, testbed: Testbed) -> Iterator[str]:
     if (runs.arm.dataset, runs.arm.protocol.budgets) != (data, testbed.spending.budgets):
         yield "its sizes or budgets are not those that its protocol gives on this data"
         return
+    find_fault = _ceiling_fault if runs.arm.ceiling else _first_book_fault
     for record in runs.records:
-        if fault := _first_book_fault(record, testbed):
+        if fault := find_fault(record, testbed):
             yield f"seed {record.run.seed} {fault}"
+
+
+def _ceiling_fault(record: Record, testbed: Testbed) -> str | None:
+    [cost] = testbed.spending.for_whole_pool(testbed.data.pool).budgets
+    rounds = [(r.cost, r.picked + r.generated + r.assumed) for r in record.rounds]
+    is_whole = rounds == [(cost, ())] and record.ending == "budget"
+    return None if is_whole else "does not buy the whole pool in one round"
 
 
 def _first_book_fault(record: Record, testbed: Testbed) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import counted, notice
+from alharness.planning.lineup import CEILING_PLUGINS
 from alharness.planning.protocol import Protocol, recorded_protocol
 from alharness.publishing import readme, rules
 from alharness.records import Arm, Record, digest
@@ -73,6 +74,9 @@ def _arm_faults(runs: ArmRecords) -> Iterator[str]:
     yield from rules.lacking_seeds(runs, 1)
     if any(_what_ran(record.run.arm) != _what_ran(arm) for record in runs.records):
         yield "its records disagree about what was run"
+    plain = {"model": arm.model.label, **CEILING_PLUGINS}
+    if arm.ceiling and {role: each.label for role, each in arm.components.items()} != plain:
+        yield "it is called the ceiling, but has plugins of its own"
     if digest(arm.protocol.settings) != arm.protocol.fingerprint:
         yield "its protocol's settings are not those of its fingerprint"
     try:
@@ -106,7 +110,7 @@ def _leaderboard_faults(store: Store, versions: Sequence[ArmRecords]) -> Iterato
     uses = Counter(slot_of(runs.arm) for runs in versions)
     for runs in versions:
         slot = slot_of(runs.arm)
-        is_shared = runs.arm.is_baseline and runs.arm.identity == identities[slot]
+        is_shared = runs.arm.is_yardstick and runs.arm.identity == identities[slot]
         if uses[slot] > 1 and not is_shared:
             yield f"{runs.file} is one of {uses[slot]} versions of an arm"
     yield from rules.split_tables(arms)
@@ -134,4 +138,4 @@ def _readme_faults(folder: Path, written: str, versions: Sequence[ArmRecords]) -
 def _what_ran(arm: Arm) -> object:
     """Without plugins' releases, since a later one may add seeds, and without the view."""
     plugins = [(p.name, p.parameters, p.ignores_weights) for p in arm.components.values()]
-    return arm.key, arm.dataset, arm.protocol.settings, arm.protocol.budgets, plugins
+    return arm.key, arm.ceiling, arm.dataset, arm.protocol.settings, arm.protocol.budgets, plugins

@@ -84,6 +84,7 @@ class Rebuilder:
         )
         testbed = self.testbed(arm)
         setup = Setup(strategy, found["policy"], testbed.spending, self._scoring(arm))
+        setup = setup.as_ceiling(testbed.data.pool) if arm.ceiling else setup
         return Rebuilt(arm, setup, testbed.splitter)
 
     def testbed(self, arm: Arm) -> Testbed:

@@ -17,9 +17,9 @@ import pandas as pd
 
 import alharness
 from alharness.loop.replay import Replay
+from alharness.planning.rebuild import Rebuilder
 from alharness.registry.discovery import Registry
 from alharness.results.store import Store
-from alharness.verifying.rebuild import Rebuilder
 from alharness.verifying.sample import everything
 from alharness.workers.devices import worker_environment
 

@@ -29,6 +29,8 @@ from alharness.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
+    from alharness.explaining.entry import explain, picks
+    from alharness.explaining.explanation import Explanation
     from alharness.records import Record, Run
     from alharness.registry.choice import make
     from alharness.results.view import Results, load
@@ -37,6 +39,9 @@ if TYPE_CHECKING:
 _LAZY = {
     "bench": "benchmark",
     "RunsFailedError": "benchmark",
+    "explain": "explaining.entry",
+    "picks": "explaining.entry",
+    "Explanation": "explaining.explanation",
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
@@ -51,6 +56,7 @@ __all__ = [
     "Dataset",
     "Examples",
     "Expander",
+    "Explanation",
     "Extra",
     "Floats",
     "Generate",
@@ -71,9 +77,11 @@ __all__ = [
     "UsageError",
     "bench",
     "cache",
+    "explain",
     "hookimpl",
     "load",
     "make",
+    "picks",
     "require",
     "suggest",
     "text",

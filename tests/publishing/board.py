@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 import alharness
+from alharness.planning.rebuild import Rebuilder, Supplies
 from alharness.publishing.submit import submit
 from alharness.registry.discovery import Registry
 from alharness.results.store import Store
 from alharness.verifying.inspection import inspect_files
-from alharness.verifying.rebuild import Rebuilder, Supplies
 from alharness.verifying.verify import Verifier
 from alharness.workers.task import advance
 

@@ -13,8 +13,7 @@ from alharness.reporting.figures import curves_figure
 from alharness.reporting.folder import write_site
 from alharness.reporting.selection import featured, styles
 from alharness.reporting.site import site_files
-from alharness.results.contests import contests
-from alharness.results.contests import View
+from alharness.results.contests import View, contests
 from alharness.results.store import Store
 from made_up import arm, curves, runs, store
 from support import SMALL_ARGUMENTS, run, write

@@ -7,6 +7,7 @@ import click
 
 from alharness.cli.augment import augment
 from alharness.cli.bench import bench
+from alharness.cli.explain import explain
 from alharness.cli.export import export
 from alharness.cli.label import label
 from alharness.cli.leaderboard import leaderboard
@@ -25,6 +26,7 @@ INTERRUPTED = 130
     commands=[
         bench,
         leaderboard,
+        explain,
         export,
         report,
         submit,

@@ -1,5 +1,7 @@
 """`alharness export`."""
 
+from typing import Any
+
 import click
 
 import alharness
@@ -9,8 +11,22 @@ from alharness.cli.output import echo_data
 
 @click.command()
 @options.folder
-def export(folder: str) -> None:
-    """Write every score in a results folder as CSV."""
+@click.option("--picks", is_flag=True, help="A row per pick instead, with its text and label.")
+@options.data_supplies
+def export(folder: str, picks: bool, plugins: tuple[str, ...], **supplies: Any) -> None:
+    """Write every score in a results folder as CSV.
+
+    Records hold no text, so --picks finds the data as verify does.
+    """
     from alharness.results.formats import as_csv
 
-    echo_data(as_csv(alharness.load(folder).scores()))
+    results = alharness.load(folder)
+    if not picks:
+        echo_data(as_csv(results.scores()))
+        return
+
+    from alharness.explaining.entry import picks_frame
+    from alharness.planning.rebuild import Rebuilder, Supplies
+    from alharness.registry.discovery import Registry
+
+    echo_data(as_csv(picks_frame(results, Rebuilder(Registry(plugins), Supplies(**supplies)))))

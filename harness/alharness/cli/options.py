@@ -1,5 +1,9 @@
 """Options that several commands take."""
 
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
 import click
 
 from alharness.errors import UsageError
@@ -36,6 +40,34 @@ text_column = click.option(
 label_column = click.option(
     "--label-column", metavar="NAME", help="A file's label column, where it cannot be told."
 )
+plot = click.option("--plot", metavar="FILE", help="Also draw it, as .png, .svg or .pdf.")
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: reduce(lambda inner, option: option(inner), options[::-1], command)
+
+
+data_supplies = _together(
+    plugin,
+    click.option(
+        "--dataset", "datasets", multiple=True, metavar="PATH", help="A data set's file. Repeats."
+    ),
+    click.option("--generated", metavar="FILE", help="The written examples that runs bought."),
+    text_column,
+    label_column,
+)
+"""What it takes to find the data of a record, which names no path."""
+supplies = _together(
+    data_supplies,
+    click.option(
+        "--trust",
+        "trusted",
+        multiple=True,
+        metavar="NAME",
+        help="A choice whose parameters name code or files, as it was given to bench. Repeats.",
+    ),
+)
+"""And its plugins."""
 
 
 def key_and_value(setting: str, usage: str) -> tuple[str, str]:

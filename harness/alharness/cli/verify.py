@@ -12,20 +12,7 @@ from alharness.errors import UsageError
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--all", "every_round", is_flag=True, help="Replay every round, not a sample.")
 @click.option("--no-replay", is_flag=True, help="Check only the files, with no data or training.")
-@options.plugin
-@click.option(
-    "--trust",
-    "trusted",
-    multiple=True,
-    metavar="NAME",
-    help="A choice whose parameters name code or files, as it was given to bench. Repeats.",
-)
-@click.option(
-    "--dataset", "datasets", multiple=True, metavar="PATH", help="A data set's file. Repeats."
-)
-@click.option("--generated", metavar="FILE", help="The written examples that runs bought.")
-@options.text_column
-@options.label_column
+@options.supplies
 @options.jobs
 @options.device
 def verify(
@@ -42,9 +29,9 @@ def verify(
     PATH may also be a part of one. Nothing that a record names is installed or imported.
     The exit status is 0 only if every arm is verified.
     """
+    from alharness.planning.rebuild import Rebuilder, Supplies
     from alharness.registry.discovery import Registry
     from alharness.verifying.inspection import inspect_files
-    from alharness.verifying.rebuild import Rebuilder, Supplies
     from alharness.verifying.verify import Verifier
     from alharness.workers.machines import Machines
 

@@ -36,3 +36,8 @@ def named(chosen: Any, default: str) -> list[tuple[str | None, object]]:
     if chosen is None or isinstance(chosen, list | tuple):
         return [(None, choice) for choice in chosen or [default]]
     return [(None, chosen)]
+
+
+def listed_choices(chosen: Any) -> list[object]:
+    """Each choice, or none where the user gave none."""
+    return [choice for _, choice in named(chosen, "") if not isinstance(choice, str) or choice]

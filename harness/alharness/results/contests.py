@@ -206,6 +206,14 @@ def contests(arms: Sequence[ArmRecords], view: View | None = None) -> list[Conte
     return found
 
 
+def arm_named(name: str, arms: Sequence[ArmRecords]) -> str:
+    """The label that a user meant, whatever the spaces in it."""
+    labels = {"".join(r.arm.label.split()): r.arm.label for r in arms if not r.arm.ceiling}
+    label = labels.get("".join(name.split()), name)
+    check_name("arm", label, labels.values())
+    return label
+
+
 def _told_apart(named: Sequence[tuple[str, str, str]]) -> list[str]:
     """From each thing's name, its fingerprint, and the scope in which its name must be unique."""
     fingerprints = defaultdict(set)
@@ -248,10 +256,7 @@ def _checked(view: View, arms: Sequence[ArmRecords]) -> View:
             raise UsageError(f"No run stored {view.metric!r}. {suggest(view.metric, stored)}")
     if view.baseline is None:
         return view
-    labels = {"".join(r.arm.label.split()): r.arm.label for r in arms if not r.arm.ceiling}
-    baseline = labels.get("".join(view.baseline.split()), view.baseline)
-    check_name("arm", baseline, labels.values())
-    return replace(view, baseline=baseline)
+    return replace(view, baseline=arm_named(view.baseline, arms))
 
 
 def _contender(runs: ArmRecords, metric: str, over_restarts: bool) -> Contender:

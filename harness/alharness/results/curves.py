@@ -5,15 +5,18 @@ import math
 import textwrap
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
+from alharness.errors import check_name
 from alharness.notices import printable
 from alharness.results.contests import Contender, Contest
+from alharness.results.store import write_atomically
 from alharness.results.styles import BASELINE, Style, style_of
 
 # Publishers refuse Type 3 fonts. Without dates and random ids, the same records give the same file.
@@ -24,11 +27,19 @@ _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 class Picture(Figure):
     """A figure that a notebook shows, whether or not pyplot is in use."""
 
+    def saved(self, path: str | Path | None) -> Self:
+        """In the format that the path's suffix names, if there is a path."""
+        if path is not None:
+            format = Path(path).suffix.lstrip(".").lower() or "png"
+            check_name("picture format", format, self.canvas.get_supported_filetypes())
+            write_atomically(Path(path).expanduser(), as_file(self, format))
+        return self
+
     def _repr_png_(self) -> bytes:
         return as_file(self, "png")
 
 
-def draw(contests: Sequence[Contest]) -> Figure:
+def draw(contests: Sequence[Contest]) -> Picture:
     """A panel per contest: each arm's mean, in a band that is its 95% interval."""
     columns = min(len(contests), 2)
     rows = math.ceil(len(contests) / columns)
@@ -93,7 +104,9 @@ def legend_names(contenders: Iterable[Contender]) -> list[str]:
     return [wrapped(contender.arm.label, 50) for contender in contenders]
 
 
-def add_legend(to: Axes | Figure, lines: list[Line2D], names: list[str], **options: Any) -> None:
+def add_legend(
+    to: Axes | FigureBase, lines: list[Line2D], names: list[str], **options: Any
+) -> None:
     for name in to.legend(lines, names, fontsize=9, title_fontsize=9, **options).get_texts():
         name.set_parse_math(False)
 

@@ -16,7 +16,7 @@ from alharness.results.contests import Contest, Test, View, contests
 from alharness.results.formats import FRAME_FORMATS, TABLE_FORMATS
 from alharness.results.frames import datasets_frame, leaderboard_frame, models_frame, scores_frame
 from alharness.results.ranking import rankings
-from alharness.results.store import Store, write_atomically
+from alharness.results.store import Store
 from alharness.results.stored import ArmRecords
 from alharness.results.tables import ranking_table, tables
 
@@ -38,15 +38,15 @@ class Results:
     """Finished runs. Printing it gives the leaderboard."""
 
     def __init__(self, arms: Sequence[ArmRecords]) -> None:
-        self._arms = arms
+        self.arms = arms
 
     @property
     def records(self) -> list[Record]:
-        return [record for runs in self._arms for record in runs.records]
+        return [record for runs in self.arms for record in runs.records]
 
     def scores(self) -> pd.DataFrame:
         """A row per score, as `alharness export` writes them."""
-        return scores_frame(self._arms)
+        return scores_frame(self.arms)
 
     def leaderboard(
         self, *, pairs: bool = False, across: Across | None = None, **view: Unpack[ViewOptions]
@@ -87,18 +87,15 @@ class Results:
 
     def plot(self, path: str | Path | None = None, **view: Unpack[ViewOptions]) -> Figure:
         """The learning curves, which are also saved if a path (.png, .svg, .pdf) is given."""
-        from alharness.results.curves import as_file, draw
+        from alharness.results.curves import draw
 
-        figure = draw(self._contests(view))
-        if path is not None:
-            write_atomically(Path(path), as_file(figure, Path(path).suffix.lstrip(".") or "png"))
-        return figure
+        return draw(self._contests(view)).saved(path)
 
     def __repr__(self) -> str:
         return self.render().rstrip()
 
     def _contests(self, view: ViewOptions) -> list[Contest]:
-        return contests(self._arms, View(**view))
+        return contests(self.arms, View(**view))
 
     def _comparable(self, view: ViewOptions, pairs: bool, across: Across | None) -> list[Contest]:
         """The contests, if they allow the comparison that is asked for."""

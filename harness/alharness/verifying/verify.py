@@ -8,11 +8,11 @@ import numpy as np
 
 from alharness.loop.replay import Script, replay_run
 from alharness.notices import counted, notice
+from alharness.planning.rebuild import MissingError, Rebuilder, Rebuilt
 from alharness.records import Record, Run
 from alharness.verifying.agreement import Agreement
 from alharness.verifying.books import book_faults
 from alharness.verifying.findings import Finding, Findings
-from alharness.verifying.rebuild import MissingError, Rebuilder, Rebuilt
 from alharness.verifying.sample import everything, sample
 from alharness.verifying.tolerances import Tolerance
 from alharness.workers.local import Workers

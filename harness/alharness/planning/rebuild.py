@@ -38,10 +38,12 @@ class Supplies:
     """What the user names, because a record may not."""
 
     trusted: Sequence[str] = ()
-    datasets: Sequence[str] = ()
+    datasets: Sequence[object] = ()
     generated: str | None = None
     text_column: str | None = None
     label_column: str | None = None
+    objects: Sequence[tuple[Kind, object]] = ()
+    """Plugins that were given to `bench` in Python, as it took them."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Rebuilder:
     def __post_init__(self) -> None:
         self._given = [self._load(source) for source in self.supplies.datasets]
         self._trusted = [choice for text in self.supplies.trusted for choice in self._trust(text)]
+        self._trusted += [choose(self.registry, *each) for each in self.supplies.objects]
         self._corpora: dict[str, list[Corpus] | MissingError] = {}
         self._testbeds: dict[tuple[str, ...], Testbed] = {}
 
@@ -189,7 +192,7 @@ class Rebuilder:
                     found.append(self._load(path))
         return found
 
-    def _load(self, source: str | Path) -> Corpus:
+    def _load(self, source: object) -> Corpus:
         columns = self.supplies.text_column, self.supplies.label_column
         return load_corpus(self.registry, source, None, *columns)
 

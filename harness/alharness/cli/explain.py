@@ -1,0 +1,57 @@
+"""`alharness explain`."""
+
+from typing import Any
+
+import click
+
+from alharness.cli import options
+from alharness.cli.output import echo_data
+
+
+@click.command()
+@options.folder
+@click.option(
+    "--arm", "arms", multiple=True, metavar="ARM", help="Only this arm, as printed. Repeats."
+)
+@options.baseline
+@options.metric
+@click.option("--seeds", default=3, metavar="N", help="Last models to train again, per arm. [3]")
+@click.option("--format", type=click.Choice(["table", "markdown"]), default="table")
+@options.plot
+@options.supplies
+@options.jobs
+@options.device
+def explain(
+    folder: str,
+    arms: tuple[str, ...],
+    baseline: str | None,
+    metric: str | None,
+    seeds: int,
+    format: str,
+    plot: str | None,
+    plugins: tuple[str, ...],
+    jobs: int | None,
+    device: Any,
+    **supplies: Any,
+) -> None:
+    """Say what each arm did differently from the baseline.
+
+    It shows the classes and lengths that an arm bought, each class's F1, calibration, and a few
+    of its texts. Records hold no text, so it finds the data as verify does.
+    """
+    from alharness.workers.machines import Machines
+
+    # Workers start first, so that their imports overlap with this process's.
+    with Machines(jobs, device).workers() as workers:
+        from alharness.explaining.entry import explanation_of
+        from alharness.planning.rebuild import Rebuilder, Supplies
+        from alharness.registry.discovery import Registry
+        from alharness.results.contests import View
+        from alharness.results.view import load
+
+        results, view = load(folder), View(baseline=baseline, metric=metric)
+        rebuilder = Rebuilder(Registry(plugins), Supplies(**supplies))
+        explanation = explanation_of(results, rebuilder, workers, view, arms, seeds)
+    echo_data(explanation.render(format))
+    if plot:
+        explanation.plot(plot)

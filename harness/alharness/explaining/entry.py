@@ -1,0 +1,117 @@
+"""`alharness.explain` and `alharness.picks`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from alharness.errors import UsageError
+from alharness.explaining.evidence import SEEDS, Gatherer
+from alharness.explaining.explanation import Explanation
+from alharness.explaining.purchases import purchases_of
+from alharness.planning.rebuild import MissingError, Rebuilder, Supplies
+from alharness.planning.request import listed_choices
+from alharness.registry.discovery import Registry
+from alharness.results.contests import View, arm_named, by_setting, contests
+from alharness.results.view import Results, ViewOptions, load
+from alharness.workers.devices import Device
+from alharness.workers.local import Workers
+from alharness.workers.machines import Machines
+
+
+def explain(
+    results: Results | str | Path = "results",
+    *,
+    arm: str | Sequence[str] = (),
+    seeds: int = SEEDS,
+    dataset: object = None,
+    model: object = None,
+    augmenter: object = None,
+    policy: object = None,
+    plugin: str | Path | Iterable[str | Path] = (),
+    generated: str | Path | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    jobs: int | None = None,
+    device: Device = "auto",
+    **view: Unpack[ViewOptions],
+) -> Explanation:
+    """Say what each arm did differently from the baseline, as `alharness explain` does.
+
+    Records hold no text and no code. So pass what `bench` was given as `dataset`, `model`,
+    `augmenter` or `policy`, unless it goes by a registered name. `arm` narrows it to some arms,
+    and `seeds` says how many of each arm's last models are trained again.
+    """
+    plugins: dict[Any, object] = {"model": model, "augmenter": augmenter, "policy": policy}
+    objects = [(kind, each) for kind, given in plugins.items() for each in listed_choices(given)]
+    rebuilder = _rebuilder(plugin, dataset, generated, text_column, label_column, objects)
+    arms = [arm] if isinstance(arm, str) else arm
+    with Machines(jobs, device).workers() as workers:
+        return explanation_of(_loaded(results), rebuilder, workers, View(**view), arms, seeds)
+
+
+def picks(
+    results: Results | str | Path = "results",
+    *,
+    dataset: object = None,
+    plugin: str | Path | Iterable[str | Path] = (),
+    generated: str | Path | None = None,
+    text_column: str | None = None,
+    label_column: str | None = None,
+) -> pd.DataFrame:
+    """A row per pick, with its text and label, as `alharness export --picks` writes them."""
+    rebuilder = _rebuilder(plugin, dataset, generated, text_column, label_column)
+    return picks_frame(_loaded(results), rebuilder)
+
+
+def explanation_of(
+    results: Results,
+    rebuilder: Rebuilder,
+    workers: Workers,
+    view: View,
+    arms: Sequence[str] = (),
+    seeds: int = SEEDS,
+) -> Explanation:
+    if seeds < 0:
+        raise UsageError(f"--seeds must be 0 or more, not {seeds}.")
+    labels = {arm_named(name, results.arms) for name in arms}
+    # A protocol's first metric is the one that it is judged by.
+    main = {contest.setting: contest for contest in contests(results.arms, view)[::-1]}
+    return Explanation(Gatherer(rebuilder, labels, seeds).gather([*main.values()][::-1], workers))
+
+
+def picks_frame(results: Results, rebuilder: Rebuilder) -> pd.DataFrame:
+    parts = []
+    for setting, group in by_setting(results.arms).items():
+        try:
+            splitter = rebuilder.testbed(group[0].arm).splitter
+        except MissingError as error:
+            raise UsageError(f"The picks cannot be given their texts: {error}.") from None
+        for runs in group:
+            rows, names = purchases_of(runs, splitter), asdict(setting) | runs.arm.plugins
+            parts.append(rows.assign(**names).astype({"label": str})[[*names, *rows]])
+    return pd.concat(parts, ignore_index=True)
+
+
+def _loaded(results: Results | str | Path) -> Results:
+    return results if isinstance(results, Results) else load(results)
+
+
+def _rebuilder(
+    plugin: str | Path | Iterable[str | Path],
+    dataset: object,
+    generated: str | Path | None,
+    text_column: str | None,
+    label_column: str | None,
+    objects: Sequence[tuple[Any, object]] = (),
+) -> Rebuilder:
+    supplies = Supplies(
+        datasets=listed_choices(dataset),
+        generated=None if generated is None else str(generated),
+        text_column=text_column,
+        label_column=label_column,
+        objects=objects,
+    )
+    return Rebuilder(Registry([plugin] if isinstance(plugin, str | Path) else plugin), supplies)

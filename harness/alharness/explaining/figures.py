@@ -1,0 +1,100 @@
+"""The picture of what each arm bought, and of how its model behaves."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from alharness.explaining import frames
+from alharness.explaining.differences import f1_gaps
+from alharness.explaining.evidence import Evidence
+from alharness.explaining.profile import Profile
+from alharness.explaining.tables import most_different
+from alharness.results.curves import Picture, add_legend, legend_names, styles_in_turn, wrapped
+
+Looks = Mapping[Profile, dict[str, Any]]
+
+
+def draw(evidence: Sequence[Evidence]) -> Picture:
+    """For each contest, two panels of what was bought, and two of the models that came of it."""
+    heights = [8.0 if any(p.refits for p in each.profiles) else 4.4 for each in evidence]
+    figure = Picture(figsize=(11, sum(heights)), dpi=100, layout="constrained")
+    parts = figure.subfigures(len(evidence), squeeze=False, height_ratios=heights)
+    for part, each in zip(parts[:, 0], evidence, strict=True):
+        _draw_contest(part, each)
+    return figure
+
+
+def _draw_contest(figure: SubFigure, evidence: Evidence) -> None:
+    contest = evidence.contest
+    styles = styles_in_turn(contest, sorted(each.arm.label for each in contest.contenders))
+    looks = {
+        profile: {"color": style.colour, "marker": style.marker, "ls": style.dash, "ms": 5}
+        for profile in evidence.profiles[::-1]
+        for style in [styles[profile.contender]]
+    }
+    panels = [_class_shares, _lengths]
+    if any(profile.refits for profile in looks):
+        panels += [_class_f1, _reliability]
+    for place, panel in enumerate(panels, 1):
+        axes = figure.add_subplot(len(panels) // 2, 2, place)
+        panel(axes, evidence, looks)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    figure.suptitle(wrapped(contest.title, 90), x=0.01, ha="left", parse_math=False)
+    lines = [Line2D([], [], **looks[profile]) for profile in evidence.profiles]
+    names = legend_names(profile.contender for profile in evidence.profiles)
+    add_legend(figure, lines, names, loc="outside lower center", ncols=4, frameon=False)
+
+
+def _class_shares(axes: Axes, evidence: Evidence, looks: Looks) -> None:
+    """Of the class whose count parts most from the baseline's."""
+    counts = pd.DataFrame([profile.class_counts.mean() for profile in evidence.profiles]) + 1
+    name = str((counts.max() / counts.min()).idxmax())
+    for profile, look in looks.items():
+        shares = frames.classes(evidence, profile)
+        shares = shares[shares.label == name]
+        axes.plot(shares["round"], shares.share, **look)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _by_round(axes, f'Share of "{name}" among the texts bought')
+
+
+def _lengths(axes: Axes, evidence: Evidence, looks: Looks) -> None:
+    for profile, look in looks.items():
+        lengths = frames.lengths(evidence, profile)
+        axes.plot(lengths["round"], lengths.mean_words, **look)
+    _by_round(axes, "Words per text bought")
+
+
+def _by_round(axes: Axes, title: str) -> None:
+    axes.set_title(wrapped(title, 60), loc="left", fontsize=10, parse_math=False)
+    axes.set_xlabel("round")
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _class_f1(axes: Axes, evidence: Evidence, looks: Looks) -> None:
+    gaps = {profile: f1_gaps(profile, evidence.baseline).mean() for profile in evidence.rivals}
+    shown = most_different(pd.DataFrame(gaps.values()).abs().max().fillna(0))
+    places = np.arange(len(shown))
+    offsets = np.linspace(-0.4, 0.4, len(gaps) + 2)[1:-1]
+    for (profile, gap), offset in zip(gaps.items(), offsets, strict=True):
+        axes.plot(gap[shown], places + offset, **looks[profile] | {"ls": "", "ms": 7})
+    axes.axvline(0, **looks[evidence.baseline] | {"marker": ""})
+    axes.set_yticks(places, [wrapped(name, 22) for name in shown], parse_math=False)
+    axes.invert_yaxis()
+    axes.set_title("Each class's F1, less the baseline's", loc="left", fontsize=10)
+
+
+def _reliability(axes: Axes, _: Evidence, looks: Looks) -> None:
+    axes.axline((1, 1), slope=1, color="#999999", linewidth=1)
+    for profile in (each for each in looks if each.refits):
+        bins = profile.reliability.query("share >= 0.01")  # A few texts say little.
+        axes.plot(bins.confidence, bins.accuracy, **looks[profile])
+    axes.set(xlabel="confidence", ylabel="accuracy")
+    axes.set_title("Calibration: on the grey line, as right as sure", loc="left", fontsize=10)

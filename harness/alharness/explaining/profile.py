@@ -1,0 +1,124 @@
+"""What one arm bought and how its last model behaves, as figures per seed."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from alharness.api import Floats
+from alharness.explaining.refit import EXAMPLES, FreeLabels, Refit, Specimen, Variants, spread
+from alharness.results.contests import Contender
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    contender: Contender
+    bought: pd.DataFrame
+    """Its purchases, with the number of `words` in each text."""
+    refits: dict[int, Refit]
+    """By seed. Empty where its model could not be trained again."""
+
+    @property
+    def label(self) -> str:
+        return self.contender.arm.label
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.bought.label.cat.categories)
+
+    @cached_property
+    def class_counts(self) -> pd.DataFrame:
+        """A row per seed, a column per class."""
+        return self.bought.groupby(["seed", "label"], observed=False).size().unstack()
+
+    @cached_property
+    def lengths(self) -> "pd.Series[float]":
+        """The mean number of words, by seed."""
+        return self.bought.groupby("seed").words.mean()
+
+    def overlap(self, other: "Profile") -> float:
+        """The share of its picks that the other made too. A start that they share is left out."""
+        shares_start = self.contender.arm.first == other.contender.arm.first
+        mine, theirs = (each._picks[int(shares_start)] for each in (self, other))
+        seeds = mine.keys() & theirs.keys()
+        shares = [len(mine[seed] & theirs[seed]) / len(mine[seed]) for seed in seeds]
+        return float(np.mean(shares)) if shares else np.nan
+
+    @cached_property
+    def class_scores(self) -> dict[str, pd.DataFrame]:
+        """Precision, recall and F1, each with a row per seed. NaN for a class that is not tested."""
+        size = len(self.classes)
+        counts = np.array([each.confusion for each in self.refits.values()]).reshape(-1, size, size)
+        hits, actual, claimed = counts.diagonal(0, 1, 2), counts.sum(axis=2), counts.sum(axis=1)
+        tested = np.where(actual > 0, actual, np.nan)
+        scores = {
+            "precision": hits / np.where(claimed > 0, claimed, np.nan),
+            "recall": hits / tested,
+            "f1": 2 * hits / (tested + claimed),
+        }
+        return {k: pd.DataFrame(v, list(self.refits), self.classes) for k, v in scores.items()}
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """The test texts of a run, by true class (rows) and predicted class."""
+        counts = np.mean([each.confusion for each in self.refits.values()], axis=0)
+        return pd.DataFrame(counts, self.classes, self.classes)
+
+    @cached_property
+    def calibration(self) -> pd.DataFrame:
+        """By seed. The error is the mean gap between confidence and accuracy over the bins."""
+
+        def summary(bins: Floats) -> Floats:
+            texts, confidence, right = bins.T
+            totals = confidence.sum(), right.sum(), abs(confidence - right).sum()
+            return np.array(totals) / texts.sum()
+
+        rows = [summary(each.calibration) for each in self.refits.values()]
+        return pd.DataFrame(rows, list(self.refits), ["confidence", "accuracy", "error"], float)
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        """A row per bin that holds test texts, over all seeds."""
+        bins = np.sum([each.calibration for each in self.refits.values()], axis=0)
+        texts, confidence, right = bins[bins[:, 0] > 0].T
+        columns = {"confidence": confidence / texts, "accuracy": right / texts}
+        return pd.DataFrame(columns | {"share": texts / texts.sum()})
+
+    @cached_property
+    def variants(self) -> Variants | None:
+        found = [each.variants for each in self.refits.values() if each.variants.words]
+        if not found:
+            return None
+        return Variants(
+            per_text=float(np.mean([each.per_text for each in found])),
+            added=sum((each.added for each in found), Counter()),
+            lost=sum(each.lost for each in found),
+            words=sum(each.words for each in found),
+        )
+
+    @cached_property
+    def free_labels(self) -> FreeLabels | None:
+        """Summed over the seeds."""
+        found = [each.free_labels for each in self.refits.values()]
+        total = FreeLabels(sum(each.given for each in found), sum(each.right for each in found))
+        return total if total.given else None
+
+    @property
+    def specimens(self) -> list[Specimen]:
+        """From its first seed: picks from all along the run, and what its augmenter added."""
+        run = self.bought[self.bought.seed == self.bought.seed.min()]
+        chosen = run[(run["round"] > 0) | (run["round"].max() == 0)]
+        rows = list(zip(chosen.source, chosen.label, chosen.text, strict=True))
+        picks = [Specimen(*row) for row in spread(rows, EXAMPLES)]
+        return picks + (self.refits[min(self.refits)].specimens if self.refits else [])
+
+    @cached_property
+    def _picks(self) -> list[dict[object, set[int]]]:
+        """The ids by seed: from round 0 on, and from round 1 on."""
+        picked = self.bought[self.bought.source == "picked"]
+        return [
+            {seed: set(ids) for seed, ids in picked[picked["round"] >= first].groupby("seed").id}
+            for first in (0, 1)
+        ]

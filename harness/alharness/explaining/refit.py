@@ -1,0 +1,132 @@
+"""Trains a run's last model again, through the loop, to see what its record does not hold."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from alharness.api import Extra, Floats, Integers
+from alharness.data.split import Split
+from alharness.loop.ledger import Example, Ledger
+from alharness.loop.simulation import Setup, Simulation
+from alharness.records import Checkpoint, Round, Run
+from alharness.text import words
+
+T = TypeVar("T")
+
+BINS = 10
+EXAMPLES = 3
+_TEXTS_COMPARED = 200
+_VARIANTS_COMPARED = 4
+
+
+class Specimen(NamedTuple):
+    """A text to show."""
+
+    kind: str
+    label: str
+    text: str
+    original: str | None = None
+    """Of a variant."""
+    true_label: str | None = None
+    """Of a text with a free label."""
+
+
+@dataclass(frozen=True)
+class Variants:
+    """How variants differ from their originals, in a sample of both."""
+
+    per_text: float
+    added: Counter[str]
+    """The words that a variant has and its original lacks."""
+    lost: int
+    words: int
+    """In the originals, counted once for each variant."""
+
+
+@dataclass(frozen=True)
+class FreeLabels:
+    """Texts of the pool that an augmenter labelled without paying."""
+
+    given: int
+    right: int
+
+
+@dataclass(frozen=True)
+class Refit:
+    confusion: Integers
+    """Test texts by true class (rows) and predicted class."""
+    calibration: Floats
+    """A row per tenth of confidence: its test texts, their summed confidence, and those right."""
+    variants: Variants
+    free_labels: FreeLabels
+    specimens: list[Specimen]
+
+
+def refit(
+    setup: Setup, rounds: Sequence[Round], run: Run, split: Split, _: Checkpoint
+) -> Iterator[Refit]:
+    """As a worker's task. It buys what the record bought, so no sampler is asked."""
+    simulation = Simulation(setup, split, run.seed)
+    for round_ in rounds:
+        simulation.buy(round_)
+    learner, truth, classes = simulation.learner, split.test.labels, len(split.classes)
+    probabilities = learner.classifier().predict_proba(split.test.texts)
+    predicted = probabilities.argmax(axis=1)
+    free = _free_labels(learner.extra, learner.ledger, split)
+    yield Refit(
+        confusion=np.bincount(truth * classes + predicted, minlength=classes**2).reshape(
+            classes, -1
+        ),
+        calibration=_calibration(probabilities.max(axis=1), predicted == truth),
+        variants=_variants(learner.training_set),
+        free_labels=FreeLabels(len(free), sum(e.label == e.true_label for e in free)),
+        specimens=[*_some_variants(learner.training_set, split), *spread(free, EXAMPLES)],
+    )
+
+
+def spread(items: Sequence[T], count: int) -> Sequence[T]:
+    """At most that many, from all along the sequence."""
+    return items[:: max(len(items) // count, 1)][:count]
+
+
+def _calibration(confidence: Floats, is_right: np.ndarray) -> Floats:
+    bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
+    return np.column_stack([np.bincount(bins, w, BINS) for w in (None, confidence, is_right)])
+
+
+def _variants(examples: Sequence[Example]) -> Variants:
+    added: Counter[str] = Counter()
+    lost = total = 0
+    for example in spread([each for each in examples if each.variants], _TEXTS_COMPARED):
+        original = Counter(words(example.text))
+        for variant in spread(example.variants, _VARIANTS_COMPARED):
+            changed = Counter(words(variant))
+            added += changed - original
+            lost += (original - changed).total()
+            total += original.total()
+    per_text = sum(len(example.variants) for example in examples) / len(examples)
+    return Variants(per_text, added, lost, total)
+
+
+def _some_variants(examples: Sequence[Example], split: Split) -> list[Specimen]:
+    """Of short texts, in which a reader can spot the change."""
+    varied = [each for each in examples if set(each.variants) - {each.text}]
+    short = sorted(varied, key=lambda each: len(each.text))[: (len(varied) + 1) // 2]
+    return [
+        Specimen("variant", split.classes[each.label], each.variants[0], each.text)
+        for each in spread(short[::-1], EXAMPLES)
+    ]
+
+
+def _free_labels(extra: Extra, ledger: Ledger, split: Split) -> list[Specimen]:
+    pool, classes = split.pool, split.classes
+    unpaid = ledger.unlabelled.tolist() if len(extra.texts) else []
+    truth = {pool.texts[place]: pool.labels[place] for place in unpaid}
+    return [
+        Specimen("free label", classes[label], text, true_label=classes[truth[text]])
+        for text, label in zip(extra.texts, np.asarray(extra.labels).tolist(), strict=True)
+        if text in truth
+    ]

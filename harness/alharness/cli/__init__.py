@@ -7,6 +7,7 @@ import click
 
 from alharness.cli.augment import augment
 from alharness.cli.bench import bench
+from alharness.cli.data import data
 from alharness.cli.explain import explain
 from alharness.cli.export import export
 from alharness.cli.label import label
@@ -25,6 +26,7 @@ INTERRUPTED = 130
 @click.group(
     commands=[
         bench,
+        data,
         leaderboard,
         explain,
         export,

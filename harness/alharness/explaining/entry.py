@@ -32,7 +32,7 @@ def explain(
     policy: object = None,
     plugin: str | Path | Iterable[str | Path] = (),
     generated: str | Path | None = None,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
     label_column: str | None = None,
     jobs: int | None = None,
     device: Device = "auto",
@@ -58,7 +58,7 @@ def picks(
     dataset: object = None,
     plugin: str | Path | Iterable[str | Path] = (),
     generated: str | Path | None = None,
-    text_column: str | None = None,
+    text_column: str | Sequence[str] | None = None,
     label_column: str | None = None,
 ) -> pd.DataFrame:
     """A row per pick, with its text and label, as `alharness export --picks` writes them."""
@@ -103,7 +103,7 @@ def _rebuilder(
     plugin: str | Path | Iterable[str | Path],
     dataset: object,
     generated: str | Path | None,
-    text_column: str | None,
+    text_column: str | Sequence[str] | None,
     label_column: str | None,
     objects: Sequence[tuple[Any, object]] = (),
 ) -> Rebuilder:

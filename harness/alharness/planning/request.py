@@ -25,7 +25,7 @@ class Request:
     baselines: bool = True
     ceiling: bool = False
     generated: str | Path | None = None
-    text_column: str | None = None
+    text_column: str | Sequence[str] | None = None
     label_column: str | None = None
 
 

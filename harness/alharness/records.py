@@ -46,6 +46,18 @@ class Component(_Frozen):
     """Whether this model counts every row in full, so that copies alone can help it."""
     is_placebo: bool = False
     """Whether this augmenter adds nothing new."""
+    extras: tuple[str, ...] = ()
+    """The optional parts of alharness that it needs installed."""
+
+
+class DataOrigin(_Frozen):
+    """How a user's own data was read. It is no part of an arm's identity."""
+
+    file: str | None = None
+    """The file's or folder's name without its path, or `hf:NAME`. None for data from Python."""
+    text_columns: tuple[str, ...] = ()
+    label_column: str | None = None
+    """The columns that the user chose, where they were not left to the reader."""
 
 
 class DataSummary(_Frozen):
@@ -54,6 +66,13 @@ class DataSummary(_Frozen):
     classes: int
     pool: int
     test: int
+    origin: DataOrigin | None = None
+    """None for a data set that a plugin offers by name."""
+
+    @property
+    def content(self) -> tuple[str, int, int, int]:
+        """What is the same for the same data, whatever it is called and wherever it lay."""
+        return self.fingerprint, self.classes, self.pool, self.test
 
 
 class ProtocolSummary(_Frozen):

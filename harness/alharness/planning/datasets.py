@@ -1,5 +1,6 @@
 """Finds the data set that a user chose: a plugin's name, a file, a DataFrame or an object."""
 
+import os
 from pathlib import Path
 from typing import Unpack
 
@@ -8,6 +9,7 @@ import pandas as pd
 from alharness.data.clean import Corpus, clean
 from alharness.data.read import Hints, from_frame, read
 from alharness.errors import UsageError, suggest
+from alharness.records import DataOrigin
 from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Registry
 
@@ -22,13 +24,11 @@ def load_frame(
     registry: Registry, source: object, name: str | None = None, **hints: Unpack[Hints]
 ) -> tuple[pd.DataFrame, str]:
     """Each row's text, label and part, and the data set's name."""
-    offered = registry.offers("dataset")
     if isinstance(source, pd.DataFrame):
         return from_frame(source, **hints), name or "dataframe"
-    if isinstance(source, Path) or (
-        isinstance(source, str) and source.split(":")[0] not in offered
-    ):
-        path = Path(source).expanduser()
+    if _is_location(registry, source):
+        offered = registry.offers("dataset")
+        path = Path(str(source)).expanduser()
         if not path.exists() and not any(mark in str(source) for mark in ":./\\"):
             raise UsageError(
                 f"There is no data set or file {source!r}. {suggest(str(source), offered)}"
@@ -36,6 +36,26 @@ def load_frame(
         return read(str(source), **hints), name or name_of(str(source))
     choice = choose(registry, "dataset", source, name=name)
     return _frame_of(choice, hints.get("positive")), choice.component.label
+
+
+def origin_of(registry: Registry, source: object, hints: Hints) -> DataOrigin | None:
+    """What records need to say of a user's own data, so that a page can give its command."""
+    if not _is_location(registry, source):
+        return None if isinstance(source, str) else DataOrigin()
+    place = str(source).removeprefix("hf:")
+    path, texts = Path(place).expanduser(), hints.get("text_column") or ()
+    scheme = str(source).removesuffix(place)
+    return DataOrigin(
+        file=scheme + (Path(os.path.normpath(path.absolute())).name if path.exists() else place),
+        text_columns=(texts,) if isinstance(texts, str) else tuple(texts),
+        label_column=hints.get("label_column"),
+    )
+
+
+def _is_location(registry: Registry, source: object) -> bool:
+    """Whether it names a file, a folder or an `hf:` data set."""
+    is_text = isinstance(source, str) and source.split(":")[0] not in registry.offers("dataset")
+    return is_text or isinstance(source, Path)
 
 
 def corpus_of(choice: Choice, positive: str | None = None) -> Corpus:

@@ -1,7 +1,7 @@
 """Turns a request into the list of runs, and finds every mistake before any of them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from alharness.data.clean import Corpus
@@ -12,7 +12,7 @@ from alharness.loop.examiner import OPTIONAL_METRICS, Scoring
 from alharness.loop.learner import LOOP_VERSION
 from alharness.loop.simulation import Setup
 from alharness.loop.start import check_can_start
-from alharness.planning.datasets import load_corpus
+from alharness.planning.datasets import load_corpus, origin_of
 from alharness.planning.lineup import Lineup
 from alharness.planning.protocol import Protocol, load_protocol
 from alharness.planning.request import Request, named
@@ -64,9 +64,11 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     columns = Hints(text_column=request.text_column, label_column=request.label_column)
     for name, source in datasets:
         load = cache(partial(load_corpus, registry, source, name, **columns))
+        origin = {"origin": origin_of(registry, source, columns)}
         for (title, protocol), lineup in zip(protocols, lineups, strict=True):
             corpus = load(positive=protocol.positive)
             testbed = _testbed(protocol, corpus, lineup.choices["first"], request)
+            testbed = replace(testbed, data=testbed.data.model_copy(update=origin))
             plan.notices += [line for line in testbed.notices if line not in plan.notices]
             for planned in _arms(registry, title, protocol, lineup, testbed):
                 arms[planned.arm.identity] = planned

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from alharness.errors import UsageError, check_name, suggest, summarise
+from alharness.extras import watching_extras
 from alharness.records import Component
 from alharness.registry import parameters
 from alharness.registry.discovery import Kind, Offer, Origin, Registry
@@ -129,7 +130,7 @@ def from_offer(registry: Registry, offer: Offer, values: Mapping[str, object]) -
                 raise UsageError(f"{title}: {key} {error}, not {values[key]!r}.") from None
     build = partial(offer.target, **{key: arguments[key] for key in values})
     try:
-        with watching_make() as made:
+        with watching_make() as made, watching_extras() as extras:
             plugin = build()
     except Exception as error:
         reason = str(error) if isinstance(error, ValueError) else summarise(error)
@@ -137,7 +138,8 @@ def from_offer(registry: Registry, offer: Offer, values: Mapping[str, object]) -
     if missing := _missing_methods(offer.kind, plugin):
         raise UsageError(f"{title} has no method {missing[0]}.")
     wrapped = [choice.identity for choice in made.values()]
-    return Choice(offer.kind, build, identify(offer, plugin, arguments, shown, wrapped=wrapped))
+    identity = identify(offer, plugin, arguments, shown, wrapped=wrapped, extras=extras)
+    return Choice(offer.kind, build, identity)
 
 
 def _from_object(registry: Registry, kind: Kind, chosen: object) -> Choice:

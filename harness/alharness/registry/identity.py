@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ def identify(
     *,
     wrapped: Sequence[Identity] = (),
     objects: Sequence[object] = (),
+    extras: Iterable[str] = (),
 ) -> Identity:
     """`objects` are for a plugin that was not made from `arguments`, but handed in as it is.
 
@@ -67,6 +68,7 @@ def identify(
         weights_digest=weights,
         ignores_weights=offer.kind == "model" and ignores_weights(plugin),
         is_placebo=bool(getattr(plugin, "is_placebo", False)),
+        extras=tuple(sorted(set(extras).union(*(each.component.extras for each in wrapped)))),
     )
     own_files = code.own_files.union(*(each.own_files for each in wrapped))
     is_settled = not own_files and not objects and offer.origin.distribution is not None

@@ -1,8 +1,7 @@
 """Groups arms into contests: those that may be compared, on one metric."""
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
@@ -12,11 +11,15 @@ import numpy as np
 from alharness.api import Floats
 from alharness.errors import AlharnessError, UsageError, check_name, suggest
 from alharness.notices import notice
-from alharness.records import Arm, ProtocolSummary, Round, digest
+from alharness.records import Arm, ProtocolSummary, digest
+from alharness.results.scoresheet import check_same_rules
 from alharness.results.statistics import area_under, mean_reach
 from alharness.results.stored import ArmRecords
 
 Test = Literal["welch", "paired"]
+
+_ENOUGH_SEEDS = 5
+"""An arm with fewer is not ranked beside arms that have more."""
 
 _METRIC_NAMES = {
     "f1": "F1",
@@ -69,39 +72,37 @@ class Contender:
     @property
     def band(self) -> tuple[Floats, Floats, Floats]:
         """The mean curve, and the lower and upper end of its 95% interval."""
-        mean, reach = self.curves.mean(axis=0), mean_reach(self.curves)
+        mean, reach = self.curves.mean(axis=0), mean_reach(self.curves) * self.has_band
         low, high = mean - reach, mean + reach
         is_share = ((self.curves >= 0) & (self.curves <= 1)).all()
         return (mean, low.clip(0, 1), high.clip(0, 1)) if is_share else (mean, low, high)
 
-    @cached_property
+    @property
+    def has_band(self) -> bool:
+        """The interval of two samples is so wide that it would flatten every curve beside it."""
+        return len(self.samples) > 2
+
+    @property
+    def is_control(self) -> bool:
+        """Whether it is there to test other arms by, and no method that anyone would use."""
+        return self.arm.copies or self.arm.augmenter.is_placebo
+
+    @property
     def gains_from_copies(self) -> bool:
         """Whether it trained on more rows than it bought, with a model that counts each in full."""
-        rounds = (round_ for record in self.runs.records for round_ in record.rounds)
-        return self.arm.model.ignores_weights and any(round_.augmented for round_ in rounds)
+        return self.arm.model.ignores_weights and self.runs.sheet.varied_share > 0
 
-    @cached_property
+    @property
     def labels(self) -> Floats:
-        """The mean number of labelled texts at each budget."""
-        return self._per_budget(lambda round_: round_.labels) / max(len(self.runs.records), 1)
+        return self.runs.sheet.labels
 
-    @cached_property
+    @property
     def seconds(self) -> float:
-        """What a run took, on average."""
-        runs = self.runs.records
-        total = sum(sum(round_.seconds.values()) for record in runs for round_ in record.rounds)
-        return total / len(runs) if runs else math.nan
+        return self.runs.sheet.seconds
 
-    @cached_property
+    @property
     def collapsed_runs(self) -> Floats:
-        """At each budget, how many runs had a model that predicted a single class."""
-        return self._per_budget(lambda round_: any(e.collapsed for e in round_.evaluations))
-
-    def _per_budget(self, count: Callable[[Round], int]) -> Floats:
-        totals = np.zeros(len(self.arm.protocol.budgets))
-        for record in self.runs.records:
-            totals += [count(round_) if round_ else 0 for round_ in record.at_budgets()]
-        return totals
+        return self.runs.sheet.collapsed_runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,7 @@ class Contest:
     setting: Setting
     metric: str
     contenders: list[Contender]
-    """The largest area under the curve first."""
+    """The largest area under the curve first, and those that are short of seeds last."""
     over_restarts: bool
     view: View = View()
 
@@ -141,7 +142,22 @@ class Contest:
     def copies_for(self, contender: Contender) -> Contender | None:
         """The arm that trained on an exact copy in the place of each of this one's variants."""
         wanted = contender.arm.model_copy(update={"copies": True}).plugins
-        return next((each for each in self.contenders if each.arm.plugins == wanted), None)
+        return self.made_of(wanted)
+
+    def made_of(self, plugins: dict[str, str]) -> Contender | None:
+        return self._by_plugins.get(frozenset(plugins.items()))
+
+    @cached_property
+    def _by_plugins(self) -> dict[frozenset[tuple[str, str]], Contender]:
+        return {frozenset(each.arm.plugins.items()): each for each in self.contenders}
+
+    @cached_property
+    def seeds_to_rank(self) -> int:
+        return _seeds_to_rank(self.contenders)
+
+    def is_short_of_seeds(self, contender: Contender) -> bool:
+        """Whether luck may decide its place among the others."""
+        return len(contender.samples) < self.seeds_to_rank
 
     @property
     def scope(self) -> str:
@@ -195,7 +211,7 @@ def contests(arms: Sequence[ArmRecords], view: View | None = None) -> list[Conte
             notice(f"Left out, for lack of {view.metric}: {setting.model} on {setting.dataset}.")
             continue
         for metric in [view.metric] if view.metric else protocol.metrics:
-            contenders = _ranked(_contender(runs, metric, over_restarts) for runs in group)
+            contenders = _ranked([_contender(runs, metric, over_restarts) for runs in group])
             found.append(Contest(setting, metric, contenders, over_restarts, view))
     return found
 
@@ -220,18 +236,21 @@ def _protocol_name(protocol: ProtocolSummary, redrawn: set[str]) -> str:
 def _viewed_alike(group: Sequence[ArmRecords]) -> list[ArmRecords]:
     """With the metrics and the baseline that were last asked for."""
     latest = max(group, key=lambda runs: runs.asked_at).arm
-    rules = latest.protocol.budgets, latest.protocol.settings
-    for arm in (arm for runs in group for arm in (runs.arm, *(r.run.arm for r in runs.records))):
-        if (arm.protocol.budgets, arm.protocol.settings) != rules:  # So a record was edited.
-            raise AlharnessError(f"The records of {arm} and of {latest} state different rules.")
+    for runs in group:
+        check_same_rules(runs.arm, latest)
     if missing := set(latest.protocol.metrics) - _stored_metrics(group):
         raise AlharnessError(f"Some records beside those of {latest} lack {missing.pop()}.")
     alike = {"protocol": latest.protocol}
-    return [replace(runs, arm=runs.arm.model_copy(update=alike)) for runs in group]
+    return [
+        runs
+        if runs.arm.protocol == latest.protocol
+        else replace(runs, arm=runs.arm.model_copy(update=alike))
+        for runs in group
+    ]
 
 
 def _stored_metrics(group: Iterable[ArmRecords]) -> set[str]:
-    stored = [set(r.rounds[-1].evaluations[0].scores) for runs in group for r in runs.records]
+    stored = [set(runs.sheet.scores) for runs in group if runs.records]
     return set.intersection(*stored or [{m for runs in group for m in runs.arm.protocol.metrics}])
 
 
@@ -251,27 +270,25 @@ def _checked(view: View, arms: Sequence[ArmRecords]) -> View:
 def _contender(runs: ArmRecords, metric: str, over_restarts: bool) -> Contender:
     if not runs.records:
         return Contender(runs, (), np.empty((0, len(runs.arm.protocol.budgets))))
-    no_model_yet = [0.0] * runs.arm.protocol.restarts
-    by_seed_budget_restart = np.array(
-        [
-            [
-                [e.scores[metric] for e in r.evaluations] if r else no_model_yet
-                for r in record.at_budgets()
-            ]
-            for record in runs.records
-        ]
-    )
+    by_seed_budget_restart = runs.sheet.scores[metric]
     if over_restarts:
         curves = by_seed_budget_restart[0].T
         return Contender(runs, tuple(range(len(curves))), curves)
-    seeds = tuple(record.run.seed for record in runs.records)
-    return Contender(runs, seeds, by_seed_budget_restart.mean(axis=2))
+    return Contender(runs, runs.sheet.seeds, by_seed_budget_restart.mean(axis=2))
 
 
-def _ranked(contenders: Iterable[Contender]) -> list[Contender]:
-    return sorted(
-        contenders, key=lambda e: (-round(e.areas.mean(), 9) if e.samples else 1, tie_break(e.arm))
-    )
+def _ranked(contenders: Sequence[Contender]) -> list[Contender]:
+    enough = _seeds_to_rank(contenders)
+
+    def place(contender: Contender) -> tuple[object, ...]:
+        area = round(float(contender.areas.mean()), 9) if contender.samples else -np.inf
+        return len(contender.samples) < enough, -area, tie_break(contender.arm)
+
+    return sorted(contenders, key=place)
+
+
+def _seeds_to_rank(contenders: Iterable[Contender]) -> int:
+    return min(_ENOUGH_SEEDS, max(len(contender.samples) for contender in contenders))
 
 
 def tie_break(arm: Arm) -> tuple[int, str]:

@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 
 from alharness.notices import printable
 from alharness.results.contests import Contender, Contest
+from alharness.results.fonts import with_fonts
 from alharness.results.styles import BASELINE, Style, style_of
 
 # Publishers refuse Type 3 fonts. Without dates and random ids, the same records give the same file.
@@ -32,7 +33,7 @@ def draw(contests: Sequence[Contest]) -> Figure:
         axes = figure.add_subplot(rows, columns, index + 1)
         lines = draw_curves(axes, contest, styles)
         add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
-    return figure
+    return with_fonts(figure)
 
 
 def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Contender, Style]:
@@ -79,6 +80,6 @@ def wrapped(name: str, width: int) -> str:
 def as_file(figure: Figure, format: str) -> bytes:
     picture = io.BytesIO()
     with warnings.catch_warnings(), matplotlib.rc_context(_SETTINGS):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # No font has it, as was said.
         figure.savefig(picture, format=format, metadata=_UNDATED.get(format))
     return picture.getvalue()

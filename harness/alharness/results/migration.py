@@ -8,6 +8,8 @@ from alharness.records import FORMAT, digest
 
 LOOSE_SUBMISSION = "submission.json"
 """It lay beside its records, where a submission now holds them."""
+_EXTRAS = {"albert": "albert", "sentence": "albert", "mda": "chinese", "skactiveml": "skactiveml"}
+"""Format 1 did not say which of its day's plugins needed one."""
 
 
 def migrated(content: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +26,10 @@ def files_of(submission: Path) -> list[Path]:
 def _migrate_arm(arm: dict[str, Any]) -> None:
     """All its seeds shared one split, and its folder keeps the name that it had."""
     protocol = arm["protocol"]
-    plugins = (arm[role] for role in ("model", "sampler", "augmenter", "policy"))
+    plugins = [arm[role] for role in ("model", "sampler", "augmenter", "policy")]
+    for plugin in plugins:
+        if plugin["name"] in _EXTRAS:
+            plugin["extras"] = [_EXTRAS[plugin["name"]]]
     arm["edition"] = digest(
         [
             *((part["name"], part["fingerprint"]) for part in (arm["dataset"], protocol)),

@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from alharness.api import Floats
-from alharness.records import Arm
+from alharness.records import Arm, digest
 from alharness.results.contests import Contest, tie_break
 from alharness.results.standings import Comparison, against_baseline
 from alharness.results.statistics import ROUNDING
@@ -15,10 +15,12 @@ from alharness.results.statistics import ROUNDING
 
 @dataclass(frozen=True)
 class Place:
+    label: str
+    """The arm's, with `#` and a fingerprint where its plugins' versions differ between data sets."""
     comparisons: dict[str, Comparison]
     """Against the baseline, by data set."""
     mean_rank: float
-    """NaN for an arm that lacks one of the ranked data sets."""
+    """NaN for an arm that is a control, or lacks one of the ranked data sets or its seeds."""
 
     @property
     def arm(self) -> Arm:
@@ -30,6 +32,10 @@ class Place:
         return any(comparison.verdict == "baseline" for comparison in self.comparisons.values())
 
     @property
+    def is_control(self) -> bool:
+        return next(iter(self.comparisons.values())).contender.is_control
+
+    @property
     def tally(self) -> tuple[int, int, int]:
         """Wins, ties and losses. A comparison that could not be tested is none of them."""
         tested = Counter(m.verdict for m in self.comparisons.values() if m.is_tested)
@@ -38,17 +44,25 @@ class Place:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The contests of one model, protocol and metric."""
+    """The contests of one model, protocol, metric and baseline."""
 
     contests: dict[str, Contest]
     """By data set."""
     ranked_on: list[str]
     places: list[Place]
+    names_baseline: bool = False
+    """Whether only its baseline tells it from another ranking."""
+
+    @property
+    def first(self) -> Contest:
+        return next(iter(self.contests.values()))
 
     @property
     def title(self) -> str:
-        first = next(iter(self.contests.values()))
-        return f"{first.setting.model}, protocol {first.setting.protocol}: {first.metric_name}"
+        first = self.first
+        against = f" against {first.baseline_label}" * self.names_baseline
+        setting = f"{first.setting.model}, protocol {first.setting.protocol}"
+        return f"{setting}: {first.metric_name}{against}"
 
 
 def rankings(contests: Sequence[Contest]) -> list[Ranking]:
@@ -56,25 +70,59 @@ def rankings(contests: Sequence[Contest]) -> list[Ranking]:
     groups: defaultdict[tuple[str, ...], dict[str, Contest]] = defaultdict(dict)
     for contest in contests:
         setting = contest.setting
-        groups[setting.model, setting.protocol, contest.metric][setting.dataset] = contest
-    found = [_ranking(group) for group in groups.values()]
+        alike = setting.model, setting.protocol, contest.metric, contest.baseline_label
+        groups[alike][setting.dataset] = contest
+    baselines = Counter(alike[:-1] for alike in groups)
+    found = [
+        replace(ranking_of(group), names_baseline=baselines[alike[:-1]] > 1)
+        for alike, group in groups.items()
+    ]
     return sorted(
         found, key=lambda ranking: -sum(len(place.comparisons) for place in ranking.places)
     )
 
 
-def _ranking(contests: dict[str, Contest]) -> Ranking:
-    comparisons: defaultdict[str, dict[str, Comparison]] = defaultdict(dict)
+def ranking_of(contests: dict[str, Contest]) -> Ranking:
+    comparisons = _by_arm(contests)
+    ranked = {
+        label: fit
+        for label, by_dataset in comparisons.items()
+        if (fit := {dataset: each for dataset, each in by_dataset.items() if _may_rank(each)})
+    }
+    datasets, labels = _common_ground(ranked)
+    areas = np.array([[ranked[a][d].contender.areas.mean() for d in datasets] for a in labels])
+    ranks = {label: _mean_rank(row, areas) for label, row in zip(labels, areas, strict=True)}
+    places = [Place(label, each, ranks.get(label, np.nan)) for label, each in comparisons.items()]
+
+    def order(place: Place) -> tuple[object, ...]:
+        wins, _, losses = place.tally
+        unranked = () if place.label in ranks else (place.label not in ranked, losses - wins)
+        return ranks.get(place.label, np.inf), unranked, tie_break(place.arm)
+
+    return Ranking(contests, datasets, sorted(places, key=order))
+
+
+def _by_arm(contests: Mapping[str, Contest]) -> dict[str, dict[str, Comparison]]:
+    """By label and data set. Two versions of a plugin make two arms."""
+    versions: defaultdict[str, defaultdict[str, dict[str, Comparison]]]
+    versions = defaultdict(lambda: defaultdict(dict))
     for dataset, contest in contests.items():
         for comparison in against_baseline(contest):
             if comparison.contender.samples:
-                comparisons[comparison.contender.arm.label][dataset] = comparison
-    datasets, labels = _common_ground(comparisons)
-    areas = np.array([[comparisons[a][d].contender.areas.mean() for d in datasets] for a in labels])
-    ranks = {label: _mean_rank(row, areas) for label, row in zip(labels, areas, strict=True)}
-    places = [Place(comparisons[label], ranks.get(label, np.nan)) for label in comparisons]
-    places.sort(key=lambda place: (ranks.get(place.arm.label, np.inf), tie_break(place.arm)))
-    return Ranking(contests, datasets, places)
+                arm = comparison.contender.arm
+                version = digest([plugin.fingerprint for plugin in arm.components.values()])
+                versions[arm.label][version][dataset] = comparison
+    return {
+        label if len(by_version) == 1 else f"{label}#{version[:6]}": by_dataset
+        for label, by_version in versions.items()
+        for version, by_dataset in by_version.items()
+    }
+
+
+def _may_rank(comparison: Comparison) -> bool:
+    contender = comparison.contender
+    is_method = not contender.is_control or contender is comparison.other
+    return is_method and not comparison.contest.is_short_of_seeds(contender)
 
 
 def _common_ground(

@@ -4,9 +4,10 @@ import gzip
 import os
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
@@ -60,7 +61,13 @@ def read_all(
 def read_stored(path: Path, kind: type[Stored], **more: object) -> Stored | None:
     """None where there is no such file."""
     try:
-        content = _json_in(path)
+        text = path.read_bytes()
+        if path.suffix == ".gz":
+            text = _unpacked(text)
+            with suppress(ValidationError):  # The slower way below finds the reason.
+                if getattr(stored := kind.model_validate_json(text), "format", None) == FORMAT:
+                    return stored
+        content = from_json(text)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
@@ -81,11 +88,14 @@ def read_stored(path: Path, kind: type[Stored], **more: object) -> Stored | None
         raise DamagedError(f"{where}: {reason}" if where else reason) from None
 
 
-def _json_in(path: Path) -> Any:
-    if path.suffix != ".gz":
-        return from_json(path.read_bytes())
+def unpacked_records(packed: bytes) -> list[Record]:
+    """From the bytes of a submission that has been read before."""
+    return Submission.model_validate_json(_unpacked(packed)).by_seed
+
+
+def _unpacked(packed: bytes) -> bytes:
     unpacker = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
-    unpacked = unpacker.decompress(path.read_bytes(), LARGEST_UNPACKED)
+    unpacked = unpacker.decompress(packed, LARGEST_UNPACKED)
     if unpacker.unconsumed_tail:
         raise DamagedError(f"it unpacks to more than {LARGEST_UNPACKED >> 20} MB")
-    return from_json(unpacked if unpacker.eof else b"")
+    return unpacked if unpacker.eof else b""

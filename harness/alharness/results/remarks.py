@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from alharness.notices import counted, listed
 from alharness.results.contests import Contender, Contest
 from alharness.results.ranking import Ranking
-from alharness.results.standings import Comparison
+from alharness.results.standings import Comparison, winner
 from alharness.results.statistics import POWER
 
 LOW_YIELD = 0.25
@@ -29,9 +29,10 @@ def ranking_rule(ranking: Ranking) -> str:
     tally = "Wins, ties (equivalent, or no evidence) and losses are against the baseline."
     if not ranking.ranked_on:
         return f"{tally} Too few arms share their data sets to be ranked."
-    is_partial = any(math.isnan(place.mean_rank) for place in ranking.places)
-    among = ", among the arms that ran on each of them" * is_partial
-    return f"{tally} Ranks are by AULC on {listed(ranking.ranked_on, 'and')}{among}."
+    rule = f"{tally} Ranks are by AULC on {listed(ranking.ranked_on, 'and')}."
+    if any(math.isnan(place.mean_rank) for place in ranking.places):
+        rule += " A placebo has no rank, nor has an arm that lacks one of those, or its seeds."
+    return rule
 
 
 def caveats(contest: Contest) -> Iterator[str]:
@@ -41,16 +42,21 @@ def caveats(contest: Contest) -> Iterator[str]:
             "the hard ones. It flatters samplers: trust the held-out f1."
         )
     for contender in contest.contenders:
-        if missing := contender.runs.missing_seeds:
+        if not contender.samples:
+            yield f"No run of {contender.arm.label} has finished."
+        elif missing := contender.runs.missing_seeds:
             seeds = f"seed{'s' * (len(missing) > 1)} {', '.join(map(str, missing))}"
             yield f"{contender.arm.label} lacks {seeds}."
+        if contender.samples and contest.is_short_of_seeds(contender):
+            seeds = counted(len(contender.samples), contest.samples_are.removesuffix("s"))
+            yield f"{contender.arm.label} has only {seeds}, so it is listed last."
         if len(collapsed := contender.collapsed_runs.nonzero()[0]):
             first, last = (contest.protocol.spell(contest.budgets[i]) for i in collapsed[[0, -1]])
             where = f"at {first}" if first == last else f"between {first} and {last}"
             runs = counted(int(contender.collapsed_runs.max()), "run")
             runs = runs if first == last else f"up to {runs}"
             yield f"{contender.arm.label} predicted a single class {where}, in {runs}."
-        for ending in sorted({record.ending for record in contender.runs.records} - {"budget"}):
+        for ending in sorted(contender.runs.sheet.endings - {"budget"}):
             supply = "the pool" if ending == "pool" else "the generated examples"
             yield f"{contender.arm.label} used up {supply}, and its last score is carried forward."
     yield from filter(None, map(_low_yield, contest.contenders))
@@ -70,13 +76,14 @@ def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
         )
     tested = [comparison for comparison in rivals if not math.isnan(comparison.area.p_holm)]
     if not tested:
-        return "No evidence: a test needs at least two seeds of each arm, with scores that vary."
+        return "No verdict: a test needs at least two seeds of each arm, with scores that vary."
     name = baseline.arm.label
     padded = [each for each in tested if each.unless_copies and each.verdict != "equivalent"]
     better, worse, equivalent, unclear = (
         [each for each in tested if each.verdict == word and each not in padded]
         for word in ("better", "worse", "equivalent", "no evidence")
     )
+    better.sort(key=lambda each: each.contender.is_control)
     best, also_better = better[:_FEW_ARMS], better[_FEW_ARMS:]
     sentences = [f"{m.contender.arm.label} is better than {name}{_saving(m)}." for m in best]
     if also_better:
@@ -94,7 +101,7 @@ def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
     if unclear:
         which = _listed(unclear, "or", other=bool(sentences))
         sentences.append(f"There is no evidence that {which} differs from {name}.")
-    if untested := [comparison for comparison in rivals if math.isnan(comparison.area.p_holm)]:
+    if untested := [each for each in rivals if each not in tested and each.contender.samples]:
         sentences.append(f"Too few differing seeds to test {_listed(untested, 'or')}.")
     said = re.sub("^(There is|More rows) ", lambda start: start[0].lower(), " ".join(sentences))
     return f"Verdict: {contest.scope.capitalize()}, {said}"
@@ -111,7 +118,9 @@ def headline(contest: Contest, comparisons: Sequence[Comparison]) -> str:
         f"{counts['worse']} worse, {counts['equivalent']} equivalent, and no evidence for "
         f"{counts['no evidence']}."
     )
-    best = next((comparison for comparison in tested if comparison.verdict == "better"), None)
+    if untested := sum(comparison.verdict == "no verdict" for comparison in comparisons):
+        tally += f" There is no verdict for {counted(untested, 'arm')}."
+    best = winner(comparisons)
     return f"{tally} {best.contender.arm.label} leads{_saving(best)}." if best else tally
 
 
@@ -139,14 +148,10 @@ def _listed(comparisons: Sequence[Comparison], conjunction: str, *, other: bool 
 
 def _low_yield(contender: Contender) -> str | None:
     augmenter = contender.arm.augmenter.label
-    rounds = [round_ for record in contender.runs.records for round_ in record.rounds]
     is_usual = augmenter == contender.arm.protocol.baseline["augmenter"]
-    is_inert = contender.arm.copies or contender.arm.augmenter.is_placebo
-    if not rounds or is_usual or is_inert or any(round_.extra for round_ in rounds):
+    if not contender.samples or is_usual or contender.is_control or contender.runs.sheet.has_extra:
         return None
-    share = sum(r.augmented for r in rounds) / sum(
-        len(r.picked + r.generated + r.assumed) for r in rounds
-    )
+    share = contender.runs.sheet.varied_share
     if share >= LOW_YIELD:
         return None
     return (

@@ -86,14 +86,14 @@ class Comparison:
 
     @property
     def is_tested(self) -> bool:
-        return not math.isnan(self.area.p_holm) and self.verdict != "no verdict"
+        return self.verdict not in ("baseline", "no verdict")
 
     @cached_property
     def verdict(self) -> Verdict:
         contest, area = self.contest, self.area.chosen
         if self.contender is self.other:
             return "baseline"
-        if self.other is None or contest.over_restarts:
+        if contest.over_restarts or math.isnan(area.p):
             return "no verdict"
         bound = contest.protocol.negligible
         if not contest.protocol.has_fixed_split and -bound <= area.low and area.high <= bound:
@@ -126,6 +126,12 @@ class Comparison:
     def detectable(self) -> float:
         """Where there is no evidence, the difference in area that these seeds could have shown."""
         return self._noise.detectable(self.area.level) if self._noise else math.nan
+
+    @property
+    def could_detect_nothing(self) -> bool:
+        """Whether the detectable difference is larger than two scores can lie apart."""
+        usual = float(self.other.areas.mean()) if self.other else math.nan
+        return self.detectable > max(abs(usual), abs(1 - usual))
 
     @cached_property
     def seeds_needed(self) -> float:
@@ -175,6 +181,12 @@ def summarise(scores: Floats) -> Summary:
 
 def against_baseline(contest: Contest) -> list[Comparison]:
     return compare(contest, [(contender, contest.baseline) for contender in contest.contenders])
+
+
+def winner(comparisons: Sequence[Comparison]) -> Comparison | None:
+    """The first that is better, of a contest's comparisons with its baseline."""
+    wins = (each for each in comparisons if each.verdict == "better")
+    return next((each for each in wins if not each.contender.is_control), None)
 
 
 def all_pairs(contest: Contest) -> list[Comparison]:

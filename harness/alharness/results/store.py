@@ -1,20 +1,22 @@
 """A results folder or a leaderboard. Each file is written whole or not at all."""
 
+import gc
 import hashlib
 import os
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
 from alharness.records import Arm, Checkpoint, Input, Record, Run
-from alharness.results.reading import DamagedError, Found, read_all, read_stored
-from alharness.results.stored import NEVER, ArmRecords, Asked, Submission
+from alharness.results.reading import DamagedError, Found, read_all, read_stored, unpacked_records
+from alharness.results.stored import NEVER, ArmRecords, Asked, PackedRecords, Submission
 
 
 class Store:
@@ -92,28 +94,32 @@ class Store:
     def latest(self) -> list[ArmRecords]:
         """Every arm in the folder, in the version that was last asked for."""
         self.require()
-        if not (arms := shown(self.versions())):
+        if not (arms := shown(self.versions(keep_packed=True))):
             raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
         return arms
 
-    def versions(self) -> list[ArmRecords]:
+    def versions(self, *, keep_packed: bool = False) -> list[ArmRecords]:
         def leave_out(path: Path, error: DamagedError) -> None:
             notice(f"{path} is damaged ({error}) and left out. Run bench again to remake it.")
 
-        return versions_in(read_all(self.folder, leave_out))
+        with _collector_paused():
+            return versions_in(read_all(self.folder, leave_out), keep_packed=keep_packed)
 
 
-def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
+def versions_in(
+    files: Iterable[tuple[Path, Found]], *, keep_packed: bool = False
+) -> list[ArmRecords]:
     """Each submission, and each version of an arm that has loose records or was asked for."""
     found: list[ArmRecords] = []
     records: defaultdict[str, dict[int, Record]] = defaultdict(dict)
     asked: dict[str, Asked] = {}
     for path, stored in files:
         if isinstance(stored, Submission):
-            runs = sorted(stored.records, key=lambda record: record.run.seed)
-            found.append(
-                ArmRecords(runs[0].run.arm, runs, stored.seeds, NEVER, path, stored.plugins)
-            )
+            runs: Sequence[Record] = stored.by_seed
+            arm = runs[0].run.arm
+            if keep_packed and path.suffix == ".gz":
+                runs = PackedRecords(runs, partial(unpacked_records, path.read_bytes()))
+            found.append(ArmRecords(arm, runs, stored.seeds, NEVER, path, stored.plugins))
         elif isinstance(stored, Record):
             arm = stored.run.arm
             records[arm.key][stored.run.seed] = stored
@@ -159,6 +165,18 @@ def write_atomically(path: Path, content: bytes) -> None:
             f"{path} cannot be written: {error.strerror}. What was stored before is safe: "
             "mend the cause and run the same command again."
         ) from error
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Records hold no cycles, and searching them for some takes a third of the reading time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _slug(name: str) -> str:

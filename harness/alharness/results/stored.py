@@ -2,14 +2,17 @@
 
 import gzip
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from alharness.records import FORMAT, Arm, Record, Role
+from alharness.results.scoresheet import Scoresheet
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -56,14 +59,32 @@ class Submission(BaseModel):
     plugins: tuple[Provenance, ...]
     records: tuple[Record, ...] = Field(min_length=1)
 
+    @property
+    def by_seed(self) -> list[Record]:
+        return sorted(self.records, key=lambda record: record.run.seed)
+
     def packed(self) -> bytes:
         return gzip.compress(self.model_dump_json(exclude_defaults=True).encode(), mtime=0)
+
+
+class PackedRecords(Sequence[Record]):
+    """A submission's records, which are unpacked again only if more than their sheet is wanted."""
+
+    def __init__(self, records: Sequence[Record], unpack: Callable[[], Sequence[Record]]) -> None:
+        self.sheet = Scoresheet.of(records[0].run.arm, records)
+        self._unpack = cache(unpack)
+
+    def __len__(self) -> int:
+        return len(self.sheet.seeds)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._unpack()[index]
 
 
 @dataclass(frozen=True)
 class ArmRecords:
     arm: Arm
-    records: list[Record]
+    records: Sequence[Record]
     """In the order of their seeds."""
     seeds_asked: int
     asked_at: datetime = NEVER
@@ -72,6 +93,12 @@ class ArmRecords:
     plugins: tuple[Provenance, ...] = ()
     """As that submission states them."""
 
+    @cached_property
+    def sheet(self) -> Scoresheet:
+        if isinstance(self.records, PackedRecords):
+            return self.records.sheet
+        return Scoresheet.of(self.arm, self.records)
+
     @property
     def missing_seeds(self) -> list[int]:
-        return sorted(set(range(self.seeds_asked)) - {record.run.seed for record in self.records})
+        return sorted(set(range(self.seeds_asked)).difference(self.sheet.seeds))

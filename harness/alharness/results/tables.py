@@ -93,7 +93,7 @@ def _open_questions(comparisons: Sequence[Comparison]) -> TextTable | None:
 def sensitivity_cells(comparison: Comparison) -> list[str]:
     seeds = comparison.seeds_needed
     needed = f">{MOST_SEEDS:,}" if math.isinf(seeds) else number_cell(seeds, ",.0f")
-    return [f"±{comparison.detectable:.3f}", needed]
+    return ["none" if comparison.could_detect_nothing else f"±{comparison.detectable:.3f}", needed]
 
 
 def ranking_table(ranking: Ranking) -> TextTable:
@@ -114,7 +114,7 @@ def ranking_table(ranking: Ranking) -> TextTable:
         header=["arm", "mean rank", "wins", "ties", "losses", *ranking.contests],
         rows=[
             [
-                place.arm.label,
+                place.label,
                 number_cell(place.mean_rank, ".1f"),
                 *("" if place.is_baseline else str(count) for count in place.tally),
                 *(cell(place.comparisons.get(dataset)) for dataset in ranking.contests),

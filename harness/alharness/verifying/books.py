@@ -14,8 +14,8 @@ _split = lru_cache(maxsize=64)(Splitter.split)
 
 def book_faults(runs: ArmRecords, testbed: Testbed) -> Iterator[str]:
     """In every round of every run: was each label paid for, and from the pool?"""
-    data = testbed.data.model_copy(update={"name": runs.arm.dataset.name})
-    if (runs.arm.dataset, runs.arm.protocol.budgets) != (data, testbed.spending.budgets):
+    stated = runs.arm.dataset.content, runs.arm.protocol.budgets
+    if stated != (testbed.data.content, testbed.spending.budgets):
         yield "its sizes or budgets are not those that its protocol gives on this data"
         return
     for record in runs.records:

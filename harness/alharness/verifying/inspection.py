@@ -134,4 +134,5 @@ def _readme_faults(folder: Path, written: str, versions: Sequence[ArmRecords]) -
 def _what_ran(arm: Arm) -> object:
     """Without plugins' releases, since a later one may add seeds, and without the view."""
     plugins = [(p.name, p.parameters, p.ignores_weights) for p in arm.components.values()]
-    return arm.key, arm.dataset, arm.protocol.settings, arm.protocol.budgets, plugins
+    data = arm.dataset.name, arm.dataset.content
+    return arm.key, data, arm.protocol.settings, arm.protocol.budgets, plugins

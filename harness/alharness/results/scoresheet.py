@@ -1,0 +1,84 @@
+"""What tables need of an arm's records. It takes a hundredth of their memory."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from alharness.api import Floats
+from alharness.errors import AlharnessError
+from alharness.records import Arm, Ending, Record, Round
+
+
+@dataclass(frozen=True, eq=False)
+class Scoresheet:
+    seeds: tuple[int, ...]
+    scores: dict[str, Floats]
+    """For each metric that every run stored: by seed, budget and restart."""
+    labels: Floats
+    """The mean number of labelled texts at each budget."""
+    collapsed_runs: Floats
+    """At each budget, how many runs had a model that predicted a single class."""
+    seconds: float
+    """What a run took, on average."""
+    endings: frozenset[Ending]
+    varied_share: float
+    """Of the texts that were bought, those that got a variant."""
+    has_extra: bool
+    has_generated: bool
+    environment: frozenset[tuple[str, str]]
+    """The devices, and each library's versions."""
+
+    @classmethod
+    def of(cls, arm: Arm, records: Sequence[Record]) -> Self:
+        for record in records:
+            check_same_rules(record.run.arm, arm)
+        at_budgets = [record.at_budgets() for record in records]
+        rounds = [round_ for record in records for round_ in record.rounds]
+        stored = [set(record.rounds[-1].evaluations[0].scores) for record in records]
+        shape = len(records), len(arm.protocol.budgets)
+        labels = [[r.labels if r else 0 for r in row] for row in at_budgets]
+        collapsed = [[bool(r and _has_collapsed(r)) for r in row] for row in at_budgets]
+        bought = sum(len(r.picked) + len(r.generated) + len(r.assumed) for r in rounds)
+        seconds = sum(sum(round_.seconds.values()) for round_ in rounds)
+        return cls(
+            seeds=tuple(record.run.seed for record in records),
+            scores={
+                metric: _scores(at_budgets, metric, arm.protocol.restarts)
+                for metric in set.intersection(*stored or [set()])
+            },
+            labels=np.reshape(labels, shape).sum(axis=0) / max(len(records), 1),
+            collapsed_runs=np.reshape(collapsed, shape).sum(axis=0),
+            seconds=seconds / len(records) if records else math.nan,
+            endings=frozenset(record.ending for record in records),
+            varied_share=sum(round_.augmented for round_ in rounds) / max(bought, 1),
+            has_extra=any(round_.extra for round_ in rounds),
+            has_generated=any(round_.generated for round_ in rounds),
+            environment=frozenset(
+                pair for r in records for pair in [("device", r.device), *r.packages.items()]
+            ),
+        )
+
+
+def check_same_rules(arm: Arm, other: Arm) -> None:
+    """Arms whose protocols have one fingerprint differ here only if a record was edited."""
+    mine, theirs = arm.protocol, other.protocol
+    if (mine.budgets, mine.settings) != (theirs.budgets, theirs.settings):
+        raise AlharnessError(f"The records of {arm} and of {other} state different rules.")
+
+
+def _has_collapsed(round_: Round) -> bool:
+    return any(evaluation.collapsed for evaluation in round_.evaluations)
+
+
+def _scores(at_budgets: Sequence[Sequence[Round | None]], metric: str, restarts: int) -> Floats:
+    no_model_yet = [0.0] * restarts
+    flat = [
+        score
+        for row in at_budgets
+        for r in row
+        for score in ([e.scores[metric] for e in r.evaluations] if r else no_model_yet)
+    ]
+    return np.reshape(flat, (len(at_budgets), -1, restarts))

@@ -16,7 +16,7 @@ from alharness.results.statistics import ROUNDING
 @dataclass(frozen=True)
 class Place:
     label: str
-    """The arm's, with `#` and a fingerprint where its plugins' versions differ between data sets."""
+    """The arm's, with `#` and a fingerprint where data sets ran other versions of it."""
     comparisons: dict[str, Comparison]
     """Against the baseline, by data set."""
     mean_rank: float

@@ -132,7 +132,7 @@ def _confidence(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
         yield _Finding(
             abs(excess.to_numpy().mean()) / _CONFIDENCE,
             f"Its model is on average {mine.confidence:.0%} sure and {mine.accuracy:.0%} right, "
-            f"where the baseline's is {theirs.confidence:.0%} sure and {theirs.accuracy:.0%} right.",
+            f"and the baseline's {theirs.confidence:.0%} sure and {theirs.accuracy:.0%} right.",
         )
 
 

@@ -48,7 +48,7 @@ class Profile:
 
     @cached_property
     def class_scores(self) -> dict[str, pd.DataFrame]:
-        """Precision, recall and F1, each with a row per seed. NaN for a class that is not tested."""
+        """Precision, recall and F1, each with a row per seed. NaN for an untested class."""
         size = len(self.classes)
         counts = np.array([each.confusion for each in self.refits.values()]).reshape(-1, size, size)
         hits, actual, claimed = counts.diagonal(0, 1, 2), counts.sum(axis=2), counts.sum(axis=1)

@@ -16,6 +16,7 @@ from matplotlib.lines import Line2D
 from alharness.errors import check_name
 from alharness.notices import printable
 from alharness.results.contests import Contender, Contest
+from alharness.results.fonts import with_fonts
 from alharness.results.store import write_atomically
 from alharness.results.styles import BASELINE, Style, style_of
 
@@ -50,7 +51,7 @@ def draw(contests: Sequence[Contest]) -> Picture:
         axes = figure.add_subplot(rows, columns, index + 1)
         lines = draw_curves(axes, contest, styles)
         add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
-    return figure
+    return with_fonts(figure)
 
 
 def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Contender, Style]:
@@ -118,6 +119,6 @@ def wrapped(name: str, width: int) -> str:
 def as_file(figure: Figure, format: str) -> bytes:
     picture = io.BytesIO()
     with warnings.catch_warnings(), matplotlib.rc_context(_SETTINGS):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # No font has it, as was said.
         figure.savefig(picture, format=format, metadata=_UNDATED.get(format))
     return picture.getvalue()

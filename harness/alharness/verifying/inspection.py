@@ -138,4 +138,5 @@ def _readme_faults(folder: Path, written: str, versions: Sequence[ArmRecords]) -
 def _what_ran(arm: Arm) -> object:
     """Without plugins' releases, since a later one may add seeds, and without the view."""
     plugins = [(p.name, p.parameters, p.ignores_weights) for p in arm.components.values()]
-    return arm.key, arm.ceiling, arm.dataset, arm.protocol.settings, arm.protocol.budgets, plugins
+    data = arm.dataset.name, arm.dataset.content
+    return arm.key, arm.ceiling, data, arm.protocol.settings, arm.protocol.budgets, plugins

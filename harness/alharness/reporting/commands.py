@@ -5,59 +5,131 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from alharness.errors import UsageError
 from alharness.planning.protocol import DEFAULT, load_protocol, recorded_protocol
-from alharness.records import RANDOM_START, Arm, Component, ProtocolSummary
+from alharness.records import RANDOM_START, Arm, Component, DataOrigin, ProtocolSummary
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell
-from alharness.results.contests import Contest
+from alharness.results.contests import Contender, Contest
+
+Option = tuple[str, ...]
 
 _WIDTH = 88
 
 
-def commands(registry: Registry, contest: Contest) -> list[str]:
-    """`bench` runs a cross product, so it takes one command per block of the grid."""
-    first = contest.contenders[0].arm
-    protocol, seeds = _protocol_options(registry, contest.protocol)
-    common = [*protocol, ("--dataset", first.dataset.name), ("--model", _choice(first.model))]
-    grid: defaultdict[tuple[str, str, int], defaultdict[str, set[str]]]
-    grid = defaultdict(lambda: defaultdict(set))
-    for contender in contest.contenders:
-        arm, count = contender.arm, len(contender.runs.records) + len(contender.runs.missing_seeds)
-        start = _choice(arm.first) if arm.first else RANDOM_START
-        grid[start, _choice(arm.policy), count][_choice(arm.augmenter)].add(_choice(arm.sampler))
-    found = []
-    for (start, policy, count), samplers_of in sorted(grid.items()):
-        blocks = defaultdict(list)
-        for augmenter, samplers in sorted(samplers_of.items()):
-            blocks[tuple(sorted(samplers))].append(augmenter)
-        for block, augmenters in sorted(blocks.items(), key=lambda item: -len(item[0])):
-            options = [
-                *common,
-                *([("--seeds", str(count))] if count != seeds else []),
+@dataclass(frozen=True)
+class Commands:
+    registry: Registry
+    contest: Contest
+
+    @property
+    def install(self) -> str:
+        """With the extras that the contest's plugins and data need."""
+        extras = {
+            extra for arm in self._arms for p in arm.components.values() for extra in p.extras
+        }
+        if self._location.startswith("hf:"):
+            extras.add("hf")
+        return shlex.join(["pip", "install", f".[{','.join(sorted(extras))}]" if extras else "."])
+
+    def for_arm(self, contender: Contender) -> str:
+        """An arm of copies comes with the augmenter that it stands in for."""
+        arm = contender.arm
+        return self._bench(_Shared.of(contender), [_choice(arm.sampler)], [_choice(arm.augmenter)])
+
+    @property
+    def for_all(self) -> list[str]:
+        """`bench` runs a cross product, so it takes one command per block of the grid."""
+        grids: defaultdict[_Shared, defaultdict[str, set[str]]]
+        grids = defaultdict(lambda: defaultdict(set))
+        for each in self.contest.contenders:
+            grids[_Shared.of(each)][_choice(each.arm.augmenter)].add(_choice(each.arm.sampler))
+        found = []
+        for shared, samplers_of in sorted(grids.items()):
+            blocks = defaultdict(list)
+            for augmenter, samplers in sorted(samplers_of.items()):
+                blocks[tuple(sorted(samplers))].append(augmenter)
+            largest_first = sorted(blocks.items(), key=lambda item: -len(item[0]))
+            found += [self._bench(shared, *block) for block in largest_first]
+        if ceiling := self.contest.ceiling:
+            found.append(f"{self.for_arm(ceiling)} --ceiling")
+        return found
+
+    @property
+    def needs(self) -> Iterator[str]:
+        """What the commands cannot hold, because records name no path."""
+        data, location = self._arms[0].dataset, self._location
+        if data.origin is None:
+            is_offered = data.name.partition(":")[0] in self.registry.offers("dataset")
+            if not is_offered and not location.startswith("hf:"):
+                yield f"Install the plugin that offers {data.name}, or put its file in that place."
+        elif data.origin.file is None:
+            yield f"The data came from Python. Save its text and label columns as {location}."
+        elif not location.startswith("hf:"):
+            yield f"The data is a user's own. Put {data.origin.file} in the folder where you run."
+        for role, name in dict.fromkeys(each for arm in self._arms for each in _loose_plugins(arm)):
+            yield f"Add --plugin with the file that offers the {role} {name}."
+        if any(contender.runs.sheet.has_generated for contender in self.contest.contenders):
+            yield "Add --generated with the file of written examples."
+
+    @property
+    def _arms(self) -> list[Arm]:
+        return [contender.arm for contender in self.contest.contenders]
+
+    @cached_property
+    def _location(self) -> str:
+        """A file is written as a path, so that it is never taken for a named data set."""
+        data = self._arms[0].dataset
+        if data.origin is None:
+            return data.name
+        file = data.origin.file or f"{data.name}.csv"
+        return file if file.startswith("hf:") else f"./{file}"
+
+    @cached_property
+    def _protocol(self) -> tuple[Sequence[Option], int]:
+        return _protocol_options(self.registry, self.contest.protocol)
+
+    def _common(self, seeds: int) -> list[Option]:
+        arm, (protocol, usual_seeds) = self.contest.contenders[0].arm, self._protocol
+        origin = arm.dataset.origin or DataOrigin()
+        return [
+            *protocol,
+            ("--dataset", self._location),
+            *(("--text-column", column) for column in origin.text_columns),
+            *([("--label-column", origin.label_column)] if origin.label_column else []),
+            ("--model", _choice(arm.model)),
+            *([("--seeds", str(seeds))] if seeds != usual_seeds else []),
+        ]
+
+    def _bench(self, shared: "_Shared", samplers: Sequence[str], augmenters: Sequence[str]) -> str:
+        return _typed(
+            [
+                *self._common(shared.seeds),
                 ("--no-baselines",),
-                *([("--first", start)] if start != RANDOM_START else []),
-                *(("--sampler", sampler) for sampler in block),
+                *([("--first", shared.first)] if shared.first != RANDOM_START else []),
+                *(("--sampler", sampler) for sampler in samplers),
                 *(("--augmenter", augmenter) for augmenter in augmenters),
-                ("--policy", policy),
+                ("--policy", shared.policy),
             ]
-            found.append(_typed(options))
-    return found
+        )
 
 
-def needs(registry: Registry, contest: Contest) -> Iterator[str]:
-    """What the commands cannot hold, because records name no path."""
-    arms = [contender.arm for contender in contest.contenders]
-    dataset = arms[0].dataset.name
-    if dataset.partition(":")[0] not in registry.offers("dataset") and dataset[:3] != "hf:":
-        yield f"Put the data set's file in the place of {dataset}."
-    for role, name in dict.fromkeys(loose for arm in arms for loose in _loose_plugins(arm)):
-        yield f"Add --plugin with the file that offers the {role} {name}."
-    records = (record for contender in contest.contenders for record in contender.runs.records)
-    if any(round_.generated for record in records for round_ in record.rounds):
-        yield "Add --generated with the file of written examples."
+class _Shared(NamedTuple):
+    """What the arms of one command have in common."""
+
+    first: str
+    policy: str
+    seeds: int
+
+    @classmethod
+    def of(cls, contender: Contender) -> "_Shared":
+        arm, runs = contender.arm, contender.runs
+        seeds = max(runs.seeds_asked, *(seed + 1 for seed in runs.sheet.seeds), 1)
+        return cls(_choice(arm.first) if arm.first else RANDOM_START, _choice(arm.policy), seeds)
 
 
 def _loose_plugins(arm: Arm) -> list[tuple[str, str]]:
@@ -70,9 +142,7 @@ def _choice(plugin: Component) -> str:
     return spell(plugin.name, plugin.parameters)  # It was given a name of its own in Python.
 
 
-def _protocol_options(
-    registry: Registry, summary: ProtocolSummary
-) -> tuple[Sequence[tuple[str, str]], int]:
+def _protocol_options(registry: Registry, summary: ProtocolSummary) -> tuple[Sequence[Option], int]:
     """An offered protocol with the changes that make it this one, and its number of seeds.
 
     So a protocol from someone's file can be run without the file.
@@ -116,7 +186,7 @@ def _as_setting(value: object) -> str:
     return "none" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _typed(options: Sequence[tuple[str, ...]]) -> str:
+def _typed(options: Sequence[Option]) -> str:
     lines = ["alharness bench"]
     for option in map(shlex.join, options):
         if len(lines[-1]) + len(option) >= _WIDTH:

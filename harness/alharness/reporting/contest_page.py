@@ -2,32 +2,26 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 from alharness.registry.discovery import Registry
-from alharness.reporting import commands, selection
+from alharness.reporting import selection
+from alharness.reporting.commands import Commands
+from alharness.reporting.pages import as_number
+from alharness.reporting.parts import Parts, what_parts_add
+from alharness.results.ceiling import ceiling_score
 from alharness.results.contests import Contender, Contest
-from alharness.results.standings import Comparison, against_baseline, all_pairs
+from alharness.results.standings import Comparison, against_baseline, compare
+from alharness.results.statistics import Difference
 from alharness.results.stored import Provenance
 from alharness.results.styles import Style
 
-
-@dataclass(frozen=True)
-class Grid:
-    """The arms of one policy."""
-
-    cells: dict[tuple[str, str], Comparison]
-
-    @property
-    def samplers(self) -> list[str]:
-        return list(dict.fromkeys(sampler for sampler, _ in self.cells))
-
-    @property
-    def augmenters(self) -> list[str]:
-        return list(dict.fromkeys(augmenter for _, augmenter in self.cells))
+MOST_PAIRED = 20
+"""The pairs of more arms fit no screen."""
 
 
 @dataclass(frozen=True)
@@ -41,31 +35,29 @@ class ContestPage:
 
     @cached_property
     def styles(self) -> dict[Contender, Style]:
-        return selection.styles(self.contest)
+        return selection.styles(self.contest, self.featured)
 
     @cached_property
     def featured(self) -> list[Contender]:
-        return selection.featured(self.contest)
+        return selection.featured(self.contest, self.comparisons)
 
     @property
     def curves(self) -> dict[str, Any]:
         """For the script, in the order of `styles`."""
-
-        def rounded(rows: Iterable[Iterable[float]]) -> list[list[float]]:
-            return [[round(float(number), 5) for number in row] for row in rows]
-
-        def differences(comparison: Comparison) -> Iterable[tuple[float, float, float]]:
-            for each in (tests.chosen for tests in comparison.at_budget):
-                delta = 0 if math.isnan(each.delta) else each.delta
-                yield (delta,) * 3 if math.isnan(each.low) else (delta, each.low, each.high)
-
+        contest = self.contest
+        ceiling = contest.ceiling and {
+            "score": ceiling_score(contest),
+            "name": f"ceiling: {ceiling_score(contest):.3f} with every label",
+        }
         return {
-            "budgets": self.contest.budgets,
-            "unit": self.contest.protocol.unit,
+            "budgets": contest.budgets,
+            "spelled": list(map(contest.protocol.spell, contest.budgets)),
+            "unit": contest.protocol.unit,
+            "ceiling": ceiling,
             "arms": [
                 {
-                    "score": rounded(zip(*comparison.contender.band, strict=True)),
-                    "difference": rounded(differences(comparison)),
+                    "score": _curve(zip(*comparison.contender.band, strict=True), ".3f"),
+                    "difference": _curve(_differences(comparison), "+.3f"),
                 }
                 for comparison in self.comparisons
                 if comparison.contender in self.styles
@@ -74,8 +66,7 @@ class ContestPage:
 
     @cached_property
     def _scale(self) -> tuple[float, float]:
-        areas = [comparison.area.chosen for comparison in self.comparisons]
-        ends = [0, *(x for a in areas for x in (a.low, a.delta, a.high) if not math.isnan(x))]
+        ends = [0, *(x for each in self.comparisons for x in _banded(each, each.area.chosen))]
         return min(ends), max(ends)
 
     def percent(self, delta: float) -> str:
@@ -83,40 +74,39 @@ class ContestPage:
         low, high = self._scale
         return f"{5 + 90 * (delta - low) / (high - low) if high > low else 50:.1f}%"
 
-    @property
-    def grids(self) -> dict[str, Grid]:
-        """By policy. The baseline's row and column come first, and the others by rank."""
-        cells: defaultdict[str, dict[tuple[str, str], Comparison]] = defaultdict(dict)
-        for comparison in sorted(
-            self.comparisons, key=lambda comparison: comparison.verdict != "baseline"
-        ):
-            arm = comparison.contender.arm
-            sampler = (f"{arm.first.label} then " if arm.first else "") + arm.sampler.label
-            cells[arm.policy.label][sampler, arm.plugins["augmenter"]] = comparison
-        return {policy: Grid(grid) for policy, grid in cells.items()}
+    @cached_property
+    def parts(self) -> dict[Contender, Parts]:
+        return what_parts_add(self.contest)
+
+    @cached_property
+    def roles(self) -> list[str]:
+        """Those in which some combination differs from the baseline."""
+        in_use = {role for parts in self.parts.values() for role in parts}
+        return [role for role in self.contest.contenders[0].arm.plugins if role in in_use]
+
+    @cached_property
+    def paired(self) -> list[Contender]:
+        return list(self.styles)[:MOST_PAIRED]
 
     @cached_property
     def pairs(self) -> dict[tuple[Contender, Contender | None], Comparison]:
         """By row and column."""
-        both_ways = (way for each in all_pairs(self.contest) for way in (each, each.mirrored()))
+        pairs = compare(self.contest, list(combinations(self.paired, 2)))
+        both_ways = (way for each in pairs for way in (each, each.mirrored()))
         return {(each.contender, each.other): each for each in both_ways}
 
-    @property
-    def commands(self) -> list[str]:
-        return commands.commands(self.registry, self.contest)
-
-    @property
-    def needs(self) -> list[str]:
-        return list(commands.needs(self.registry, self.contest))
+    @cached_property
+    def commands(self) -> Commands:
+        return Commands(self.registry, self.contest)
 
     @property
     def environment(self) -> dict[str, list[str]]:
         """The devices, and each library's versions."""
-        found: defaultdict[str, set[str]] = defaultdict(set)
-        for record in (r for contender in self.contest.contenders for r in contender.runs.records):
-            for name, value in {"device": record.device, **record.packages}.items():
-                found[name].add(value)
-        return {name: sorted(values) for name, values in found.items()}
+        found: defaultdict[str, list[str]] = defaultdict(list)
+        sheets = (contender.runs.sheet for contender in self.contest.contenders)
+        for name, value in sorted({pair for sheet in sheets for pair in sheet.environment}):
+            found[name].append(value)
+        return found
 
     @property
     def origins(self) -> dict[tuple[str | None, ...], list[str]]:
@@ -134,3 +124,24 @@ class ContestPage:
             )
             for role, p in contender.arm.components.items()
         ]
+
+
+Point = tuple[float, float, float]
+"""A mean, and the lower and upper end of its band."""
+
+
+def _curve(points: Iterable[Point], form: str) -> list[list[float | str]]:
+    """Each mean is also spelled here, since the script would round what is rounded already."""
+    return [[*(round(float(x), 5) for x in point), as_number(point[0], form)] for point in points]
+
+
+def _differences(comparison: Comparison) -> Iterator[Point]:
+    return (_banded(comparison, tests.chosen) for tests in comparison.at_budget)
+
+
+def _banded(comparison: Comparison, difference: Difference) -> Point:
+    delta = 0 if math.isnan(difference.delta) else difference.delta
+    arms = filter(None, (comparison.contender, comparison.other))
+    if math.isnan(difference.low) or not all(each.has_band for each in arms):
+        return delta, delta, delta
+    return delta, difference.low, difference.high

@@ -1,31 +1,32 @@
 """Figures at the size of a paper's text."""
 
 import math
-from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from alharness.reporting.selection import featured, styles
-from alharness.results.contests import Contest
+from alharness.reporting.contest_page import ContestPage
 from alharness.results.curves import add_legend, draw_curves, legend_names, wrapped
-from alharness.results.standings import Comparison
+from alharness.results.fonts import with_fonts
+from alharness.results.standings import winner
 from alharness.results.styles import COLOURS
 
 _INCHES_WIDE = 6
 _CHARACTERS_WIDE = 80
 _CHARACTERS_PER_MARK = 8
+_MOST_ROWS = 30
+_LAST_ROWS = 5
 _MARKS = {
     "better": ("^", COLOURS[0]),
     "equivalent": ("s", "#666666"),
     "no evidence": ("o", "#666666"),
-    "no verdict": ("o", "#666666"),
+    "no verdict": ("x", "#666666"),
     "worse": ("v", COLOURS[1]),
 }
 
 
-def curves_figure(contest: Contest) -> Figure:
+def curves_figure(page: ContestPage) -> Figure:
     """The legend stands below the curves, where it can hide none."""
-    every, shown = styles(contest), featured(contest)
+    contest, every, shown = page.contest, page.styles, page.featured
     names = legend_names(shown)
     widest = max((len(line) for name in names for line in name.splitlines()), default=0)
     columns = max(1, _CHARACTERS_WIDE // (widest + _CHARACTERS_PER_MARK))
@@ -39,31 +40,33 @@ def curves_figure(contest: Contest) -> Figure:
     add_legend(
         figure, lines, names, loc="outside lower center", ncols=columns, frameon=False, title=title
     )
-    return figure
+    return with_fonts(figure)
 
 
-def differences_figure(contest: Contest, comparisons: Sequence[Comparison]) -> Figure | None:
-    """Every arm's difference from the baseline, or None where there is none."""
-    compared = [
-        comparison for comparison in comparisons if not math.isnan(comparison.area.chosen.delta)
-    ]
-    if not compared or contest.baseline is None:
+def differences_figure(page: ContestPage) -> Figure | None:
+    """The arms' differences from the baseline, or None where there is none."""
+    contest = page.contest
+    every = [each for each in page.comparisons if not math.isnan(each.area.chosen.delta)]
+    if not every or contest.baseline is None:
         return None
+    kept = {*every[: _MOST_ROWS - _LAST_ROWS], *every[-_LAST_ROWS:], winner(every)}
+    compared = [comparison for comparison in every if comparison in kept]
     names = [wrapped(comparison.contender.arm.label, 36) for comparison in compared]
     lines = len(names) * max(name.count("\n") + 1 for name in names)
     title = wrapped(f"{contest.title}: {contest.metric_name}", 56)
+    title += f"\nThe best and the last of {len(every)} arms" * (len(compared) < len(every))
     against = f"Δ AULC from {contest.baseline.arm.label}, with its uncorrected 95% interval"
     against = wrapped(against, 40)
     height = 1.6 + 0.18 * lines + 0.22 * (title + against).count("\n")
     figure = Figure(figsize=(_INCHES_WIDE, height), layout="constrained")
     axes = figure.add_subplot()
     legend = {}
-    for row, comparison in enumerate(compared):
-        area, (marker, colour) = comparison.area.chosen, _MARKS[comparison.verdict]
-        axes.hlines(row, area.low, area.high, colour)
-        [legend[comparison.verdict]] = axes.plot(
-            area.delta, row, marker, color=colour, markersize=5
-        )
+    for verdict, (marker, colour) in _MARKS.items():
+        if rows := [row for row, each in enumerate(compared) if each.verdict == verdict]:
+            areas = [compared[row].area.chosen for row in rows]
+            axes.hlines(rows, [area.low for area in areas], [area.high for area in areas], colour)
+            deltas = [area.delta for area in areas]
+            [legend[verdict]] = axes.plot(deltas, rows, marker, color=colour, markersize=5)
     axes.axvline(0, color="#333333", linestyle="--", linewidth=1)
     axes.set_yticks(range(len(names)), names, fontsize=9, parse_math=False)
     axes.set_ylim(len(names) - 0.4, -0.6)
@@ -73,4 +76,4 @@ def differences_figure(contest: Contest, comparisons: Sequence[Comparison]) -> F
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=3, frameon=False)
-    return figure
+    return with_fonts(figure)

@@ -11,9 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from alharness.notices import counted, listed, printable
-from alharness.results import remarks
+from alharness.reporting.advice import share_saved
+from alharness.results import across, ceiling, remarks
 from alharness.results.standings import summarise
 from alharness.results.tables import number_cell, p_cell, sensitivity_cells
+
+_SCRIPTS = ("address.js", "filtering.js", "tables.js", "curves.js")
 
 
 def render(template: str, **context: Any) -> bytes:
@@ -30,7 +33,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=_shown,
     )
-    style, script = _asset("style.css"), _asset("sorting.js") + _asset("curves.js")
+    style, script = _asset("style.css"), Markup().join(map(_asset, _SCRIPTS))
     environment.globals |= {
         "style": style,
         "script": script,
@@ -38,11 +41,14 @@ def _environment() -> Environment:
             "default-src 'none'; img-src 'self' file: data:; "
             f"style-src {_hash(style)}; script-src {_hash(script)}"
         ),
+        "across": across,
+        "ceiling": ceiling,
         "remarks": remarks,
+        "share_saved": share_saved,
         "sensitivity": sensitivity_cells,
         "summarise": summarise,
     }
-    environment.filters |= {"number": _number, "p": p_cell, "counted": counted, "listed": listed}
+    environment.filters |= {"number": as_number, "p": p_cell, "counted": counted, "listed": listed}
     environment.filters["name_of_test"] = remarks.TEST_NAMES.get
     environment.tests["nan"] = math.isnan
     return environment
@@ -52,7 +58,7 @@ def _shown(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
-def _number(value: float, form: str = ".3f") -> str:
+def as_number(value: float, form: str = ".3f") -> str:
     return number_cell(value, form).replace("-", "−")
 
 

@@ -9,12 +9,13 @@ from alharness.records import digest
 from alharness.registry.discovery import Registry
 from alharness.reporting.contest_page import ContestPage
 from alharness.reporting.figures import curves_figure, differences_figure
+from alharness.reporting.front_page import FrontPage
 from alharness.reporting.pages import render
+from alharness.results.across_tables import datasets_table
 from alharness.results.contests import Contest, View, contests
 from alharness.results.curves import as_file
 from alharness.results.formats import TABLE_FORMATS, as_csv
 from alharness.results.frames import leaderboard_frame
-from alharness.results.ranking import rankings
 from alharness.results.store import Store
 from alharness.results.tables import TextTable, contest_table, ranking_table
 
@@ -29,13 +30,11 @@ def site_files(registry: Registry, store: Store, view: View) -> Files:
     ]
     if not found:
         raise UsageError(f"No run in {store.folder} has finished yet.")
-    folders, across = _folders(found), rankings(found)
+    folders, front = _folders(found), FrontPage(found, registry)
     yield ".nojekyll", b""
-    yield (
-        "index.html",
-        render("front.html", rankings=across, folders=folders, tests={c.test for c in found}),
-    )
-    yield from _for_papers("ranking", [ranking_table(ranking) for ranking in across])
+    yield "index.html", render("front.html", page=front, folders=folders)
+    yield from _for_papers("ranking", list(map(ranking_table, front.rankings)))
+    yield from _for_papers("across", list(map(datasets_table, front.rankings)))
     for contest, folder in folders.items():
         page = ContestPage(contest, registry)
         files = dict(_downloads(page))
@@ -47,13 +46,12 @@ def _downloads(page: ContestPage) -> Files:
     contest = page.contest
     yield from _for_papers("table", [contest_table(contest)])
     yield "table.csv", as_csv(leaderboard_frame([contest], pairs=False)).encode()
-    figures = {
-        "curves": curves_figure(contest),
-        "differences": differences_figure(contest, page.comparisons),
-    }
+    figures = {"curves": curves_figure(page), "differences": differences_figure(page)}
     for name, figure in figures.items():
         if figure:
-            yield from ((f"{name}.{format}", as_file(figure, format)) for format in ("pdf", "svg"))
+            yield f"{name}.pdf", as_file(figure, "pdf")
+            figure.set_layout_engine(None)  # Laying it out again would take as long as drawing it.
+            yield f"{name}.svg", as_file(figure, "svg")
 
 
 def _for_papers(name: str, tables: Sequence[TextTable]) -> Files:

@@ -121,7 +121,7 @@ def _unless_copies(wins: Sequence[Comparison]) -> Verdict | None:
 
 
 def _labels(overalls: Sequence[Overall], verdict: Verdict) -> list[str]:
-    return [each.place.arm.label for each in overalls if each.verdict == verdict]
+    return [each.place.label for each in overalls if each.verdict == verdict]
 
 
 def _named(labels: Sequence[str], conjunction: str) -> str:

@@ -22,7 +22,7 @@ def datasets_table(ranking: Ranking) -> TextTable:
         header=["arm", "data sets", *_TEST_COLUMNS],
         rows=[
             [
-                each.place.arm.label,
+                each.place.label,
                 str(len(each.place.comparisons if each.place.is_baseline else each.datasets)),
                 difference_cell(each.difference),
                 p_cell(each.p_holm),

@@ -26,18 +26,23 @@ function axis(values, [start, end], pixelsPerTick, padding) {
   return { ticks, at: (value) => start + ((value - low) / (high - low)) * (end - start) };
 }
 
-function drawCurves(form, { budgets, unit, arms }) {
+function drawCurves(form, { budgets, spelled, unit, ceiling, arms }) {
   const chart = form.querySelector("#chart");
   const { width, height } = chart.getBoundingClientRect();
   const view = new FormData(form).get("view");
+  const column = form.elements.at.valueAsNumber;
   const shown = [...form.querySelectorAll("[name=arm]")]
     .map((box, index) => ({ box, key: box.parentElement, points: arms[index][view] }))
     .filter(({ box }) => box.checked);
+  listValues(form, shown, column, spelled[column]);
+
   const inView = shown.length ? shown.map(({ points }) => points) : arms.map((arm) => arm[view]);
+  const levels = ceiling && view === "score" ? [ceiling] : [];
+  const heights = inView.flat().flatMap((point) => point.slice(0, 3));
   const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
   if (right <= MARGIN.left || bottom <= MARGIN.top) return;
   const x = axis(budgets, [MARGIN.left, right], 55, 0.015);
-  const y = axis(inView.flat(2), [bottom, MARGIN.top], 36, 0.03);
+  const y = axis([...heights, ...levels.map(({ score }) => score)], [bottom, MARGIN.top], 36, 0.03);
 
   chart.replaceChildren();
   for (const [value, text] of y.ticks) {
@@ -49,10 +54,14 @@ function drawCurves(form, { budgets, unit, arms }) {
     shape(chart, "text", { x: x.at(value), y: bottom + 16, "text-anchor": "middle" }, text);
   }
   shape(chart, "text", { x: (MARGIN.left + right) / 2, y: height - 6, "text-anchor": "middle" }, unit);
+  shape(chart, "path", { class: "cursor", d: `M${x.at(budgets[column])} ${MARGIN.top}V${bottom}` });
+  for (const { score, name } of levels) {
+    shape(chart, "path", { class: "ceiling", d: `M${MARGIN.left} ${y.at(score)}H${right}` });
+    shape(chart, "text", { x: MARGIN.left + 6, y: y.at(score) + 14 }, name);
+  }
 
   const markEvery = Math.ceil((budgets.length * 28) / (right - MARGIN.left));
   for (const { key, points } of shown.reverse()) {
-    const name = key.querySelector("span").textContent;
     const color = key.querySelector("svg").getAttribute("color") ?? "inherit";
     const curve = shape(chart, "g", { class: "curve", color });
     const [mean, low, high] = [0, 1, 2].map((part) =>
@@ -63,22 +72,64 @@ function drawCurves(form, { budgets, unit, arms }) {
     for (let index = 0; index < mean.length; index += markEvery) {
       const marker = curve.appendChild(key.querySelector(".marker").cloneNode());
       marker.setAttribute("transform", `translate(${mean[index]})`);
-      shape(marker, "title", {}, `${name}: ${points[index][0].toFixed(3)} at ${budgets[index]} ${unit}`);
     }
   }
+
+  chart.onclick = ({ clientX }) => {
+    const tapped = clientX - chart.getBoundingClientRect().left;
+    const distances = budgets.map((budget) => Math.abs(x.at(budget) - tapped));
+    form.elements.at.value = distances.indexOf(Math.min(...distances));
+    form.dispatchEvent(new Event("change"));
+  };
+}
+
+// The legend gives each curve's value at one budget, so that nothing needs a mouse.
+function listValues(form, shown, column, budget) {
+  form.querySelector("#budget").textContent = budget;
+  const highestFirst = shown.toSorted((a, b) => b.points[column][0] - a.points[column][0]);
+  form.querySelector("#values").replaceChildren(
+    ...highestFirst.map(({ key, points }) => {
+      const [item, value] = ["li", "b"].map((name) => document.createElement(name));
+      value.textContent = points[column][3];
+      item.append(...[...key.querySelectorAll("svg, span")].map((part) => part.cloneNode(true)), value);
+      return item;
+    }),
+  );
+}
+
+function restoreChart(form, boxes, budgets) {
+  for (const view of form.querySelectorAll("[name=view]")) view.checked ||= view.value === address.get("view");
+  if (address.has("at")) form.elements.at.value = budgets.indexOf(Number(address.get("at")));
+  if (address.has("arm")) for (const box of boxes) box.checked = address.getAll("arm").includes(box.value);
+}
+
+function rememberChart(form, boxes, budgets) {
+  const { at } = form.elements;
+  const view = new FormData(form).get("view");
+  const isChanged = boxes.some((box) => box.checked !== box.defaultChecked);
+  const checked = boxes.filter((box) => box.checked).map((box) => box.value);
+  remember("view", ...(view === "score" ? [] : [view]));
+  remember("at", ...(at.value === at.max ? [] : [budgets[at.value]]));
+  remember("arm", ...(!isChanged ? [] : checked.length ? checked : [""]));
 }
 
 for (const section of document.querySelectorAll("#curves")) {
-  const form = section.querySelector("form");
+  const form = section.querySelector("form.chart");
   const data = JSON.parse(section.querySelector("script").textContent);
+  const boxes = [...form.querySelectorAll("[name=arm]")];
   const draw = () => drawCurves(form, data);
-  for (const name of ["all", "none"]) {
+  for (const name of ["listed", "none"]) {
     form.elements[name].addEventListener("click", () => {
-      for (const box of form.querySelectorAll("[name=arm]")) box.checked = name === "all";
-      draw();
+      for (const box of boxes) box.checked = name === "listed" && !box.parentElement.hidden;
+      form.dispatchEvent(new Event("change"));
     });
   }
-  form.addEventListener("change", draw);
+  form.elements.at.addEventListener("input", draw);
+  form.addEventListener("change", () => {
+    rememberChart(form, boxes, data.budgets);
+    draw();
+  });
+  restoreChart(form, boxes, data.budgets);
   form.hidden = false;
   draw();
   new ResizeObserver(draw).observe(form.querySelector(".plot"));

@@ -29,8 +29,12 @@ from alharness.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
+<<<<<<< HEAD
     from alharness.explaining.entry import explain, picks
     from alharness.explaining.explanation import Explanation
+=======
+    from alharness.labelling.classifier import classifier
+>>>>>>> label
     from alharness.records import Record, Run
     from alharness.registry.choice import make
     from alharness.results.view import Results, load
@@ -39,9 +43,13 @@ if TYPE_CHECKING:
 _LAZY = {
     "bench": "benchmark",
     "RunsFailedError": "benchmark",
+<<<<<<< HEAD
     "explain": "explaining.entry",
     "picks": "explaining.entry",
     "Explanation": "explaining.explanation",
+=======
+    "classifier": "labelling.classifier",
+>>>>>>> label
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
@@ -77,7 +85,11 @@ __all__ = [
     "UsageError",
     "bench",
     "cache",
+<<<<<<< HEAD
     "explain",
+=======
+    "classifier",
+>>>>>>> label
     "hookimpl",
     "load",
     "make",

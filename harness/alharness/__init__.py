@@ -29,7 +29,12 @@ from alharness.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
+<<<<<<< HEAD
+    from alharness.explaining.entry import explain, picks
+    from alharness.explaining.explanation import Explanation
+=======
     from alharness.labelling.classifier import classifier
+>>>>>>> label
     from alharness.records import Record, Run
     from alharness.registry.choice import make
     from alharness.results.view import Results, load
@@ -38,7 +43,13 @@ if TYPE_CHECKING:
 _LAZY = {
     "bench": "benchmark",
     "RunsFailedError": "benchmark",
+<<<<<<< HEAD
+    "explain": "explaining.entry",
+    "picks": "explaining.entry",
+    "Explanation": "explaining.explanation",
+=======
     "classifier": "labelling.classifier",
+>>>>>>> label
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
@@ -53,6 +64,7 @@ __all__ = [
     "Dataset",
     "Examples",
     "Expander",
+    "Explanation",
     "Extra",
     "Floats",
     "Generate",
@@ -73,10 +85,15 @@ __all__ = [
     "UsageError",
     "bench",
     "cache",
+<<<<<<< HEAD
+    "explain",
+=======
     "classifier",
+>>>>>>> label
     "hookimpl",
     "load",
     "make",
+    "picks",
     "require",
     "suggest",
     "text",

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 from alharness.cli import alharness
 from alharness.data.read import read
 from alharness.errors import UsageError
+from alharness.planning.rebuild import Rebuilder, Supplies
 from alharness.registry.discovery import Registry
-from alharness.verifying.rebuild import Rebuilder, Supplies
 from support import SMALL, plan, toy_frame
 
 

@@ -4,10 +4,15 @@ A record is a stranger's text. It may choose among what is here, and set numbers
 but nothing that it names is ever imported, installed or fetched.
 """
 
+<<<<<<< HEAD:harness/alharness/planning/rebuild.py
+import os
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+=======
 from collections.abc import Iterator, Sequence
+>>>>>>> label:harness/alharness/verifying/rebuild.py
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 
 from alharness.data.clean import Corpus
@@ -39,10 +44,12 @@ class Supplies:
     """What the user names, because a record may not."""
 
     trusted: Sequence[str] = ()
-    datasets: Sequence[str] = ()
+    datasets: Sequence[object] = ()
     generated: str | None = None
-    text_column: Sequence[str] = ()
+    text_column: str | Sequence[str] | None = None
     label_column: str | None = None
+    objects: Sequence[tuple[Kind, object]] = ()
+    """Plugins that were given to `bench` in Python, as it took them."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +75,12 @@ class Rebuilder:
     supplies: Supplies = field(default_factory=Supplies)
 
     def __post_init__(self) -> None:
-        self._load = cache(self._read)
+        self._loaded: dict[tuple[object, str | None], Corpus] = {}
         for source in self.supplies.datasets:
             with suppress(SeveralLabelsError):  # Each arm's protocol says which one counts.
                 self._load(source, None)
         self._trusted = [choice for text in self.supplies.trusted for choice in self._trust(text)]
+        self._trusted += [choose(self.registry, *each) for each in self.supplies.objects]
         self._corpora: dict[tuple[str, str | None], list[Corpus] | MissingError] = {}
         self._testbeds: dict[tuple[str, ...], Testbed] = {}
 
@@ -88,6 +96,7 @@ class Rebuilder:
         )
         testbed = self.testbed(arm)
         setup = Setup(strategy, found["policy"], testbed.spending, self._scoring(arm))
+        setup = setup.as_ceiling(testbed.data.pool) if arm.ceiling else setup
         return Rebuilt(arm, setup, testbed.splitter)
 
     def testbed(self, arm: Arm) -> Testbed:
@@ -189,18 +198,21 @@ class Rebuilder:
         paths = [path for path in sorted(Path().iterdir()) if name_of(str(path)) == label]
         return self._readable(paths, positive)
 
-    def _readable(self, sources: Sequence[str | Path], positive: str | None) -> list[Corpus]:
+    def _readable(self, sources: Sequence[object], positive: str | None) -> list[Corpus]:
         found = []
         for source in sources:
             with suppress(UsageError):
                 found.append(self._load(source, positive))
         return found
 
-    def _read(self, source: str | Path, positive: str | None) -> Corpus:
-        text, label = self.supplies.text_column, self.supplies.label_column
-        return load_corpus(
-            self.registry, source, text_column=text, label_column=label, positive=positive
-        )
+    def _load(self, source: object, positive: str | None) -> Corpus:
+        key = source if isinstance(source, Hashable) else id(source), positive
+        if key not in self._loaded:
+            text, label = self.supplies.text_column, self.supplies.label_column
+            self._loaded[key] = load_corpus(
+                self.registry, source, text_column=text, label_column=label, positive=positive
+            )
+        return self._loaded[key]
 
 
 def _difference(here: Component, recorded: Component) -> str:

@@ -29,12 +29,9 @@ from alharness.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
-<<<<<<< HEAD
     from alharness.explaining.entry import explain, picks
     from alharness.explaining.explanation import Explanation
-=======
     from alharness.labelling.classifier import classifier
->>>>>>> label
     from alharness.records import Record, Run
     from alharness.registry.choice import make
     from alharness.results.view import Results, load
@@ -43,13 +40,10 @@ if TYPE_CHECKING:
 _LAZY = {
     "bench": "benchmark",
     "RunsFailedError": "benchmark",
-<<<<<<< HEAD
     "explain": "explaining.entry",
     "picks": "explaining.entry",
     "Explanation": "explaining.explanation",
-=======
     "classifier": "labelling.classifier",
->>>>>>> label
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
@@ -85,11 +79,8 @@ __all__ = [
     "UsageError",
     "bench",
     "cache",
-<<<<<<< HEAD
-    "explain",
-=======
     "classifier",
->>>>>>> label
+    "explain",
     "hookimpl",
     "load",
     "make",

@@ -55,14 +55,9 @@ class Lineup:
             choices[role] = _distinct(role, chosen)
         del baseline["first"]
         _check_needs(choices["policy"], protocol, request)
-<<<<<<< HEAD
-        _check_weights(choices["model"], choices["augmenter"])
+        check_weights(choices["model"], choices["augmenter"])
         ceilings = _ceilings(registry, choices["model"], protocol) if request.ceiling else []
         return cls(choices, baseline, ceilings)
-=======
-        check_weights(choices["model"], choices["augmenter"])
-        return cls(choices, baseline)
->>>>>>> label
 
     def __len__(self) -> int:
         """The number of arms, without those of copies."""

@@ -4,13 +4,7 @@ A record is a stranger's text. It may choose among what is here, and set numbers
 but nothing that it names is ever imported, installed or fetched.
 """
 
-<<<<<<< HEAD:harness/alharness/planning/rebuild.py
-import os
-import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-=======
-from collections.abc import Iterator, Sequence
->>>>>>> label:harness/alharness/verifying/rebuild.py
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path

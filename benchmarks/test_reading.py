@@ -11,7 +11,9 @@ TEXT = "the café was, on the whole, rather good and we would go again"
 
 @pytest.mark.parametrize("rows", [20_000, 200_000])
 @pytest.mark.parametrize("ending", ["csv", "jsonl"])
-def test_read_and_clean(benchmark, tmp_path, ending, rows):
+def test_read_and_clean(benchmark, tmp_path, smoke, ending, rows):
+    rows //= 1_000 if smoke else 1
+    benchmark.group, benchmark.extra_info["who"] = f"reading {ending}", f"{rows:,} rows"
     path = tmp_path / f"data.{ending}"
     frame = pd.DataFrame({"text": f"{TEXT} {n}", "label": f"c{n % 3}"} for n in range(rows))
     if ending == "csv":

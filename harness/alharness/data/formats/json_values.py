@@ -63,7 +63,7 @@ def _table(value: Any, roles: Sequence[Role], *, is_part: bool = False) -> Table
 
 
 def _of_rows(values: Iterator[Any], roles: Sequence[Role], *, is_part: bool = False) -> Table:
-    first = next(values, {})
+    first: object = next(values, {})
     rows = _filled(chain([first], values), type(first))
     if isinstance(first, dict):
         return Table.of_records(rows)
@@ -72,7 +72,7 @@ def _of_rows(values: Iterator[Any], roles: Sequence[Role], *, is_part: bool = Fa
     return Table(["text"], [list(rows)])
 
 
-def _filled(rows: Iterable[Any], kind: type) -> Iterator[Any]:
+def _filled(rows: Iterable[Any], kind: object) -> Iterator[Any]:
     """The rows that are not blank. All must be objects, or all arrays, or all texts."""
     for number, row in enumerate(rows, 1):
         if number > limits.ROWS:
@@ -80,7 +80,7 @@ def _filled(rows: Iterable[Any], kind: type) -> Iterator[Any]:
         if type(row) is not kind or kind not in (dict, list, str):
             example = '{"text": "Fine", "label": "good"}'
             raise UsageError(f"row {number:,} must be an object, such as {example}")
-        if kind is str or any(map(is_filled, row.values() if kind is dict else row)):
+        if kind is str or any(map(is_filled, row.values() if isinstance(row, dict) else row)):
             yield row
 
 

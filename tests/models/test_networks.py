@@ -162,7 +162,7 @@ def test_an_update_moves_only_its_rows_and_at_first_by_the_rate():
     before = np.array(table.vectors)
     gradient = np.full((2, 300), [[7], [0]], np.float32)
     rate = np.float32(0.01 * np.sqrt(1 - embedding.DECAY))
-    after = table.updated(keras.ops.array([2, 4], "int32"), gradient, rate).vectors
+    after = table.updated(keras.ops.array([2, 4], "int32"), before[[2, 4]], gradient, rate).vectors
     expected = np.zeros_like(before)
     expected[2] = -0.01
     np.testing.assert_allclose(np.asarray(after) - before, expected, atol=1e-6)

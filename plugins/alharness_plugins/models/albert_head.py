@@ -46,7 +46,7 @@ class AlbertHead(Network):
     def features(self, batch: Inputs) -> Tensor:
         is_word = layers.is_word(batch)
         is_text = is_word[:: packing.CELL]
-        x = layers.max_pool(layers.convolve(self.conv1, batch["states"], is_word))
+        x = layers.convolve_and_pool(self.conv1, batch["states"], is_word)
         x = layers.convolve(self.conv2, x, is_text)
         return layers.average(layers.convolve(self.conv3, x, is_text), batch)
 

@@ -114,9 +114,9 @@ class Backend:
         first, *others = [keras.ops.take(table, each, axis=0) for each in rows]
         return sum(others, first)
 
-    def add_to_rows(self, table: Tensor, rows: Tensor, values: Tensor) -> Tensor:
-        """`table[rows] += values`. Only the result may be used afterwards."""
-        return keras.ops.scatter_update(table, rows[:, None], values, reduction="add")
+    def set_rows(self, table: Tensor, rows: Tensor, values: Tensor) -> Tensor:
+        """`table[rows] = values`. Only the result may be used afterwards."""
+        return keras.ops.scatter_update(table, rows[:, None], values)
 
 
 class _TensorFlow(Backend):
@@ -170,10 +170,14 @@ class _TensorFlow(Backend):
         return "gpu" if "GPU" in tensor.device else "cpu"
 
     def sum_rows(self, table: Tensor, rows: list[Tensor]) -> Tensor:
-        """Without XLA, a sparse product is several times as fast, if the rows are narrow."""
-        tf = self._tf
-        if self.fixed_shapes or table.shape[1] >= 32:
+        if self.fixed_shapes:
             return super().sum_rows(table, rows)
+        is_wide = table.shape[1] >= 32 and table.shape[1] % 2 == 0
+        return (self._sum_wide_rows if is_wide else self._sum_narrow_rows)(table, rows)
+
+    def _sum_narrow_rows(self, table: Tensor, rows: list[Tensor]) -> Tensor:
+        """A sparse product is several times as fast as gathering them."""
+        tf = self._tf
         size = tf.size(rows[0])
         ones = tf.stack([tf.tile(tf.range(size), [len(rows)]), tf.concat(rows, 0)], axis=1)
         return tf.raw_ops.SparseTensorDenseMatMul(
@@ -183,11 +187,23 @@ class _TensorFlow(Backend):
             b=table,
         )
 
-    def add_to_rows(self, table: Tensor, rows: Tensor, values: Tensor) -> Tensor:
-        """Without XLA, this is four times as fast as a scatter."""
+    def _sum_wide_rows(self, table: Tensor, rows: list[Tensor]) -> Tensor:
+        """The gradient's kernel adds one number at a time, so pairs pass as complex numbers."""
+        tf, width = self._tf, table.shape[1]
+
+        def gradient(upstream: Tensor) -> Tensor:
+            pairs = tf.bitcast(tf.reshape(upstream, (-1, width // 2, 2)), tf.complex64)
+            repeated, targets = tf.concat([pairs] * len(rows), 0), tf.concat(rows, 0)
+            sums = tf.math.unsorted_segment_sum(repeated, targets, tf.shape(table)[0])
+            return tf.reshape(tf.bitcast(sums, tf.float32), (-1, width))
+
+        return tf.custom_gradient(lambda x: (Backend.sum_rows(self, x, rows), gradient))(table)
+
+    def set_rows(self, table: Tensor, rows: Tensor, values: Tensor) -> Tensor:
+        """Without XLA, a scatter would copy the table."""
         if self.fixed_shapes:
-            return super().add_to_rows(table, rows, values)
-        return self._tf.raw_ops.InplaceAdd(x=table, i=rows, v=values)
+            return super().set_rows(table, rows, values)
+        return self._tf.raw_ops.InplaceUpdate(x=table, i=rows, v=values)
 
 
 class _Jax(Backend):

@@ -56,12 +56,16 @@ class Table(NamedTuple):
         vectors = ops.concatenate([_made(**each) for each in makings])
         return cls(vectors, ops.zeros(ops.shape(vectors)[:1]))
 
-    def updated(self, rows: Tensor, gradient: Tensor, rates: Tensor) -> Table:
-        """Adam with one second moment for a whole row, and no momentum: other rows stay put."""
+    def updated(self, rows: Tensor, values: Tensor, gradient: Tensor, rates: Tensor) -> Table:
+        """Adam with one second moment for a whole row, and no momentum: other rows stay put.
+
+        `values` are the rows' present ones. A row may be named twice only if its rate is zero.
+        """
         news = (1 - DECAY) * ops.mean(ops.square(gradient), axis=1)
         squares = ops.scatter_update(DECAY * self.squares, rows[:, None], news, reduction="add")
         sizes = -rates / (ops.sqrt(ops.take(squares, rows, axis=0)) + 1e-12)
-        return Table(backend.add_to_rows(self.vectors, rows, sizes[:, None] * gradient), squares)
+        moved = values + sizes[:, None] * gradient
+        return Table(backend.set_rows(self.vectors, rows, moved), squares)
 
 
 def _made(block: Tensor, signs: Tensor) -> Tensor:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import numpy as np
 
 import alharness
@@ -25,6 +27,9 @@ class WordNetwork(Network):
     kernel once, and a position only adds up what the words in its window contribute.
     """
 
+    window: ClassVar[int]
+    """The size of the first convolution's kernel."""
+
     def first_layer(self) -> tuple[Tensor, Tensor]:
         """The first convolution's kernel (offset × embedding × filter) and bias."""
         raise NotImplementedError
@@ -44,22 +49,28 @@ class WordNetwork(Network):
         return pack(data, rows, rooms.cells)
 
     def project(self, embeddings: Tensor) -> Tensor:
-        """What each word contributes: word × offset × filter."""
-        kernel, _ = self.first_layer()
+        """What each word contributes, with a row for each of the kernel's offsets.
+
+        The middle one also brings the bias. That of padding, the first word, shuts the ReLU.
+        """
+        kernel, bias = self.first_layer()
         size, _, filters = kernel.shape
         matrix = ops.concatenate(ops.unstack(ops.convert_to_tensor(kernel)), axis=1)
-        return ops.reshape(ops.matmul(embeddings, matrix), (-1, size, filters))
+        biases = ops.pad(bias, [(size // 2 * filters, size // 2 * filters)])
+        rows = ops.reshape(ops.add(ops.matmul(embeddings, matrix), biases), (-1, filters))
+        shut = ops.full((1, filters), layers.SHUT)
+        return ops.scatter_update(rows, [[size // 2]], shut, reduction="add")
 
     def features(self, batch: Inputs) -> Tensor:
-        _, size, filters = batch["vectors"].shape
+        size = self.window
         rows = [layers.shift(batch["places"] * size + at, at, size) for at in range(size)]
-        x = backend.sum_rows(ops.reshape(batch["vectors"], (-1, filters)), rows)
-        _, bias = self.first_layer()
-        return self.later_layers(ops.relu(ops.add(x, bias)), batch)
+        return self.later_layers(ops.relu(backend.sum_rows(batch["vectors"], rows)), batch)
 
 
 class CNNNetwork(WordNetwork):
     """The thesis' table 5.1."""
+
+    window = 3
 
     def __init__(self, n_classes: int) -> None:
         super().__init__()
@@ -75,7 +86,7 @@ class CNNNetwork(WordNetwork):
     def later_layers(self, x: Tensor, batch: Inputs) -> Tensor:
         is_word = layers.is_word(batch)
         is_text = is_word[::CELL]
-        x = layers.max_pool(layers.convolve(self.conv2, x * is_word, is_word))
+        x = layers.convolve_and_pool(self.conv2, x, is_word)
         x = layers.convolve(self.conv3, x, is_text)
         return layers.average(layers.convolve(self.conv4, x, is_text), batch)
 
@@ -95,6 +106,8 @@ class CNNNetwork(WordNetwork):
 class CoLSTMNetwork(WordNetwork):
     """The thesis' table 5.2. The LSTM reads 3 time steps, with a feature for each position."""
 
+    window = 7
+
     def __init__(self, n_classes: int, max_tokens: int) -> None:
         super().__init__()
         self.max_tokens = max_tokens
@@ -105,7 +118,7 @@ class CoLSTMNetwork(WordNetwork):
 
     def first_layer(self) -> tuple[Tensor, Tensor]:
         """The three convolutions as one, with the narrow kernels widened by zeros."""
-        margins = [(7 - conv.kernel_size[0]) // 2 for conv in self.convs]
+        margins = [(self.window - conv.kernel_size[0]) // 2 for conv in self.convs]
         kernels = [
             ops.pad(conv.kernel, [(margin, margin), (0, 0), (0, 0)])
             for conv, margin in zip(self.convs, margins, strict=True)

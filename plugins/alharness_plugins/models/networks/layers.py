@@ -8,6 +8,9 @@ from alharness_plugins.models.networks.vocabulary import PADDING
 
 ops = keras.ops
 
+SHUT = -1e30
+"""Added before a ReLU, it makes the output zero."""
+
 
 def is_word(batch: Inputs) -> Tensor:
     """A column with a 1 for each position that holds a word, and a 0 for padding."""
@@ -21,15 +24,21 @@ def shift(x: Tensor, offset: int, size: int) -> Tensor:
 
 
 def convolve(layer: keras.layers.Conv1D, x: Tensor, mask: Tensor) -> Tensor:
+    return layer.activation(ops.add(_sums(layer, x), layer.bias)) * mask
+
+
+def convolve_and_pool(layer: keras.layers.Conv1D, x: Tensor, mask: Tensor) -> Tensor:
+    """Each cell's maximum. The bias and the ReLU keep the order, so they can wait for it."""
+    sums = _sums(layer, x) + SHUT * (1 - mask)
+    highest = ops.max(ops.reshape(sums, (-1, CELL, layer.filters)), axis=1)
+    return layer.activation(ops.add(highest, layer.bias))
+
+
+def _sums(layer: keras.layers.Conv1D, x: Tensor) -> Tensor:
     """By matrix products, which a CPU does faster than a convolution."""
     matrices = ops.unstack(ops.convert_to_tensor(layer.kernel))
     first, *others = [shift(ops.matmul(x, m), at, len(matrices)) for at, m in enumerate(matrices)]
-    return layer.activation(ops.add(sum(others, first), layer.bias)) * mask
-
-
-def max_pool(x: Tensor) -> Tensor:
-    """A row for each cell."""
-    return ops.max(ops.reshape(x, (-1, CELL, x.shape[1])), axis=1)
+    return sum(others, first)
 
 
 def average(x: Tensor, batch: Inputs) -> Tensor:

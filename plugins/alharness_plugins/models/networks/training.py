@@ -137,7 +137,8 @@ def _train(adam: Adam, inputs: Inputs, settings: tuple[Network, Rooms]) -> Any:
             if tables:
                 words, batch["places"] = embedding.distinct(batch["words"], size, rooms.words)
                 found["rows"] = words + size * fit["number"]
-                learnt["embeddings"] = ops.take(tables[0].vectors, found["rows"], axis=0)
+                found["values"] = ops.take(tables[0].vectors, found["rows"], axis=0)
+                learnt["embeddings"] = found["values"]
 
             def loss(learnt: Inputs) -> Tensor:
                 with network.using(learnt["weights"]):
@@ -156,10 +157,13 @@ def _train(adam: Adam, inputs: Inputs, settings: tuple[Network, Rooms]) -> Any:
         found = _each(gradients, fits, n_fits)
         rate, embedding_rate = ops.unstack(ops.take(inputs["sizes"], number, axis=0))
         if tables:
-            gradient = ops.reshape(found["embeddings"], (-1, tables[0].vectors.shape[1]))
+            shape = (-1, tables[0].vectors.shape[1])
+            values, gradient = (
+                ops.reshape(found[name], shape) for name in ("values", "embeddings")
+            )
             rows = ops.reshape(found["rows"], (-1,))
             rates = ops.where(ops.equal(rows % size, PADDING), 0.0, embedding_rate)
-            tables = [tables[0].updated(rows, gradient, rates)]
+            tables = [tables[0].updated(rows, values, gradient, rates)]
         return adam.updated(found["weights"], rate), tables
 
     adam, tables = ops.fori_loop(0, inputs["count"], step, (adam, tables))

@@ -1,25 +1,67 @@
 #!/usr/bin/env bash
 # Makes the project's own runs, and submits them in place of those that are here.
-# It needs the extras albert and skactiveml. It takes about 90 minutes on 2 cores.
-# After an interruption, run it again to go on.
+# It needs the extras albert and skactiveml. After an interruption, run it again to go on.
 #
-#   leaderboard/remake.sh [RESULTS_FOLDER] [more options for bench, such as --jobs 4]
+#   leaderboard/remake.sh [PART...] [-- more options for bench, such as --jobs 4]
+#
+# Without a PART, it makes them all. RESULTS and BOARD move the two folders.
 set -euo pipefail
-results=${1:-results/leaderboard}
-options=("${@:2}")
+results=${RESULTS:-results/leaderboard}
+board=${BOARD-$(dirname "$0")}
 
-datasets=(--dataset={imdb,rotten-tomatoes,trec6,ag-news})
-samplers=(--sampler={least-confidence,margin,entropy,ee,coreset,badge,cal,typiclust}
-    --sampler={bald,committee,density,power-margin,skactiveml})
-augmenters=(--sampler={ee,margin} --augmenter={repeat,plsda,eda,aeda})
+four=(--dataset={imdb,rotten-tomatoes,trec6,ag-news})
+other=(--dataset={subj,cr,sst5,counterfactual})
+many=(--dataset={banking77,clinc150})
+short=(--dataset={rotten-tomatoes,trec6,ag-news} "${other[@]}")
 thesis=(--sampler=ee --augmenter=plsda)
 
-bench() { alharness bench --protocol standard --out "$results" "${options[@]}" "$@" >/dev/null; }
+part_samplers() {
+    bench standard logreg "${four[@]}" --ceiling \
+        --sampler={least-confidence,margin,entropy,power-margin,ee,coreset,badge,cal,typiclust} \
+        --sampler={bald,committee,density,skactiveml,kmeans,maxherding,uherding,probcover} \
+        --sampler={dropquery,anchoral}
+    bench standard logreg "${other[@]}" "${many[@]}" --ceiling --sampler={margin,entropy,ee,badge}
+}
 
-bench --model logreg "${datasets[@]}" "${samplers[@]}"
-bench --model logreg "${datasets[@]}" "${augmenters[@]}"
-bench --model cnn "${datasets[@]}" "${thesis[@]}"
-bench --model sentence "${datasets[@]}" --sampler={margin,ee,coreset,badge,typiclust}
-bench --model colstm --dataset={imdb,trec6} "${thesis[@]}"
+part_augmenters() {
+    bench standard logreg "${four[@]}" --sampler=margin \
+        --augmenter={repeat,plsda,eda,aeda,label-names,self-training}
+    bench standard logreg "${four[@]}" "${thesis[@]}"
+    bench few-labels logreg "${four[@]}" "${other[@]}" --first=kmeans --sampler=margin \
+        --augmenter=label-names
+    bench few-labels logreg --dataset=trec6 --augmenter=masked-lm
+}
 
-alharness submit "$results" --to "$(dirname "$0")" --replace
+part_starts() {
+    bench few-labels sentence "${short[@]}" "${many[@]}" --first=maxherding --sampler=margin \
+        --augmenter=label-names
+    bench few-labels sentence "${short[@]}" --first={kmeans,probcover,typiclust,coreset}
+    bench few-labels sentence --dataset=trec6 --first={uherding,dropquery}
+    bench few-labels sentence "${short[@]}" "${many[@]}" --sampler={badge,maxherding,uherding}
+    bench few-labels sentence "${short[@]}" --dataset=banking77 --augmenter=self-training
+}
+
+part_sentence() {
+    bench standard sentence "${short[@]}" "${many[@]}" --ceiling --sampler={margin,badge,ee}
+}
+
+part_cnn() { bench standard cnn "${four[@]}" "${thesis[@]}"; }
+part_colstm() { bench standard colstm --dataset={rotten-tomatoes,trec6} "${thesis[@]}"; }
+part_albert() { bench compact albert --dataset=trec6 "${thesis[@]}"; }
+part_finetune() { bench compact finetune --dataset=trec6 --sampler=margin; }
+part_setfit() { bench compact setfit --dataset=trec6 --sampler=margin; }
+
+bench() {
+    alharness bench --protocol "$1" --model "$2" --out "$results" "${options[@]}" "${@:3}" >/dev/null
+}
+
+parts=()
+while (($#)) && [[ $1 != -- ]]; do parts+=("$1") && shift; done
+options=("${@:2}")
+((${#parts[@]})) || parts=(samplers augmenters starts sentence cnn colstm albert finetune setfit)
+for part in "${parts[@]}"; do "part_$part"; done
+
+if [[ $board ]]; then
+    alharness submit "$results" --to "$board" --replace
+    alharness submit "$board" --to "$board"
+fi

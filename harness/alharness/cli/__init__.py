@@ -7,6 +7,8 @@ import click
 
 from alharness.cli.augment import augment
 from alharness.cli.bench import bench
+from alharness.cli.data import data
+from alharness.cli.explain import explain
 from alharness.cli.export import export
 from alharness.cli.label import label
 from alharness.cli.leaderboard import leaderboard
@@ -24,7 +26,9 @@ INTERRUPTED = 130
 @click.group(
     commands=[
         bench,
+        data,
         leaderboard,
+        explain,
         export,
         report,
         submit,

@@ -5,15 +5,19 @@ import math
 import textwrap
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
+from alharness.errors import check_name
 from alharness.notices import printable
 from alharness.results.contests import Contender, Contest
+from alharness.results.fonts import with_fonts
+from alharness.results.store import write_atomically
 from alharness.results.styles import BASELINE, Style, style_of
 
 # Publishers refuse Type 3 fonts. Without dates and random ids, the same records give the same file.
@@ -21,18 +25,33 @@ _SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "alharness"}
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
-def draw(contests: Sequence[Contest]) -> Figure:
+class Picture(Figure):
+    """A figure that a notebook shows, whether or not pyplot is in use."""
+
+    def saved(self, path: str | Path | None) -> Self:
+        """In the format that the path's suffix names, if there is a path."""
+        if path is not None:
+            format = Path(path).suffix.lstrip(".").lower() or "png"
+            check_name("picture format", format, self.canvas.get_supported_filetypes())
+            write_atomically(Path(path).expanduser(), as_file(self, format))
+        return self
+
+    def _repr_png_(self) -> bytes:
+        return as_file(self, "png")
+
+
+def draw(contests: Sequence[Contest]) -> Picture:
     """A panel per contest: each arm's mean, in a band that is its 95% interval."""
     columns = min(len(contests), 2)
     rows = math.ceil(len(contests) / columns)
-    figure = Figure(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
+    figure = Picture(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
     rivals = sorted({e.arm.label for c in contests for e in c.contenders if e is not c.baseline})
     for index, contest in enumerate(contests):
         styles = styles_in_turn(contest, rivals)
         axes = figure.add_subplot(rows, columns, index + 1)
         lines = draw_curves(axes, contest, styles)
         add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
-    return figure
+    return with_fonts(figure)
 
 
 def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Contender, Style]:
@@ -53,6 +72,8 @@ def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Contender, Style])
         form, every = style.marker + style.dash, 1 + len(mean) // 20
         lines += axes.plot(contest.budgets, mean, form, color=style.colour, ms=4, markevery=every)
         axes.fill_between(contest.budgets, low, high, color=style.colour, alpha=0.12, linewidth=0)
+    if contest.ceiling:
+        draw_ceiling(axes, contest)
     axes.set_title(wrapped(contest.title, 54), loc="left", parse_math=False)
     axes.set_xlabel(
         f"{contest.protocol.unit} (bands: 95% interval of the mean over {contest.samples_are})"
@@ -63,11 +84,30 @@ def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Contender, Style])
     return lines
 
 
+def draw_ceiling(axes: Axes, contest: Contest) -> None:
+    """A level line that carries its own name, and so needs no place in a legend."""
+    assert contest.ceiling is not None
+    mean, low, high = (float(curve[0]) for curve in contest.ceiling.band)
+    axes.axhline(mean, color=BASELINE.colour, linewidth=1, linestyle=":")
+    axes.axhspan(low, high, color=BASELINE.colour, alpha=0.06, linewidth=0)
+    axes.annotate(
+        f"ceiling: all {contest.ceiling.arm.dataset.pool:,} labels",
+        (0, mean),
+        (4, -3),
+        xycoords=axes.get_yaxis_transform(),
+        textcoords="offset points",
+        va="top",
+        fontsize=9,
+    )
+
+
 def legend_names(contenders: Iterable[Contender]) -> list[str]:
     return [wrapped(contender.arm.label, 50) for contender in contenders]
 
 
-def add_legend(to: Axes | Figure, lines: list[Line2D], names: list[str], **options: Any) -> None:
+def add_legend(
+    to: Axes | FigureBase, lines: list[Line2D], names: list[str], **options: Any
+) -> None:
     for name in to.legend(lines, names, fontsize=9, title_fontsize=9, **options).get_texts():
         name.set_parse_math(False)
 
@@ -79,6 +119,6 @@ def wrapped(name: str, width: int) -> str:
 def as_file(figure: Figure, format: str) -> bytes:
     picture = io.BytesIO()
     with warnings.catch_warnings(), matplotlib.rc_context(_SETTINGS):
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in another script.
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # No font has it, as was said.
         figure.savefig(picture, format=format, metadata=_UNDATED.get(format))
     return picture.getvalue()

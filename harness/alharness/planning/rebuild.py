@@ -4,14 +4,19 @@ A record is a stranger's text. It may choose among what is here, and set numbers
 but nothing that it names is ever imported, installed or fetched.
 """
 
+<<<<<<< HEAD:harness/alharness/planning/rebuild.py
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+=======
+from collections.abc import Iterator, Sequence
+>>>>>>> label:harness/alharness/verifying/rebuild.py
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from alharness.data.clean import Corpus
+from alharness.data.labels import SeveralLabelsError
 from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError
 from alharness.loop.examiner import Scoring
@@ -27,6 +32,7 @@ from alharness.registry import parameters
 from alharness.registry.choice import Choice, choose, from_offer
 from alharness.registry.discovery import Kind, Offer, Registry
 from alharness.registry.identity import off_default
+from alharness.registry.trust import first_unsafe
 
 
 class MissingError(AlharnessError):
@@ -38,10 +44,12 @@ class Supplies:
     """What the user names, because a record may not."""
 
     trusted: Sequence[str] = ()
-    datasets: Sequence[str] = ()
+    datasets: Sequence[object] = ()
     generated: str | None = None
-    text_column: str | None = None
+    text_column: str | Sequence[str] | None = None
     label_column: str | None = None
+    objects: Sequence[tuple[Kind, object]] = ()
+    """Plugins that were given to `bench` in Python, as it took them."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +75,13 @@ class Rebuilder:
     supplies: Supplies = field(default_factory=Supplies)
 
     def __post_init__(self) -> None:
-        self._given = [self._load(source) for source in self.supplies.datasets]
+        self._loaded: dict[tuple[object, str | None], Corpus] = {}
+        for source in self.supplies.datasets:
+            with suppress(SeveralLabelsError):  # Each arm's protocol says which one counts.
+                self._load(source, None)
         self._trusted = [choice for text in self.supplies.trusted for choice in self._trust(text)]
-        self._corpora: dict[str, list[Corpus] | MissingError] = {}
+        self._trusted += [choose(self.registry, *each) for each in self.supplies.objects]
+        self._corpora: dict[tuple[str, str | None], list[Corpus] | MissingError] = {}
         self._testbeds: dict[tuple[str, ...], Testbed] = {}
 
     def rebuild(self, arm: Arm) -> Rebuilt:
@@ -84,6 +96,7 @@ class Rebuilder:
         )
         testbed = self.testbed(arm)
         setup = Setup(strategy, found["policy"], testbed.spending, self._scoring(arm))
+        setup = setup.as_ceiling(testbed.data.pool) if arm.ceiling else setup
         return Rebuilt(arm, setup, testbed.splitter)
 
     def testbed(self, arm: Arm) -> Testbed:
@@ -115,7 +128,7 @@ class Rebuilder:
                 return choice
         offer = self._offer(kind, recorded)
         values = off_default(parameters.parameters_of(offer.target), recorded.parameters)
-        if key := _first_unsafe(offer, values):
+        if key := first_unsafe(offer, values):
             raise MissingError(
                 f"the parameter {key} of the {kind} {recorded.name} may name code or a file. If "
                 f"you trust it, add --trust with the choice: {parameters.spell(offer.name, values)}"
@@ -148,49 +161,58 @@ class Rebuilder:
 
     def _find_testbed(self, arm: Arm) -> Testbed:
         protocol, name = recorded_protocol(arm.protocol), arm.dataset.name
-        for corpus in self._candidates(name):
+        for corpus in self._candidates(name, protocol.positive):
             for generated in {None, self.supplies.generated}:
                 with suppress(UsageError):  # Another data set may well not suit this protocol.
                     testbed = testbed_for(protocol, corpus, generated)
                     if testbed.data.fingerprint == arm.dataset.fingerprint:
                         return testbed
-        if protocol.prices.generate and not self.supplies.generated and any(self._candidates(name)):
+        is_here = any(self._candidates(name, protocol.positive))
+        if protocol.prices.generate and not self.supplies.generated and is_here:
             raise MissingError("its data differs: name the written examples with --generated")
-        state = "is not the data that it ran on" if any(self._candidates(name)) else "is not here"
+        state = "is not the data that it ran on" if is_here else "is not here"
         raise MissingError(f"the data set {name} {state} (name its file with --dataset)")
 
-    def _candidates(self, name: str) -> Iterator[Corpus]:
-        yield from self._given
-        yield from self._called(name)
+    def _candidates(self, name: str, positive: str | None) -> Iterator[Corpus]:
+        yield from self._readable(self.supplies.datasets, positive)
+        yield from self._called(name, positive)
 
-    def _called(self, name: str) -> list[Corpus]:
-        if name not in self._corpora:
+    def _called(self, name: str, positive: str | None) -> list[Corpus]:
+        if (name, positive) not in self._corpora:
             try:
-                self._corpora[name] = self._look_up(name)
+                self._corpora[name, positive] = self._look_up(name, positive)
             except UsageError as error:
-                self._corpora[name] = MissingError(str(error).removesuffix("."))
-        if isinstance(found := self._corpora[name], MissingError):
+                self._corpora[name, positive] = MissingError(str(error).removesuffix("."))
+        if isinstance(found := self._corpora[name, positive], MissingError):
             raise found
         return found
 
-    def _look_up(self, label: str) -> list[Corpus]:
+    def _look_up(self, label: str, positive: str | None) -> list[Corpus]:
         """The offered data set of that name, or else the files of that name in this folder."""
         if label.partition(":")[0] in self.registry.offers("dataset"):
             name, values = parameters.parse(label)
             offer = self.registry.find("dataset", name)
-            if _first_unsafe(offer, values):
+            if first_unsafe(offer, values):
                 return []
-            return [corpus_of(from_offer(self.registry, offer, values))]
+            return [corpus_of(from_offer(self.registry, offer, values), positive)]
+        paths = [path for path in sorted(Path().iterdir()) if name_of(str(path)) == label]
+        return self._readable(paths, positive)
+
+    def _readable(self, sources: Sequence[object], positive: str | None) -> list[Corpus]:
         found = []
-        for path in sorted(Path().iterdir()):
-            if name_of(str(path)) == label:
-                with suppress(UsageError):
-                    found.append(self._load(path))
+        for source in sources:
+            with suppress(UsageError):
+                found.append(self._load(source, positive))
         return found
 
-    def _load(self, source: str | Path) -> Corpus:
-        columns = self.supplies.text_column, self.supplies.label_column
-        return load_corpus(self.registry, source, None, *columns)
+    def _load(self, source: object, positive: str | None) -> Corpus:
+        key = source if isinstance(source, Hashable) else id(source), positive
+        if key not in self._loaded:
+            text, label = self.supplies.text_column, self.supplies.label_column
+            self._loaded[key] = load_corpus(
+                self.registry, source, text_column=text, label_column=label, positive=positive
+            )
+        return self._loaded[key]
 
 
 def _difference(here: Component, recorded: Component) -> str:
@@ -203,27 +225,3 @@ def _difference(here: Component, recorded: Component) -> str:
         return "has other pretrained weights than those that ran"
     release = f" (it ran as of {recorded.distribution} {recorded.version})"
     return "is not the code that ran" + release * (here.version != recorded.version)
-
-
-def _first_unsafe(offer: Offer, values: Mapping[str, object]) -> str | None:
-    declared = parameters.parameters_of(offer.target)
-    downloads = hasattr(offer.target, "fetch")  # To such a plugin, any word may name a model.
-    for key in (key for key in values if key in declared):
-        texts = list(_texts_in(values[key]))
-        if declared[key].is_importable or (texts and downloads) or not all(map(_is_plain, texts)):
-            return key
-    return None
-
-
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _texts_in(item)
-
-
-def _is_plain(text: str) -> bool:
-    """Whether it cannot be a path, an address or a dotted name."""
-    is_words = re.fullmatch(r"([\w+= -]|(?<=\d)\.(?=\d))*", text)
-    return bool(is_words) and not os.path.exists(text)  # noqa: PTH110  It takes any text.

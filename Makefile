@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo site test verify lint bench bench-smoke
+.PHONY: demo site test verify lint bench bench-smoke gpu-check
 
 demo: .venv/.base
 	$(BIN)/alharness bench --sampler ee --augmenter plsda --model cnn
@@ -29,6 +29,10 @@ bench: .venv/.test .venv/.bench
 
 bench-smoke: .venv/.test .venv/.bench
 	$(BIN)/pytest benchmarks --smoke
+
+# Needs an NVIDIA card. For JAX: KERAS_BACKEND=jax make gpu-check
+gpu-check: .venv/.$(if $(filter jax,$(KERAS_BACKEND)),gpu-jax,gpu)
+	$(BIN)/python benchmarks/gpu.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain, count
 from typing import Any, Self
 
@@ -21,6 +22,8 @@ layers = keras.layers
 TABLE_ROWS = 60_000
 LENGTH = 800
 BATCH_SIZE = 32
+
+_words = cache(alharness.text.content_words)  # The fast networks tokenise a text once too.
 
 
 class _Literal:
@@ -46,7 +49,7 @@ class _Literal:
         n_classes: int,
         rng: np.random.Generator,
     ) -> Self:
-        counts = Counter(chain.from_iterable(map(alharness.text.content_words, texts)))
+        counts = Counter(chain.from_iterable(map(_words, texts)))
         frequent = (word for word, _ in counts.most_common(TABLE_ROWS - 1))
         self.vocabulary = dict(zip(frequent, count(1)))
         keras.utils.set_random_seed(int(rng.integers(2**31)))
@@ -65,7 +68,7 @@ class _Literal:
 
     def _pad(self, texts: Sequence[str]) -> Any:
         known = self.vocabulary
-        rows = [[known[w] for w in alharness.text.content_words(t) if w in known] for t in texts]
+        rows = [[known[w] for w in _words(t) if w in known] for t in texts]
         return keras.utils.pad_sequences(rows, LENGTH, padding="post", truncating="post")
 
 
@@ -87,6 +90,9 @@ class LiteralCoLSTM(_Literal):
     def features(self, embedded: Any) -> Any:
         means = [keras.ops.mean(_convolution(5, size)(embedded), axis=-1) for size in (3, 5, 7)]
         return layers.Dense(100, "relu")(layers.LSTM(100)(keras.ops.stack(means, axis=1)))
+
+
+LITERAL = {"cnn": LiteralCNN, "colstm": LiteralCoLSTM}
 
 
 def _convolution(filters: int, size: int) -> keras.layers.Conv1D:

@@ -3,7 +3,10 @@
 Every round gets texts that the process has not seen, so that no cache of tokens helps.
 """
 
+import subprocess
+import sys
 from itertools import count
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -12,9 +15,8 @@ from sklearn.metrics import f1_score
 
 from alharness.registry.choice import choose
 from alharness.registry.discovery import Registry
-from literal import LiteralCNN, LiteralCoLSTM
+from literal import LITERAL
 
-LITERAL = {"cnn": LiteralCNN, "colstm": LiteralCoLSTM}
 FRESH = count(1)
 
 
@@ -71,3 +73,10 @@ def test_costly_models(benchmark, smoke, reviews, name, tmp_path, monkeypatch):
     benchmark.extra_info["who"] = name
     short = ":steps=1" if smoke and name != "sentence" else ""
     measure(benchmark, built_in(name + short), few, rounds=1)
+
+
+def test_the_gpu_check_can_be_rehearsed(users_environment):
+    command = [sys.executable, Path(__file__).with_name("gpu.py"), "--rehearse", "--seeds=1"]
+    printed = subprocess.check_output([*command, "--jobs=2"], env=users_environment, text=True)
+    assert printed.count("× |") == 7
+    assert "The CPU verified" in printed

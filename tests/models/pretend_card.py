@@ -12,7 +12,10 @@ import numpy as np
 from alharness_plugins.models import albert_head
 from alharness_plugins.models.cnn import CNN
 from alharness_plugins.models.colstm import CoLSTM
+from alharness_plugins.models.mda import fitted as mda_fits
 from alharness_plugins.models.mda.model import MDABiLSTM
+from alharness_plugins.models.networks import embedding, shapes
+from alharness_plugins.models.networks import fitted as word_fits
 from alharness_plugins.models.networks.backend import backend, keras
 from alharness_plugins.models.networks.network import Network
 from alharness_plugins.models.networks.schedule import Schedule
@@ -95,6 +98,9 @@ class _OnDevice:
 if __name__ == "__main__":
     report = {"advice": CNN().missing_gpu(), "cpu path": ROUNDS["cnn"](STEPS).tolist()}
     spy, backend.card = Spy(), "Pretend card"
+    shapes.room_for.__kwdefaults__["least_on_card"] = 256  # A CPU pays for a card's padding.
+    word_fits.CARD_CHUNK = albert_head.CARD_CHUNK = (32, 8)
+    mda_fits.CARD_CHUNK, embedding._LEAST_BLOCKS = 8, 1
     for name, round in ROUNDS.items():
         report[name] = [spy.watch(round, steps) for steps in (STEPS, 1)]
     json.dump(report, sys.stdout)

@@ -60,19 +60,19 @@ def test_texts_are_read_in_bounded_amounts_with_the_same_result(monkeypatch):
 @pytest.mark.parametrize(
     ("card", "encoder", "expected"),
     [
-        (None, ("cpu", "float32"), ("cpu", None, "float32")),
-        ("H100", ("gpu", "float32"), ("gpu", "H100", "float32")),
-        ("H100", ("cpu", "float32"), ("gpu", "head on H100, encoder on cpu", "float32")),
+        (None, (None, "float32"), ("cpu", None, "float32")),
+        ("H100", ("H100", "float32"), ("gpu", "H100", "float32")),
+        ("H100", (None, "float32"), ("gpu", "head on H100, encoder on cpu", "float32")),
         (
             None,
-            ("gpu", "bfloat16"),
-            ("gpu", "head on cpu, encoder on gpu", "head in float32, encoder in bfloat16"),
+            ("H100", "bfloat16"),
+            ("gpu", "head on cpu, encoder on H100", "head in float32, encoder in bfloat16"),
         ),
     ],
 )
 def test_the_model_says_where_each_of_its_parts_ran(card, encoder, expected):
     model = Albert.__new__(Albert)
-    model._encode = SimpleNamespace(device=encoder[0], precision=encoder[1])
+    model._encode = SimpleNamespace(hardware=encoder[0], precision=encoder[1])
     trained = SimpleNamespace(device="gpu" if card else "cpu", card=card)
     model.fitted = SimpleNamespace(trained=trained)
     assert (model.device, model.hardware, model.precision) == expected

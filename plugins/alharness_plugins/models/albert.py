@@ -42,25 +42,27 @@ class Albert(KerasModel):
     def fetch(self) -> None:
         self._encode.fetch()
 
+    def missing_gpu(self) -> str | None:
+        return super().missing_gpu() or self._encode.missing_gpu()
+
     @property
     def device(self) -> str:
         """`gpu` if the head or the encoder ran there."""
-        return "gpu" if "gpu" in (super().device, self._encoder_device) else "cpu"
+        return "gpu" if self.hardware else "cpu"
 
     @property
     def hardware(self) -> str | None:
-        if super().device == self._encoder_device:
-            return super().hardware
-        return f"head on {super().hardware or 'cpu'}, encoder on {self._encoder_device}"
+        if not hasattr(self, "fitted"):  # Asking the encoder would import PyTorch.
+            return None
+        head, encoder = super().hardware, self._encode.hardware
+        if bool(head) == bool(encoder):
+            return head
+        return f"head on {head or 'cpu'}, encoder on {encoder or 'cpu'}"
 
     @property
     def precision(self) -> str:
-        head, encoder = super().precision, getattr(self._encode, "precision", "float32")
+        head, encoder = super().precision, self._encode.precision
         return head if encoder == head else f"head in {head}, encoder in {encoder}"
-
-    @property
-    def _encoder_device(self) -> str:
-        return getattr(self._encode, "device", "cpu")
 
     def fit(
         self,

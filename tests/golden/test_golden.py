@@ -50,13 +50,26 @@ def sureness(truth, probabilities):
     return probabilities[np.arange(len(truth)), truth].mean()
 
 
+def language_model(folder):
+    """The tiny encoder, with a seeded head that fills gaps."""
+    import transformers
+
+    tiny.write_encoder(folder)
+    transformers.set_seed(0)
+    transformers.BertForMaskedLM.from_pretrained(folder).save_pretrained(folder)
+    marks = {"pad_token": "[PAD]", "unk_token": "[UNK]", "mask_token": "[UNK]"}
+    file = str(folder / "tokenizer.json")
+    transformers.PreTrainedTokenizerFast(tokenizer_file=file, **marks).save_pretrained(folder)
+    return folder
+
+
 def choices_for(kind, name, folder):
     own, small = write(folder / "own.py", OWN_CODE), "max_tokens=12,steps=8"
     parameters = {
         "function": lambda: f"call={own}:vary",
         "sklearn": lambda: f"pipeline={own}:pipeline",
         "switch": lambda: "to=entropy,at=18",
-        "masked-lm": lambda: f"encoder={tiny.write_language_model(folder)}",
+        "masked-lm": lambda: f"encoder={language_model(folder)}",
         "mda-bilstm": lambda: "width=16,hidden=16",
         "sentence": lambda: f"encoder={tiny.write_encoder(folder)}",
         **dict.fromkeys(["cnn", "colstm"], lambda: small),

@@ -40,7 +40,8 @@ def test_the_tutorial_runs(here):
     printed = [run(*words[1:], *SMALL_ARGUMENTS * ("bench" in words)).stdout for words in commands]
     assert printed[0].endswith(" 0 failed\n")
     assert "short:penalty=0.2 + none" in " ".join(printed[1].split())
-    assert "sklearn:pipeline=existing.py:svm on toy" in printed[2]
+    assert "shorter then random + surest" in " ".join(printed[2].split())
+    assert "sklearn:pipeline=existing.py:svm on toy" in printed[3]
     tested = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
     assert "2 passed" in tested.stdout
 

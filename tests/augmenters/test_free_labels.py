@@ -68,11 +68,11 @@ def test_a_run_finds_the_neighbours_once_among_a_limited_number(limit, monkeypat
     assert all(round_.extra for round_ in run.rounds)
 
 
-@pytest.mark.parametrize("name", ["self-training", "label-names"])
-def test_free_labels_help_a_model_that_is_better_than_chance(name):
+@pytest.mark.parametrize(("name", "labels"), [("self-training", 30), ("label-names", 6)])
+def test_free_labels_raise_the_score(name, labels):
     def f1(augmenter):
         runs = (
-            simulate(SMALL | {"start": 30}, seed=s, augmenter=augmenter)
+            simulate(SMALL | {"start": labels, "budget": labels}, seed=s, augmenter=augmenter)
             for s in range(4)
         )
         return np.mean([run.rounds[0].evaluations[0].scores["f1"] for run in runs])

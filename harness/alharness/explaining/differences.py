@@ -18,7 +18,8 @@ from alharness.results.statistics import ALPHA, holm, paired
 MOST_SENTENCES = 3
 
 # The least differences that are worth a sentence.
-_CLASS_F1 = 0.015
+_SCORE = 0.015
+_LENGTH_BAND = _SCORE / 4  # Of the accuracy on all test texts.
 _CLASS_RATIO = 1.1
 _LENGTH_RATIO = 1.1
 _CONFIDENCE = 0.03
@@ -39,15 +40,18 @@ def outcome(comparison: Comparison, baseline: Profile) -> str:
         "equivalent": "is equivalent to {}",
     }.get(comparison.verdict, "is not shown to differ from {}")
     own, usual = (each.curves[:, -1].mean() for each in (mine, baseline.contender))
+    may_be_luck = _ends_apart(comparison) and not comparison.final.chosen.p < ALPHA
     return (
         f"{mine.arm.label} {standing.format(baseline.label)} over the curve, and its "
-        f"{contest.metric_name} ends at {own:.3f} against {usual:.3f}."
+        f"{contest.metric_name} ends at {own:.3f} against {usual:.3f}"
+        f"{', which may be luck' * may_be_luck}."
     )
 
 
 def largest_differences(profile: Profile, baseline: Profile, comparison: Comparison) -> list[str]:
     findings = [
         *_class_f1(profile, baseline, comparison),
+        *_length_band(profile, baseline, comparison),
         *_class_mix(profile, baseline),
         *_length(profile, baseline),
         *_confidence(profile, baseline),
@@ -62,26 +66,57 @@ def f1_gaps(profile: Profile, baseline: Profile) -> pd.DataFrame:
     return (profile.class_scores["f1"] - baseline.class_scores["f1"]).dropna(how="all")
 
 
+def length_label(band: "pd.Interval[float]") -> str:
+    if band.left < 0:
+        return "any number of" if math.isinf(band.right) else f"up to {band.right:,.0f}"
+    if math.isinf(band.right):
+        return f"over {band.left:,.0f}"
+    return " to ".join(f"{n:,.0f}" for n in dict.fromkeys((band.left + 1, band.right)))
+
+
+def _ends_apart(comparison: Comparison) -> bool:
+    final = comparison.final.chosen
+    return final.p < ALPHA or abs(final.delta) >= _SCORE
+
+
 def _class_f1(profile: Profile, baseline: Profile, comparison: Comparison) -> Iterator[_Finding]:
-    """Where all the seeds show a gap in the end, the class that adds most to it."""
-    gaps = f1_gaps(profile, baseline)
-    if gaps.empty:
-        return
-    final, means = comparison.final.chosen, gaps.mean().dropna()
-    if final.p < ALPHA:
+    """The class that adds most to a gap in the end, or else one whose own gap is beyond chance."""
+    gaps, final = f1_gaps(profile, baseline), comparison.final.chosen
+    means = gaps.mean().dropna()
+    if _ends_apart(comparison):
         means = means[means * final.delta > 0]
     else:
         means = means[means.index.isin(_beyond_chance(gaps))]
     if means.empty:
         return
-    name = means.abs().idxmax()
+    name, total = str(means.abs().idxmax()), gaps.mean().sum()
     mine, theirs = (p.class_scores["f1"].loc[gaps.index, name].mean() for p in (profile, baseline))
     sentence = f'Its F1 on "{name}" is {mine:.2f}, against {theirs:.2f}'
-    share = means[name] / total if (total := gaps.mean().sum()) else 0
-    if final.p < ALPHA and len(profile.classes) > 2 and 0 < share < 1:
-        sentence += f", which is {share:.0%} of its whole {'gain' if total > 0 else 'loss'}"
-    mistake = _mistake(profile, baseline, str(name), is_gain=mine > theirs)
-    yield _Finding(abs(means[name]) / _CLASS_F1, f"{sentence}: {mistake}.")
+    is_main_part = total and len(profile.classes) > 2 and 0 < means[name] / total < 1
+    if _ends_apart(comparison) and is_main_part:
+        sentence += f", which is {means[name] / total:.0%} of its {'gain' if total > 0 else 'loss'}"
+    mistake = _mistake(profile, baseline, name, is_gain=mine > theirs)
+    yield _Finding(abs(means[name]) / _SCORE, f"{sentence}: {mistake}.")
+
+
+def _length_band(profile: Profile, baseline: Profile, comparison: Comparison) -> Iterator[_Finding]:
+    """The test texts of one length, if they make up most of a gap in the end."""
+    if not profile.refits or profile.refits.keys() != baseline.refits.keys():
+        return
+    mine, theirs = (each.by_length(baseline.length_bands) for each in (profile, baseline))
+    gaps = ((mine.accuracy - theirs.accuracy) * mine.share_tested).dropna()
+    band = (gaps * np.sign(comparison.final.chosen.delta)).idxmax() if len(gaps) > 2 else None
+    if band is None or not _ends_apart(comparison) or abs(gaps[band]) <= gaps.abs().sum() / 2:
+        return
+    own, usual = mine.loc[band], theirs.loc[band]
+    sentence = (
+        f"Of the test texts of {length_label(band)} words, it gets {own.accuracy:.0%} right, and "
+        f"the baseline {usual.accuracy:.0%}"
+    )
+    shares = own.share_bought, usual.share_bought
+    if max(shares) > _CLASS_RATIO * min(shares):
+        sentence += "; such texts are {:.1%} of what it bought, against {:.1%}".format(*shares)
+    yield _Finding(abs(gaps[band]) / _LENGTH_BAND, f"{sentence}.")
 
 
 def _mistake(profile: Profile, baseline: Profile, name: str, *, is_gain: bool) -> str:
@@ -101,17 +136,16 @@ def _class_mix(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
     mine, theirs = (each.mean() for each in counts)
     ratios = np.log((mine + 1) / (theirs + 1))[_beyond_chance((counts[0] - counts[1]).dropna())]
     ratios = ratios[ratios.abs() >= math.log(_CLASS_RATIO)]
-    if ratios.empty:
-        return
-    ends = {"more": ratios[ratios > 0], "fewer": ratios[ratios < 0]}
+    gaps = (mine - theirs)[ratios.index]
+    names = [*gaps[gaps > 0].nlargest(1).index, *gaps[gaps < 0].nsmallest(1).index]
     parts = [
-        f'{word} texts of "{name}" ({mine[name]:,.0f} against {theirs[name]:,.0f})'
-        for word, end in ends.items()
-        for name in end.abs().nlargest(1).index
+        f'{"more" if gaps[name] > 0 else "fewer"} texts of "{name}" '
+        f"({mine[name]:,.0f} against {theirs[name]:,.0f})"
+        for name in names
     ]
-    yield _Finding(
-        ratios.abs().max() / math.log(_CLASS_RATIO), f"It bought {listed(parts, 'and')}."
-    )
+    if parts:
+        size = ratios[names].abs().max() / math.log(_CLASS_RATIO)
+        yield _Finding(size, f"It bought {listed(parts, 'and')}.")
 
 
 def _length(profile: Profile, baseline: Profile) -> Iterator[_Finding]:

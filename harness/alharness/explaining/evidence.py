@@ -4,9 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import combinations, islice
 
+import numpy as np
 import pandas as pd
 
+from alharness.api import Floats
 from alharness.data.split import Splitter
 from alharness.errors import UsageError
 from alharness.explaining.profile import Profile
@@ -26,6 +29,7 @@ from alharness.workers.task import Failure, Task
 SEEDS = 3
 """How many seeds of each arm are trained again, unless the user says."""
 _LARGEST_GAP = 0.015
+_MOST_SUBSETS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +88,7 @@ class Gatherer:
     def _refit(self, fields: Collection[list[Contender]], workers: Workers) -> None:
         tasks, owners = [], {}
         for field in fields:
-            seeds = [record.run.seed for record in field[0].runs.records[: self._seeds]]
+            seeds = typical_seeds(field, self._seeds)
             for contender in field:
                 for task, splitter in self._tasks(contender, seeds):
                     tasks.append((task, splitter))
@@ -135,6 +139,25 @@ class Gatherer:
         for obstacle, names in labels.items():
             which = "The arms" if len(names) == len(field) else listed(names, "and")
             yield f"{which} could not be trained again: {obstacle}."
+
+
+def typical_seeds(field: Sequence[Contender], count: int) -> list[int]:
+    """The seeds in which the arms' last scores part from the first arm's most as they do in all.
+
+    An arm may lose in only some seeds, and the first few could well miss those.
+    """
+    finals = pd.DataFrame([dict(zip(e.runs.sheet.seeds, _finals(e), strict=True)) for e in field])
+    gaps = (finals - finals.iloc[0]).loc[:, finals.iloc[0].notna()]
+    # A seed that an arm lacks counts as far off, so those that all arms have come first.
+    strays = gaps.sub(gaps.mean(axis=1), axis=0).fillna(1).to_numpy()
+    count = min(count, strays.shape[1])
+    subsets = islice(combinations(range(strays.shape[1]), count), _MOST_SUBSETS)
+    best = min(subsets, key=lambda subset: np.square(strays[:, subset].sum(axis=1)).sum())
+    return gaps.columns[list(best)].tolist()
+
+
+def _finals(contender: Contender) -> Floats:
+    return contender.curves[:, -1].reshape(len(contender.runs.records), -1).mean(axis=1)
 
 
 def _gap_remark(profile: Profile) -> str | None:

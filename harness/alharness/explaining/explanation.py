@@ -52,6 +52,10 @@ class Explanation:
         """A row per class: the last model's precision, recall and F1."""
         return self._frame(frames.class_scores)
 
+    def length_scores(self) -> pd.DataFrame:
+        """A row per band of lengths: its share of the texts, and the last model's accuracy."""
+        return self._frame(frames.length_scores)
+
     def calibration(self) -> pd.DataFrame:
         """A row per arm: the last model's confidence, accuracy and calibration error."""
         return self._frame(frames.calibration)

@@ -16,6 +16,7 @@ from alharness.explaining.evidence import Evidence
 from alharness.explaining.profile import Profile
 from alharness.explaining.tables import most_different
 from alharness.results.curves import Picture, add_legend, legend_names, styles_in_turn, wrapped
+from alharness.results.fonts import with_fonts
 
 Looks = Mapping[Profile, dict[str, Any]]
 
@@ -27,6 +28,7 @@ def draw(evidence: Sequence[Evidence]) -> Picture:
     parts = figure.subfigures(len(evidence), squeeze=False, height_ratios=heights)
     for part, each in zip(parts[:, 0], evidence, strict=True):
         _draw_contest(part, each)
+    with_fonts(figure)
     return figure
 
 

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from alharness.explaining.differences import f1_gaps, largest_differences
+from alharness.explaining.differences import f1_gaps, largest_differences, length_label
 from alharness.explaining.evidence import Evidence
 from alharness.explaining.profile import Profile
 
@@ -46,6 +46,14 @@ def class_scores(evidence: Evidence, profile: Profile) -> pd.DataFrame:
     means = {name: scores.mean() for name, scores in profile.class_scores.items()}
     means["f1_delta"] = f1_gaps(profile, evidence.baseline).mean()
     return pd.DataFrame(means).assign(seeds=len(profile.refits)).reset_index(names="label")
+
+
+def length_scores(evidence: Evidence, profile: Profile) -> pd.DataFrame:
+    if not (profile.refits and evidence.baseline.refits):
+        return pd.DataFrame()
+    bands = evidence.baseline.length_bands
+    found = profile.by_length(bands).set_axis(list(map(length_label, bands)))
+    return found.reset_index(names="words")
 
 
 def calibration(_: Evidence, profile: Profile) -> pd.DataFrame:

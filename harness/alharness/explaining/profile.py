@@ -86,6 +86,23 @@ class Profile:
         columns = {"confidence": confidence / texts, "accuracy": right / texts}
         return pd.DataFrame(columns | {"share": texts / texts.sum()})
 
+    def by_length(self, bands: pd.IntervalIndex) -> pd.DataFrame:
+        """A row per band of lengths: its share of the texts bought and tested, and the accuracy."""
+        refits = self.refits.values()
+        is_right = pd.Series(np.concatenate([each.is_right for each in refits]))
+        lengths = np.concatenate([each.lengths for each in refits])
+        tested = is_right.groupby(pd.cut(lengths, bands), observed=False)
+        bought = pd.cut(self.bought.words, bands).value_counts(normalize=True)
+        shares = {"share_bought": bought, "share_tested": tested.size() / len(is_right)}
+        return pd.DataFrame(shares | {"accuracy": tested.mean()}).sort_index()
+
+    @cached_property
+    def length_bands(self) -> pd.IntervalIndex:
+        """Each holds about a quarter of the test texts."""
+        lengths = np.concatenate([each.lengths for each in self.refits.values()])
+        inner = np.unique(np.quantile(lengths, [0.25, 0.5, 0.75], method="lower"))
+        return pd.IntervalIndex.from_breaks([-1, *inner[inner < lengths.max()], np.inf])
+
     @cached_property
     def variants(self) -> Variants | None:
         found = [each.variants for each in self.refits.values() if each.variants.words]

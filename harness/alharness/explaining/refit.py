@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alharness.api import Extra, Floats, Integers
 from alharness.data.split import Split
@@ -60,6 +62,10 @@ class Refit:
     """Test texts by true class (rows) and predicted class."""
     calibration: Floats
     """A row per tenth of confidence: its test texts, their summed confidence, and those right."""
+    lengths: Integers
+    """The number of words in each test text."""
+    is_right: NDArray[np.bool_]
+    """For each test text."""
     variants: Variants
     free_labels: FreeLabels
     specimens: list[Specimen]
@@ -81,6 +87,8 @@ def refit(
             classes, -1
         ),
         calibration=_calibration(probabilities.max(axis=1), predicted == truth),
+        lengths=_lengths(split.test.texts),
+        is_right=predicted == truth,
         variants=_variants(learner.training_set),
         free_labels=FreeLabels(len(free), sum(e.label == e.true_label for e in free)),
         specimens=[*_some_variants(learner.training_set, split), *spread(free, EXAMPLES)],
@@ -92,7 +100,12 @@ def spread(items: Sequence[T], count: int) -> Sequence[T]:
     return items[:: max(len(items) // count, 1)][:count]
 
 
-def _calibration(confidence: Floats, is_right: np.ndarray) -> Floats:
+@lru_cache(maxsize=1)
+def _lengths(texts: tuple[str, ...]) -> Integers:
+    return np.array([len(words(text)) for text in texts])
+
+
+def _calibration(confidence: Floats, is_right: NDArray[np.bool_]) -> Floats:
     bins = np.minimum((confidence * BINS).astype(int), BINS - 1)
     return np.column_stack([np.bincount(bins, w, BINS) for w in (None, confidence, is_right)])
 

@@ -100,9 +100,9 @@ def _calibration_table(evidence: Evidence, seeds: int) -> TextTable:
     return TextTable(
         title="",
         caption=(
-            f"The last model of {counted(seeds, 'seed')}, trained again. Confidence is the mean "
-            "probability of its answers, and the calibration error is how far that is from its "
-            "accuracy, over ten bands of confidence."
+            f"The last model of each arm, trained again for {counted(seeds, 'typical seed')}. "
+            "Confidence is the mean probability of its answers, and the calibration error is how "
+            "far that is from its accuracy, over ten bands of confidence."
         ),
         header=["arm", "confidence", "accuracy", "calibration error", *shown],
         rows=[row(profile) for profile in evidence.profiles if profile.refits],
@@ -136,7 +136,8 @@ def _classes_table(evidence: Evidence, profile: Profile) -> TextTable:
     counts = profile.class_counts.mean(), evidence.baseline.class_counts.mean()
     shown = most_different(scores.f1_delta.dropna())
     return TextTable(
-        title=f"{profile.label}: each class, in the end",
+        title=f"{profile.label}: its last model, by class and by length",
+        details=_lengths_table(evidence, profile),
         caption="Δ is the difference from the baseline." + _left_out(profile, shown),
         header=["class", "bought", "Δ bought", "precision", "recall", "F1", "Δ F1"],
         rows=[
@@ -148,6 +149,24 @@ def _classes_table(evidence: Evidence, profile: Profile) -> TextTable:
                 number_cell(scores.f1_delta[name], "+.3f"),
             ]
             for name in shown
+        ],
+    )
+
+
+def _lengths_table(evidence: Evidence, profile: Profile) -> TextTable:
+    mine, theirs = (frames.length_scores(evidence, each) for each in (profile, evidence.baseline))
+    return TextTable(
+        title="",
+        header=["words", "tested", "bought", "Δ bought", "accuracy", "Δ accuracy"],
+        rows=[
+            [
+                own.words,
+                *(f"{share:.1%}" for share in (own.share_tested, own.share_bought)),
+                f"{own.share_bought - usual.share_bought:+z.1%}",
+                number_cell(own.accuracy),
+                number_cell(own.accuracy - usual.accuracy, "+.3f"),
+            ]
+            for (_, own), (_, usual) in zip(mine.iterrows(), theirs.iterrows(), strict=True)
         ],
     )
 

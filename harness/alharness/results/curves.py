@@ -51,7 +51,8 @@ def draw(contests: Sequence[Contest]) -> Picture:
         axes = figure.add_subplot(rows, columns, index + 1)
         lines = draw_curves(axes, contest, styles)
         add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
-    return with_fonts(figure)
+    with_fonts(figure)
+    return figure
 
 
 def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Contender, Style]:

@@ -41,6 +41,8 @@ def _terminal(table: TextTable) -> str:
             textwrap.fill(printable(t), WIDTH, break_on_hyphens=False) for t in texts if t
         )
 
+    if not table.header:
+        return "\n\n".join(map(paragraphs, (table.title, *table.remarks)))
     lines = "\n".join(_columns(table))
     details = _terminal(table.details) if table.details else ""
     parts = (paragraphs(table.title, table.caption), lines, details, paragraphs(*table.remarks))
@@ -89,7 +91,7 @@ def _markdown(table: TextTable) -> str:
     grid = [line(map(text, table.header)), line(rule), *(line(map(text, r)) for r in table.rows)]
     details = _markdown(table.details) if table.details else ""
     heading = table.title and f"### {text(table.title)}"
-    parts = (heading, text(table.caption), "\n".join(grid), details)
+    parts = (heading, text(table.caption), "\n".join(grid if table.header else ()), details)
     return "\n\n".join(filter(None, (*parts, *map(text, table.remarks))))
 
 

@@ -19,6 +19,7 @@ _COLUMNS_PER_TABLE = 6
 class TextTable:
     title: str
     header: list[str]
+    """Without one there is no grid, and the remarks are the whole text."""
     rows: list[list[str]]
     caption: str = ""
     remarks: list[str] = field(default_factory=list)

@@ -53,7 +53,8 @@ def write_folder(folder, classes=CLASSES, arms_of=ARMS_OF):
 def _arm(data, settings, model, first, sampler, augmenter):
     def component(name):
         described = {"fingerprint": digest(name), "distribution": "alharness", "version": "0.3.0"}
-        return {"name": name, "label": name, "is_placebo": name == "repeat", **described}
+        is_placebo = name in ("none", "repeat")
+        return {"name": name, "label": name, "is_placebo": is_placebo, **described}
 
     plugins = {"model": model, "sampler": sampler, "augmenter": augmenter, "policy": "batch"}
     plugins |= {} if first == "random" else {"first": first}

@@ -30,13 +30,14 @@ def arm(
     dataset="toy",
     code="",
     data="",
+    classes=2,
     restarts=1,
     split="per-seed",
     **more,
 ):
     plugins = {"model": model, "sampler": sampler, "augmenter": augmenter, "policy": "batch"}
     return Arm(
-        dataset=DataSummary(name=dataset, fingerprint=data, classes=2, pool=1000, test=100),
+        dataset=DataSummary(name=dataset, fingerprint=data, classes=classes, pool=1000, test=100),
         protocol=ProtocolSummary(
             name="quick",
             fingerprint="",
@@ -49,7 +50,12 @@ def arm(
         loop=1,
         **more,
         **{
-            kind: Component(name=name, label=name, fingerprint=code * (kind == "sampler"))
+            kind: Component(
+                name=name,
+                label=name,
+                fingerprint=code * (kind == "sampler"),
+                is_placebo=name in ("none", "repeat"),
+            )
             for kind, name in plugins.items()
         },
     )
@@ -65,7 +71,7 @@ def record(of, seed=0, curve=(0.5, 0.6, 0.7)):
             labels=labels,
             cost=labels,
             train_size=labels,
-            augmented=0,
+            augmented=100 * (of.augmenter.name == "repeat"),
             evaluations=[
                 Evaluation(scores={"f1": f1, "accuracy": f1}, collapsed=f1 == 0.335)
                 for f1 in (scores if isinstance(scores, list) else [scores])

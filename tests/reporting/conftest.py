@@ -29,3 +29,14 @@ def page(browser):
     yield tab
     tab.close()
     assert not complaints
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Opens a page's HTML from a file, as a visitor would."""
+
+    def opened(html):
+        (tmp_path / "index.html").write_bytes(html)
+        page.goto((tmp_path / "index.html").as_uri())
+
+    return opened

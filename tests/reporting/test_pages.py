@@ -7,6 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import alharness
+from browsing import rows
 from made_up import arm, curves, store
 from support import run
 
@@ -31,22 +32,17 @@ def site(tmp_path_factory):
     return folder / "site"
 
 
-def rows(page, table):
-    found = page.locator(table).first.locator("tbody tr").all()
-    return [[" ".join(c.split()) for c in row.locator("> *").all_text_contents()] for row in found]
-
-
 def names(page):
     return [row[0] for row in rows(page, "#standings table")]
 
 
 def test_the_front_page_ranks_and_leads_to_each_data_set(page, site):
     page.goto((site / "index.html").as_uri())
-    assert ["good + none", "1.0", "1", "0", "0"] in [row[:5] for row in rows(page, "table")]
-    assert ["good + noise", "4.0", "0", "0", "1"] in [row[:5] for row in rows(page, "table")]
+    assert ["good + none", "1.0", "1–0–0"] in [row[:3] for row in rows(page, "table")]
+    assert ["good + noise", "4.0", "0–0–1"] in [row[:3] for row in rows(page, "table")]
     page.get_by_role("link", name="toy").first.click()
     assert page.locator("h1").inner_text() == "logreg on toy"
-    page.get_by_role("link", name="Leaderboard").click()
+    page.get_by_role("link", name="← Leaderboard").click()
     assert page.title() == "Leaderboard"
 
 
@@ -58,7 +54,7 @@ def test_the_table_has_the_leaderboard_s_figures(page, site):
         *("good + none", "▲ better", f"{good.aulc_delta:+.3f}"),
         *(f"{good.aulc_low:+.3f} to {good.aulc_high:+.3f}", "<0.001"),
         *(f"{figure:.3f}" for figure in (good.aulc, good.mean, good.max, good.std)),
-        *("<0.001", f"{good.saved:.0f}", "3.00", "5"),
+        *("<0.001", f"{good.saved:.0f} {good.saved_low:.0f} to {good.saved_high:.0f}", "3.00", "5"),
     ]
     [same] = frame.query("sampler == 'same' and cost == 300").itertuples()
     [shown] = rows(page, "#no-evidence table")
@@ -87,15 +83,15 @@ def test_curves_switch_on_and_off(page, site):
     assert (drawn.count(), drawn.locator(".band").count()) == (4, 4)
     page.get_by_label("good + noise").uncheck()
     assert drawn.count() == 3
-    assert "good + noise" not in page.locator("#chart").text_content()
+    assert "good + noise" not in page.locator("#values").text_content()
     page.get_by_role("button", name="None", exact=True).click()
     assert drawn.count() == 0
     page.get_by_label("good + none").check()
     final = curves(5, 0.05, seed=1)[:, -1].mean()
-    assert f"good + none: {final:.3f} at 300 labels" in drawn.text_content()
+    assert page.locator("#values b").inner_text() == f"{final:.3f}"
     page.get_by_label("Difference from the baseline").check()
-    assert f": {final - curves(5)[:, -1].mean():.3f} at 300 labels" in drawn.text_content()
-    page.get_by_role("button", name="All arms").click()
+    assert page.locator("#values b").inner_text() == f"{final - curves(5)[:, -1].mean():+.3f}"
+    page.get_by_role("button", name="All that are listed").click()
     assert drawn.count() == 4
 
 
@@ -109,15 +105,15 @@ def test_nothing_rests_on_colour_alone(page, site):
         } == {sign}
 
 
-def test_the_grid_and_the_matrix_place_each_arm(page, site):
+def test_the_matrix_places_each_pair_and_spells_it_out_on_a_tap(page, site):
     page.goto((site / TOY).as_uri())
-    assert page.locator(".grid thead th").all_inner_texts() == ["sampler", "none", "noise"]
-    random, good, _ = rows(page, ".grid")
-    assert (random[1].endswith("baseline"), random[2]) == (True, "")
-    assert ("▲ +0.0" in good[1], "▼ −0.0" in good[2]) == (True, True)
+    page.locator(".pairs td.better").first.click()
+    assert (
+        page.locator("#pairs output").inner_text().startswith("1. good + none against same + none")
+    )
     matrix = [row[1:] for row in rows(page, ".pairs")]
     assert [matrix[i][i] for i in range(4)] == [""] * 4
-    assert matrix[0][3].replace("▲", "▼") == matrix[3][0] != matrix[0][3]
+    assert matrix[0][3].replace("▲", "▼−") == matrix[3][0] != matrix[0][3]
 
 
 def test_every_page_fits_a_phone_and_keeps_names_as_text(page, site):
@@ -129,8 +125,10 @@ def test_every_page_fits_a_phone_and_keeps_names_as_text(page, site):
         assert page.locator("img").count() == 0
         assert "nan" not in page.locator("main").inner_text().lower().split()
         hostile += f"{HOSTILE} + {HOSTILE}" in page.locator("tbody th").all_text_contents()
-        for link in page.locator("a").all():
-            assert (path.parent / link.get_attribute("href")).is_file()
+        for link in page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))"):
+            file, _, anchor = link.partition("#")
+            target = path.parent / (file or path.name)
+            assert f'id="{anchor}"' in target.read_text("utf-8") if anchor else target.is_file()
     assert hostile == 2
 
 
@@ -149,4 +147,4 @@ def test_without_scripts_a_picture_shows_the_curves(browser, site):
     page = browser.new_page(java_script_enabled=False)
     page.goto((site / TOY).as_uri())
     assert page.locator("#curves img").bounding_box()["height"] > 200
-    assert not page.locator("#curves form").is_visible()
+    assert not page.locator("form.chart").is_visible()

@@ -6,7 +6,7 @@ from scipy import stats
 
 from alharness.results.contests import contests
 from alharness.results.ranking import rankings
-from made_up import arm, curves, runs
+from made_up import arm, curves, results, runs
 
 
 def ranked(lifts):
@@ -44,3 +44,55 @@ def test_one_new_data_set_does_not_unrank_the_others():
     ranking, places = ranked({"x": everywhere, "y": everywhere, "new": {"random": 0, "a": 0.02}})
     assert ranking.ranked_on == ["x", "y"]
     assert (places["a"].mean_rank, places["a"].tally) == (2, (3, 0, 0))
+
+
+def test_neither_a_placebo_nor_a_lucky_seed_is_ranked():
+    arms = [runs(arm(), curves(5)), runs(arm("good"), curves(5, 0.02, seed=1))]
+    arms += [runs(arm("lucky"), curves(1, 0.1)), runs(arm(augmenter="repeat"), curves(5, 0.01))]
+    [contest] = contests(arms)
+    [ranking] = rankings([contest])
+    ranked = [place.label for place in ranking.places if not math.isnan(place.mean_rank)]
+    assert ranked == ["good + none", "random + none"]
+    assert contest.contenders[-1].arm.label == ranking.places[-1].label == "lucky + none"
+
+
+def test_arms_that_all_have_few_seeds_are_ranked():
+    arms = [runs(arm(), curves(2)), runs(arm("good"), curves(2, 0.02, seed=1))]
+    [ranking] = rankings(contests(arms))
+    assert [place.mean_rank for place in ranking.places] == [1, 2]
+
+
+def test_an_arm_without_a_test_has_no_verdict():
+    found = results({"random": curves(5), "crashed": [], "single": curves(1, 0.1)})
+    assert set(found.leaderboard().query("sampler != 'random'").verdict) == {"no verdict"}
+    said = " ".join(found.render().split())
+    assert "No run of crashed + none has finished. single + none has only 1 seed" in said
+
+
+def test_two_versions_of_a_plugin_are_two_arms():
+    arms = [runs(arm(dataset=name), curves(5)) for name in "xy"]
+    arms += [runs(arm("mine", dataset=name, code=name), curves(5, 0.02, seed=1)) for name in "xy"]
+    [ranking] = rankings(contests(arms))
+    mine = [place for place in ranking.places if place.label.startswith("mine + none#")]
+    assert sorted(list(place.comparisons) for place in mine) == [["x"], ["y"]]
+
+
+def test_differences_from_two_baselines_share_no_ranking():
+    def against(baseline, made):
+        rules = {"baseline": made.protocol.baseline | {"sampler": baseline}}
+        return made.model_copy(update={"protocol": made.protocol.model_copy(update=rules)})
+
+    arms = [
+        runs(against(baseline, arm(sampler, dataset=dataset)), curves(5))
+        for dataset, baseline in {"x": "random", "y": "margin"}.items()
+        for sampler in ("random", "margin")
+    ]
+    assert {ranking.title: list(ranking.contests) for ranking in rankings(contests(arms))} == {
+        "logreg, protocol quick: F1 against random + none": ["x"],
+        "logreg, protocol quick: F1 against margin + none": ["y"],
+    }
+
+
+def test_a_fixed_split_shares_no_ranking_with_splits_per_seed():
+    arms = [runs(arm(dataset=split, split=split), curves(5)) for split in ("fixed", "per-seed")]
+    assert len(rankings(contests(arms))) == 2

@@ -102,9 +102,12 @@ class Advice:
         return f"Where it won, it saved {amount} of the labels."
 
     @property
+    def confidence(self) -> str:
+        return self._generality[0]
+
+    @property
     def certainty(self) -> str:
-        assert self.choice is not None
-        sentences = [self._generality()]
+        sentences = [": ".join(self._generality)]
         if len(self.tried) > 1:
             sentences.append(f"It was picked from {len(self.tried)} arms, so expect a little less.")
         if self.ranking.first.protocol.has_fixed_split:
@@ -117,7 +120,9 @@ class Advice:
         comparisons = place.comparisons if place else {}
         return {name: float(each.contender.areas.mean()) for name, each in comparisons.items()}
 
-    def _generality(self) -> str:
+    @cached_property
+    def _generality(self) -> tuple[str, str]:
+        """How sure the choice is, and why."""
         assert self.choice is not None
         contenders = {comparison.contender for comparison in self.wins.values()}
         for ranking, which in ((self.ranking, "these"), (self.everywhere, "all")):
@@ -125,11 +130,11 @@ class Advice:
                 ran = (each.contender for each in overall.place.comparisons.values())
                 if overall.verdict == "better" and not contenders.isdisjoint(ran):
                     count = len(overall.datasets)
-                    return f"High: a test across {which} {count} data sets finds it better."
+                    return "High", f"a test across {which} {count} data sets finds it better."
         if (count := len(_tests(self.choice))) < FEWEST_DATASETS:
-            return f"Low: {counted(count, 'data set')} cannot show what holds on yours."
+            return "Low", f"{counted(count, 'data set')} cannot show what holds on yours."
         level = "Moderate" if 2 * len(self.wins) > count else "Low"
-        return f"{level}: a test across data sets does not show that it is better in general."
+        return level, "a test across data sets does not show that it is better in general."
 
     def _gain(self, place: Place) -> float:
         """A data set that an arm skipped counts as no gain, so that skipping never pays."""

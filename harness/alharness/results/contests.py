@@ -85,7 +85,8 @@ class Contender:
     @property
     def is_control(self) -> bool:
         """Whether it is there to test other arms by, and no method that anyone would use."""
-        return self.arm.copies or self.arm.augmenter.is_placebo
+        adds_copies = self.arm.augmenter.is_placebo and self.runs.sheet.varied_share > 0
+        return self.arm.copies or adds_copies
 
     @property
     def gains_from_copies(self) -> bool:

@@ -30,6 +30,7 @@ def _migrate_arm(arm: dict[str, Any]) -> None:
     for plugin in plugins:
         if plugin["name"] in _EXTRAS:
             plugin["extras"] = [_EXTRAS[plugin["name"]]]
+    arm["augmenter"]["is_placebo"] = arm["augmenter"]["name"] in ("none", "repeat")
     arm["edition"] = digest(
         [
             *((part["name"], part["fingerprint"]) for part in (arm["dataset"], protocol)),

@@ -149,7 +149,8 @@ def _listed(comparisons: Sequence[Comparison], conjunction: str, *, other: bool 
 def _low_yield(contender: Contender) -> str | None:
     augmenter = contender.arm.augmenter.label
     is_usual = augmenter == contender.arm.protocol.baseline["augmenter"]
-    if not contender.samples or is_usual or contender.is_control or contender.runs.sheet.has_extra:
+    is_inert = contender.arm.copies or contender.arm.augmenter.is_placebo
+    if not contender.samples or is_usual or is_inert or contender.runs.sheet.has_extra:
         return None
     share = contender.runs.sheet.varied_share
     if share >= LOW_YIELD:

@@ -1,0 +1,30 @@
+"""Single pages from made-up arms, without the figures that make a whole report slow."""
+
+from alharness.registry.discovery import Registry
+from alharness.reporting.contest_page import ContestPage
+from alharness.reporting.front_page import FrontPage
+from alharness.reporting.pages import render
+from alharness.results.contests import contests
+
+
+def contest_page(arms):
+    [contest] = contests(arms)
+    return ContestPage(contest, Registry())
+
+
+def contest_html(arms):
+    return render("contest.html", page=contest_page(arms), files=[], folders={})
+
+
+def front_html(arms):
+    found = contests(arms)
+    return render(
+        "front.html", page=FrontPage(found, Registry()), folders=dict.fromkeys(found, "x")
+    )
+
+
+def rows(page, table):
+    """The text of each visible row's cells."""
+    read = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    found = page.locator(table).first.locator("tbody tr:visible").evaluate_all(read)
+    return [[" ".join(cell.split()) for cell in row] for row in found]

@@ -1,0 +1,88 @@
+"""Tables and figures for papers."""
+
+import io
+import re
+import shutil
+import subprocess
+
+import pytest
+from matplotlib import font_manager
+
+from alharness.reporting.figures import curves_figure, differences_figure
+from alharness.results.latex import as_latex
+from alharness.results.tables import contest_table
+from browsing import contest_page
+from made_up import arm, curves, runs
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+
+
+def table_of(names, **how):
+    arms = [runs(arm(name, **how), curves(3, seed=i)) for i, name in enumerate(["random", *names])]
+    return as_latex(contest_table(contest_page(arms).contest))
+
+
+def compiled(folder, body, preamble=""):
+    """The log, and what references will read."""
+    paper = rf"\documentclass{{article}}{preamble}\begin{{document}}{body}\end{{document}}"
+    (folder / "paper.tex").write_text(paper, "utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout
+    return done.stdout, (folder / "paper.aux").read_text("utf-8")
+
+
+@needs_latex
+def test_a_table_needs_no_package_and_has_a_label(tmp_path):
+    log, labels = compiled(tmp_path, table_of(["least-confidence", r"a_b$%&#\input{x}", "[x]"]))
+    assert "Overfull" not in log
+    assert r"\newlabel{tab:logreg-on-toy-protocol-quick-f1}{{1}" in labels
+
+
+@needs_latex
+def test_any_name_compiles_and_any_length_fits_its_pages(tmp_path):
+    names = ["ee:α=0.5", "Größe", "新闻", "привет", "🙂", "".join(map(chr, range(0xA1, 0x180)))]
+    many = table_of([f"s{i}" for i in range(70)], dataset="评论")
+    odd = table_of(names[:-1], dataset="新闻α")
+    letters = table_of([names[-1][start : start + 8] for start in range(0, 224, 8)])
+    log, labels = compiled(tmp_path, odd + many + letters, r"\usepackage{graphicx}")
+    assert "too large" not in log
+    assert r"ee:$\alpha$=0.5" in odd
+    assert "Größe" in odd
+    found = re.findall(r"\\newlabel\{(.*?)\}", labels)
+    assert len(set(found)) == len(found) == (odd + many + letters).count(r"\caption") > 5
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("draw", [curves_figure, differences_figure])
+def test_a_chinese_name_is_no_row_of_boxes(draw):
+    if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
+        pytest.skip("needs a Chinese font")
+    arms = [runs(arm(name, dataset="新闻"), curves(3)) for name in ("random", "边际")]
+    draw(contest_page(arms)).savefig(io.BytesIO(), format="pdf")  # A missing glyph would warn.
+
+
+def test_the_curves_show_the_winner_behind_noisier_arms():
+    noisy = [curves(5, 0.05, seed=i) + [[0.2], [-0.2], [0], [0.1], [-0.1]] for i in range(8)]
+    arms = [runs(arm(f"noisy{i}"), scores) for i, scores in enumerate(noisy)]
+    arms += [runs(arm(), curves(5)), runs(arm("last"), curves(5, -0.1, seed=1))]
+    page = contest_page([*arms, runs(arm("winner"), curves(5, 0.02, seed=2))])
+    names = [text.get_text() for text in curves_figure(page).legends[0].get_texts()]
+    assert (len(names), names[-3:]) == (7, ["winner + none", "random + none", "last + none"])
+
+
+def test_two_seeds_flatten_no_figure():
+    arms = [runs(arm(), curves(5)), runs(arm("two"), [[0.5, 0.6, 0.7], [0.8, 0.9, 0.95]])]
+    low, high = curves_figure(contest_page(arms)).axes[0].get_ylim()
+    assert 0.55 < low < high < 0.9
+
+
+@pytest.mark.parametrize("name", ["a", "power-margin", "a name of many words " * 9])
+def test_the_legend_is_whole_and_hides_no_curve(name):
+    arms = [runs(arm(f"{i}{name}"), curves(3, -0.05 * i, seed=i)) for i in range(1, 9)]
+    figure = curves_figure(contest_page([runs(arm(), curves(3)), *arms]))
+    figure.draw_without_rendering()
+    [axes] = figure.axes
+    legend = figure.legends[0].get_window_extent()
+    assert legend.y1 < axes.xaxis.label.get_window_extent().y0
+    assert all(figure.bbox.contains(*corner) for corner in legend.corners())

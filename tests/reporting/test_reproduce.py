@@ -1,0 +1,79 @@
+"""The commands that a page prints, run as they stand."""
+
+import html
+import re
+import shlex
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+
+import alharness
+from alharness.records import DataOrigin
+from alharness.results.store import Store
+from alharness.results.stored import ArmRecords
+from browsing import contest_html, contest_page
+from support import COMMAND, SMALL, plan, run, toy_frame, write
+
+ROOT = Path(__file__).parents[2]
+SIZES = [f"--set={key}={value}" for key, value in SMALL.items()]
+
+
+def printed(page, pattern):
+    return html.unescape(re.search(f"{pattern}.*?<code>(.*?)</code>", page, re.DOTALL)[1])
+
+
+def typed(commands, out):
+    shell = f'alharness() {{ {shlex.join(COMMAND)} "$@" --jobs 1 --out {out}; }}\n{commands}'
+    subprocess.run(["bash", "-ec", shell], check=True, stdout=subprocess.DEVNULL)
+
+
+def scores(folder):
+    return alharness.load(folder).scores().drop(columns=["seconds", "protocol"])
+
+
+def planned(**choices):
+    return [ArmRecords(each.arm, [], each.seeds) for each in plan(**choices).arms]
+
+
+def test_each_kind_of_command_makes_the_same_runs_on_a_user_s_file(here):
+    """The file has a named data set's name, and columns that the reader would not have chosen."""
+    frame, decoy = toy_frame().add_prefix("my "), toy_frame(seed=1)
+    Path("private").mkdir()
+    frame.join(decoy).to_csv("private/imdb.csv", index=False)
+    write("mine.toml", 'score_at = ["10%"]\n[parameters.model]\nlogreg = { c = 1.5 }')
+    bench = ["bench", "--protocol", "mine.toml", "--dataset", "private/imdb.csv", *SIZES]
+    bench += ["--text-column", "my text", "--text-column", "text", "--label-column", "my label"]
+    run(*bench, "--jobs", "1", "--sampler", "ee:alpha=0.5,explore=0.25", "--ceiling")
+    other = ["--first", "coreset", "--augmenter", "aeda", "--no-baselines", "--seeds", "3"]
+    run(*bench, "--jobs", "1", *other)
+    Path("mine.toml").unlink()
+    assert not any("private" in path.read_text() for path in Path("results").rglob("*.json"))
+
+    page = contest_html(Store("results").latest()).decode()
+    assert "Put imdb.csv in the folder where you run." in page
+    Path("private/imdb.csv").rename("imdb.csv")
+    typed(printed(page, "<summary>coreset then random . aeda"), "again")
+    first = scores("results")
+    assert scores("again").equals(first[first["first"] == "coreset"].reset_index(drop=True))
+    typed(printed(page, 'id="all-arms"'), "again")
+    assert scores("again").equals(first)
+
+
+def test_the_install_command_names_the_extras():
+    pytest.importorskip("skactiveml")
+    assert contest_page(planned(sampler=["margin"])).commands.install == "pip install ."
+    page = contest_html(planned(sampler=["margin", "skactiveml"])).decode()
+    assert printed(page, 'id="install"').strip() == "pip install '.[skactiveml]'"
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert "skactiveml" in project["optional-dependencies"]
+
+
+def test_where_data_came_from_is_recorded_but_makes_no_other_arm(here):
+    [from_file] = planned(dataset="toy.csv", label_column="label")
+    [from_python] = planned(dataset={"toy": toy_frame()})
+    assert from_file.arm.dataset.origin == DataOrigin(file="toy.csv", label_column="label")
+    assert from_file.arm.identity == from_python.arm.identity
+    [need] = contest_page([from_python]).commands.needs
+    assert need == "The data came from Python. Save its text and label columns as ./toy.csv."

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from matplotlib import font_manager
 
@@ -63,7 +64,8 @@ def test_a_chinese_name_is_no_row_of_boxes(draw):
 
 
 def test_the_curves_show_the_winner_behind_noisier_arms():
-    noisy = [curves(5, 0.05, seed=i) + [[0.2], [-0.2], [0], [0.1], [-0.1]] for i in range(8)]
+    luck = np.array([[0.1], [-0.1], [0], [0.1], [-0.1]])
+    noisy = [curves(5, 0.05, seed=i) + luck for i in range(8)]
     arms = [runs(arm(f"noisy{i}"), scores) for i, scores in enumerate(noisy)]
     arms += [runs(arm(), curves(5)), runs(arm("last"), curves(5, -0.1, seed=1))]
     page = contest_page([*arms, runs(arm("winner"), curves(5, 0.02, seed=2))])

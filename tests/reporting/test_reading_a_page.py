@@ -14,7 +14,7 @@ DATASETS += ["trec50", "tweet-emotion"]
 
 
 def ceiling(score):
-    made = arm(ceiling=True)
+    made = arm(data="toy", ceiling=True)
     whole_pool = {"picked": (), "labels": 1000, "cost": 1000}
     records = [record(arm(), seed, [score] * 3) for seed in range(5)]
     return ArmRecords(

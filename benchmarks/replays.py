@@ -17,10 +17,10 @@ import pandas as pd
 
 import alharness
 from alharness.loop.replay import replay_run
+from alharness.planning.rebuild import Rebuilder
 from alharness.records import Checkpoint, Run
 from alharness.registry.discovery import Registry
 from alharness.results.store import Store
-from alharness.verifying.rebuild import Rebuilder
 from alharness.verifying.sample import everything
 from alharness.workers.devices import worker_environment
 

@@ -29,6 +29,9 @@ from alharness.hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
+    from alharness.explaining.entry import explain, picks
+    from alharness.explaining.explanation import Explanation
+    from alharness.labelling.classifier import classifier
     from alharness.records import Record, Run
     from alharness.registry.choice import make
     from alharness.results.view import Results, load
@@ -37,6 +40,10 @@ if TYPE_CHECKING:
 _LAZY = {
     "bench": "benchmark",
     "RunsFailedError": "benchmark",
+    "explain": "explaining.entry",
+    "picks": "explaining.entry",
+    "Explanation": "explaining.explanation",
+    "classifier": "labelling.classifier",
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
@@ -51,6 +58,7 @@ __all__ = [
     "Dataset",
     "Examples",
     "Expander",
+    "Explanation",
     "Extra",
     "Floats",
     "Generate",
@@ -71,9 +79,12 @@ __all__ = [
     "UsageError",
     "bench",
     "cache",
+    "classifier",
+    "explain",
     "hookimpl",
     "load",
     "make",
+    "picks",
     "require",
     "suggest",
     "text",

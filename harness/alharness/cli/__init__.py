@@ -10,6 +10,7 @@ import click
 from alharness.cli.augment import augment
 from alharness.cli.bench import bench
 from alharness.cli.data import data
+from alharness.cli.explain import explain
 from alharness.cli.export import export
 from alharness.cli.label import label
 from alharness.cli.leaderboard import leaderboard
@@ -29,6 +30,7 @@ INTERRUPTED = 130
         bench,
         data,
         leaderboard,
+        explain,
         export,
         report,
         submit,

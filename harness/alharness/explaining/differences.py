@@ -1,0 +1,205 @@
+"""Finds the largest differences between an arm and the baseline, and puts them in words.
+
+Each has a size, in multiples of the least difference of its kind that is worth a sentence.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from alharness.explaining.profile import Profile
+from alharness.notices import listed
+from alharness.results.standings import Comparison
+from alharness.results.statistics import ALPHA, holm, paired
+
+MOST_SENTENCES = 3
+
+# The least differences that are worth a sentence.
+_SCORE = 0.015
+_LENGTH_BAND = _SCORE / 4  # Of the accuracy on all test texts.
+_CLASS_RATIO = 1.1
+_LENGTH_RATIO = 1.1
+_CONFIDENCE = 0.03
+_WORDS_CHANGED = 0.03
+
+
+class _Finding(NamedTuple):
+    size: float
+    sentence: str
+
+
+def outcome(comparison: Comparison, baseline: Profile) -> str:
+    """What there is to explain."""
+    contest, mine = comparison.contest, comparison.contender
+    standing = {
+        "better": "is better than {}",
+        "worse": "is worse than {}",
+        "equivalent": "is equivalent to {}",
+    }.get(comparison.verdict, "is not shown to differ from {}")
+    own, usual = (each.curves[:, -1].mean() for each in (mine, baseline.contender))
+    may_be_luck = _ends_apart(comparison) and not comparison.final.chosen.p < ALPHA
+    return (
+        f"{mine.arm.label} {standing.format(baseline.label)} over the curve, and its "
+        f"{contest.metric_name} ends at {own:.3f} against {usual:.3f}"
+        f"{', which may be luck' * may_be_luck}."
+    )
+
+
+def largest_differences(profile: Profile, baseline: Profile, comparison: Comparison) -> list[str]:
+    findings = [
+        *_class_f1(profile, baseline, comparison),
+        *_length_band(profile, baseline, comparison),
+        *_class_mix(profile, baseline),
+        *_length(profile, baseline),
+        *_confidence(profile, baseline),
+        *_additions(profile, baseline),
+    ]
+    notable = sorted((each for each in findings if each.size >= 1), reverse=True)
+    return [each.sentence for each in notable[:MOST_SENTENCES]] or [_likeness(profile, baseline)]
+
+
+def f1_gaps(profile: Profile, baseline: Profile) -> pd.DataFrame:
+    """A row for each seed that both were trained again on, and a column per class."""
+    return (profile.class_scores["f1"] - baseline.class_scores["f1"]).dropna(how="all")
+
+
+def length_label(band: "pd.Interval[float]") -> str:
+    if band.left < 0:
+        return "any number of" if math.isinf(band.right) else f"up to {band.right:,.0f}"
+    if math.isinf(band.right):
+        return f"over {band.left:,.0f}"
+    return " to ".join(f"{n:,.0f}" for n in dict.fromkeys((band.left + 1, band.right)))
+
+
+def _ends_apart(comparison: Comparison) -> bool:
+    final = comparison.final.chosen
+    return final.p < ALPHA or abs(final.delta) >= _SCORE
+
+
+def _class_f1(profile: Profile, baseline: Profile, comparison: Comparison) -> Iterator[_Finding]:
+    """The class that adds most to a gap in the end, or else one whose own gap is beyond chance."""
+    gaps, final = f1_gaps(profile, baseline), comparison.final.chosen
+    means = gaps.mean().dropna()
+    if _ends_apart(comparison):
+        means = means[means * final.delta > 0]
+    else:
+        means = means[means.index.isin(_beyond_chance(gaps))]
+    if means.empty:
+        return
+    name, total = str(means.abs().idxmax()), gaps.mean().sum()
+    mine, theirs = (p.class_scores["f1"].loc[gaps.index, name].mean() for p in (profile, baseline))
+    sentence = f'Its F1 on "{name}" is {mine:.2f}, against {theirs:.2f}'
+    is_main_part = total and len(profile.classes) > 2 and 0 < means[name] / total < 1
+    if _ends_apart(comparison) and is_main_part:
+        sentence += f", which is {means[name] / total:.0%} of its {'gain' if total > 0 else 'loss'}"
+    mistake = _mistake(profile, baseline, name, is_gain=mine > theirs)
+    yield _Finding(abs(means[name]) / _SCORE, f"{sentence}: {mistake}.")
+
+
+def _length_band(profile: Profile, baseline: Profile, comparison: Comparison) -> Iterator[_Finding]:
+    """The test texts of one length, if they make up most of a gap in the end."""
+    if not profile.refits or profile.refits.keys() != baseline.refits.keys():
+        return
+    mine, theirs = (each.by_length(baseline.length_bands) for each in (profile, baseline))
+    gaps = ((mine.accuracy - theirs.accuracy) * mine.share_tested).dropna()
+    band = (gaps * np.sign(comparison.final.chosen.delta)).idxmax() if len(gaps) > 2 else None
+    if band is None or not _ends_apart(comparison) or abs(gaps[band]) <= gaps.abs().sum() / 2:
+        return
+    own, usual = mine.loc[band], theirs.loc[band]
+    sentence = (
+        f"Of the test texts of {length_label(band)} words, it gets {own.accuracy:.0%} right, and "
+        f"the baseline {usual.accuracy:.0%}"
+    )
+    shares = own.share_bought, usual.share_bought
+    if max(shares) > _CLASS_RATIO * min(shares):
+        sentence += "; such texts are {:.1%} of what it bought, against {:.1%}".format(*shares)
+    yield _Finding(abs(gaps[band]) / _LENGTH_BAND, f"{sentence}.")
+
+
+def _mistake(profile: Profile, baseline: Profile, name: str, *, is_gain: bool) -> str:
+    """The confusion with that class which changed for the most test texts."""
+    mine, theirs = profile.confusion, baseline.confusion
+    change = (theirs - mine if is_gain else mine - theirs).stack()
+    mistakes = [pair for pair in change.index if pair.count(name) == 1]
+    true, taken = change[mistakes].idxmax()
+    shares = (each.loc[true, taken] / each.loc[true].sum() for each in (mine, theirs))
+    return 'it takes {:.0%} of "{true}" for "{taken}", and the baseline {:.0%}'.format(
+        *shares, true=true, taken=taken
+    )
+
+
+def _class_mix(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
+    counts = profile.class_counts, baseline.class_counts
+    mine, theirs = (each.mean() for each in counts)
+    ratios = np.log((mine + 1) / (theirs + 1))[_beyond_chance((counts[0] - counts[1]).dropna())]
+    ratios = ratios[ratios.abs() >= math.log(_CLASS_RATIO)]
+    gaps = (mine - theirs)[ratios.index]
+    names = [*gaps[gaps > 0].nlargest(1).index, *gaps[gaps < 0].nsmallest(1).index]
+    parts = [
+        f'{"more" if gaps[name] > 0 else "fewer"} texts of "{name}" '
+        f"({mine[name]:,.0f} against {theirs[name]:,.0f})"
+        for name in names
+    ]
+    if parts:
+        size = ratios[names].abs().max() / math.log(_CLASS_RATIO)
+        yield _Finding(size, f"It bought {listed(parts, 'and')}.")
+
+
+def _length(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
+    mine, theirs = profile.lengths.mean(), baseline.lengths.mean()
+    if mine and theirs and _beyond_chance((profile.lengths - baseline.lengths).dropna().to_frame()):
+        yield _Finding(
+            abs(math.log(mine / theirs, _LENGTH_RATIO)),
+            f"It bought {'longer' if mine > theirs else 'shorter'} texts: {mine:,.1f} words on "
+            f"average, against {theirs:,.1f}.",
+        )
+
+
+def _confidence(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
+    gaps = (profile.calibration - baseline.calibration).dropna()
+    excess = (gaps.confidence - gaps.accuracy).to_frame()
+    if _beyond_chance(excess):
+        mine, theirs = (each.calibration.loc[gaps.index].mean() for each in (profile, baseline))
+        yield _Finding(
+            abs(excess.to_numpy().mean()) / _CONFIDENCE,
+            f"Its model is on average {mine.confidence:.0%} sure and {mine.accuracy:.0%} right, "
+            f"and the baseline's {theirs.confidence:.0%} sure and {theirs.accuracy:.0%} right.",
+        )
+
+
+def _additions(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
+    if profile.contender.arm.plugins["augmenter"] == baseline.contender.arm.plugins["augmenter"]:
+        return
+    if variants := profile.variants:
+        lost, added = variants.lost / variants.words, variants.added.total() / variants.words
+        common = [f'"{word}"' for word, _ in variants.added.most_common(3)]
+        change = "which have the words of their originals"
+        if lost or added:
+            change = f"which lose {lost:.0%} of the words and gain {added:.0%}"
+            change += f", most often {listed(common, 'and')}" * bool(common)
+        yield _Finding(
+            1 + (lost + added) / _WORDS_CHANGED,
+            f"It trains on {variants.per_text:.1f} variants of each text, {change}.",
+        )
+    if free := profile.free_labels:
+        yield _Finding(
+            # Whatever their quality, they are the main thing that sets such an arm apart.
+            math.inf,
+            f"Its last model also trains on {free.given / len(profile.refits):,.0f} free labels, "
+            f"of which {free.right / free.given:.0%} are right.",
+        )
+
+
+def _likeness(profile: Profile, baseline: Profile) -> str:
+    overlap = profile.overlap(baseline)
+    shared = f", with which it shares {overlap:.0%} of its picks" * (not math.isnan(overlap))
+    return f"No large difference that holds over the seeds sets it apart from the baseline{shared}."
+
+
+def _beyond_chance(gaps: pd.DataFrame) -> list[str]:
+    """The columns whose mean over the seeds is not 0, by the paired test and Holm's correction."""
+    p_values = holm(np.array([paired(gaps[name].dropna().to_numpy(float)).p for name in gaps]))
+    return list(gaps.columns[p_values < ALPHA])

@@ -12,11 +12,17 @@ site: .venv/.base
 test: .venv/.test
 	$(BIN)/pytest -n 2 --dist loadfile
 
-# The embedded data sets, without the models that need a download or many minutes.
+# Checks the leaderboard's files, replays those of its arms that need no download and few seconds,
+# and takes a fresh benchmark through submit and verify.
 verify: .venv/.test
 	$(BIN)/alharness verify leaderboard --no-replay
-	$(BIN)/alharness verify $(foreach data,imdb rotten-tomatoes, \
-		$(wildcard leaderboard/$(data)/*/logreg_* leaderboard/$(data)/*/cnn_*))
+	$(BIN)/alharness verify $(foreach sampler,random margin ee, \
+		$(wildcard leaderboard/rotten-tomatoes/*/logreg_$(sampler)_*))
+	fresh=$$(mktemp -d) && trap 'rm -r $$fresh' EXIT && \
+	$(BIN)/alharness bench --protocol standard --dataset rotten-tomatoes --sampler margin \
+		--out $$fresh/results && \
+	$(BIN)/alharness submit $$fresh/results --to $$fresh/board && \
+	$(BIN)/alharness verify $$fresh/board
 
 lint: .venv/.test .venv/.lint
 	$(BIN)/ruff check .

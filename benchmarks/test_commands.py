@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +69,7 @@ def test_a_study(measure, smoke, protocol):
 
 
 @pytest.mark.parametrize(
-    ("protocol", "way"), [("quick", "plain"), ("quick", "tuned"), ("standard", "tuned")]
+    ("protocol", "way"), [("quick", "plain"), *product(["quick", "standard"], ["tuned", "expert"])]
 )
 @pytest.mark.parametrize("peer", ["scikit-activeml", "small-text"])
 def test_a_peer_s_study(measure, smoke, peer, protocol, way):

@@ -1,7 +1,8 @@
 """The `quick` or the `standard` protocol as a peer's user would script it, with a split per seed.
 
-With the argument `tuned`, it tokenises the reviews once for all seeds, takes scikit-learn's fastest
-solver for this work and spreads the seeds over all cores. With `tiny`, it only shows that it runs.
+With the argument `tuned`, it takes scikit-learn's fastest solver for this work and spreads the
+seeds over all cores. With `expert`, it also counts the reviews' words once for all seeds. With
+`tiny`, it only shows that it runs.
 """
 
 import sys
@@ -19,7 +20,8 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
-TUNED = "tuned" in sys.argv
+EXPERT = "expert" in sys.argv
+TUNED = EXPERT or "tuned" in sys.argv
 SIZES = {"tiny": (400, 50, 2, 1), "quick": (5000, 2000, 7, 5), "standard": (20000, 5000, 15, 10)}
 POOL, TEST, ROUNDS, SEEDS = next(SIZES[name] for name in SIZES if name in sys.argv)
 START, BATCH = 128, 64
@@ -43,17 +45,18 @@ _texts, _labels = _reviews.text.to_numpy(), _reviews.label.to_numpy()
 _sizes = {"train_size": min(POOL, len(_texts) - TEST), "test_size": TEST}
 _draw = partial(train_test_split, np.arange(len(_texts)), stratify=_labels, **_sizes)
 _ids = [_draw(random_state=seed) for seed in range(SEEDS)]
-if TUNED:
+if EXPERT:
     _drawn = np.unique(np.concatenate([np.concatenate(parts) for parts in _ids]))
     _counts = CountVectorizer(dtype=np.float64).fit_transform(_texts[_drawn])
     _counts.sort_indices()
+if TUNED:
     threadpool_limits(1)
 
 
 def _split(seed):
     """The vocabulary and its document frequencies come from this seed's pool alone."""
     pool, test = _ids[seed]
-    if TUNED:
+    if EXPERT:
         tfidf = TfidfTransformer(sublinear_tf=True)
         parts = [_counts[np.searchsorted(_drawn, ids)] for ids in (pool, test)]
         known = np.flatnonzero(np.bincount(parts[0].indices))

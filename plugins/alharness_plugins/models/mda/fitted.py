@@ -10,7 +10,7 @@ import numpy as np
 import alharness
 from alharness_plugins.models.mda.batching import by_length
 from alharness_plugins.models.mda.lexicon import Lexicon
-from alharness_plugins.models.mda.network import MDANetwork
+from alharness_plugins.models.mda.network import DROPOUT_MASKS, MDANetwork
 from alharness_plugins.models.networks import embedding, packing
 from alharness_plugins.models.networks.backend import Inputs, backend
 from alharness_plugins.models.networks.network import Output
@@ -22,7 +22,6 @@ from alharness_plugins.models.networks.training import Adam, Steps, Trained, tra
 RATES = Rates(layers=0.004, embeddings=0.02, decay=True)
 CARD_CHUNK, CPU_CHUNK = 1024, 64
 """The texts that are predicted at a time."""
-DROPOUT_MASKS = 8191
 
 
 @dataclass(frozen=True)

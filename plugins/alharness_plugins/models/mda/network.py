@@ -11,7 +11,8 @@ from alharness_plugins.models.networks.shapes import Rooms
 
 ops = keras.ops
 
-_MASKS_PER_STEP = 5063  # The number of masks over the golden ratio: near steps start far apart.
+DROPOUT_MASKS = 8191
+_MASKS_PER_STEP = 5063  # By the golden ratio, so that steps start far apart among the masks.
 
 
 class MDANetwork(Network):
@@ -75,10 +76,10 @@ class MDANetwork(Network):
 
 def _dropout(masks: Tensor, step: Tensor, length: Tensor) -> Tensor:
     """A run of the masks for a step's texts and positions, whatever length they are padded to."""
-    count = ops.shape(masks)[0]
     texts, places = ops.arange(BATCH_SIZE, dtype="int32"), ops.arange(length, dtype="int32")
-    first = step % count * _MASKS_PER_STEP
-    return ops.take(masks, (first + texts[:, None] + BATCH_SIZE * places[None]) % count, axis=0)
+    first = step % DROPOUT_MASKS * _MASKS_PER_STEP
+    rows = first + texts[:, None] + BATCH_SIZE * places[None]
+    return ops.take(masks, rows % DROPOUT_MASKS, axis=0)
 
 
 def concat(views: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:

@@ -139,15 +139,24 @@ class _TensorFlow(Backend):
     def _call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
         tf = self._tf
         state, inputs = tf.nest.map_structure(tf.convert_to_tensor, (state, inputs))
-        config = tf.config.experimental
-        was_enabled = config.tensor_float_32_execution_enabled()
-        config.enable_tensor_float_32_execution(False)
-        try:
-            specs = tf.nest.map_structure(self._spec, inputs)
+        specs = tf.nest.map_structure(self._spec, inputs)
+        with self._configured():
             compiled = self._bind(function, settings, self.fixed_shapes)
             return compiled.get_concrete_function(state, specs)(state, inputs)
+
+    @contextmanager
+    def _configured(self) -> Iterator[None]:
+        """No TF32, and no fused products: a CPU generates their code anew for every length."""
+        config, optimiser = self._tf.config.experimental, self._tf.config.optimizer
+        had_tf32 = config.tensor_float_32_execution_enabled()
+        had_fusion = optimiser.get_experimental_options().get("remapping")
+        config.enable_tensor_float_32_execution(False)
+        optimiser.set_experimental_options({"remapping": False})
+        try:
+            yield
         finally:
-            config.enable_tensor_float_32_execution(was_enabled)
+            config.enable_tensor_float_32_execution(had_tf32)
+            optimiser.set_experimental_options({"remapping": had_fusion})
 
     def _bound(self, function: Function, settings: Hashable, xla: bool) -> Any:
         def bound(state: Any, inputs: Any) -> Any:

@@ -1,4 +1,7 @@
-"""Variants of reviews that the process has not seen, on one thread. Tables are loaded first."""
+"""Variants of reviews that the process has not seen, and what self-training adds to a round.
+
+All runs on one thread. Tables and models are loaded first.
+"""
 
 from itertools import count
 
@@ -6,7 +9,10 @@ import nltk
 import numpy as np
 import pytest
 
+import alharness
+from alharness.loop.simulation import Simulation
 from alharness_plugins.augmenters import alharness_augmenters
+from support import first_run
 
 FRESH = count(1)
 
@@ -51,3 +57,38 @@ def test_nlpaug(benchmark, smoke, reviews):
 
     group = "plsda, 5 variants of 200 reviews"
     measure(benchmark, group, "nlpaug", augment, reviews[0][:200], 1 if smoke else 2)
+
+
+@pytest.mark.parametrize("who", ["alharness", "nlpaug"])
+def test_masked_lm(benchmark, smoke, reviews, who):
+    """Both replace 30% of the words."""
+    if smoke:
+        pytest.skip("downloads a model")
+    from nlpaug.augmenter.word import ContextualWordEmbsAug
+
+    ours, rng = alharness.make("augmenter", "masked-lm:p=0.3"), np.random.default_rng(0)
+    peer = ContextualWordEmbsAug(ours.encoder, model_type="bert") if who == "nlpaug" else None
+
+    def augment(texts):
+        if peer:
+            return [peer.augment(text, n=5) for text in texts]
+        return ours.augment(texts, np.zeros(len(texts), int), rng)
+
+    texts = [" ".join(text.split()[:20]) for text in reviews[0][:10]]
+    measure(benchmark, "masked-lm, 5 variants of 10 texts of 20 words", who, augment, texts, 1)
+
+
+@pytest.mark.parametrize("augmenter", ["none", "self-training"])
+@pytest.mark.parametrize("classes", [6, 150])
+def test_a_round_with_self_training(benchmark, smoke, classes, augmenter):
+    """CLINC's intents, as they are or merged into six classes, with `sentence`."""
+    if smoke:
+        pytest.skip("downloads a model and a data set")
+    frame = alharness.make("dataset", "clinc150").load()
+    frame = frame[["text"]].assign(label=frame.label.factorize()[0] * classes // 150)
+    sizes = {"pool": 20_000, "test": 2000, "start": 512, "budget": 1024}
+    run = Simulation(*first_run(sizes, dataset=frame, model="sentence", augmenter=augmenter))
+    run.step()  # Encodes the texts and finds their neighbours.
+    benchmark.group = f"a round, {classes} classes, pool of {len(run.split.pool):,}"
+    benchmark.extra_info["who"] = augmenter
+    benchmark.pedantic(run.step, rounds=3)

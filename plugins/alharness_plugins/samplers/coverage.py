@@ -1,6 +1,6 @@
 """Greedy maximum coverage under a kernel, evaluated lazily (Minoux 1978)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
@@ -54,7 +54,12 @@ def gaussian(sigma: float) -> Kernel:
 
 
 def cover(
-    n: int, points: Floats, members: Floats, kernel: Kernel, weights: Floats | None = None
+    n: int,
+    points: Floats,
+    members: Floats,
+    kernel: Kernel,
+    weights: Floats | None = None,
+    taken: Sequence[int] = (),
 ) -> list[int]:
     """Up to `n` times, take the x with the largest Σ_y weight(y) · max(k(x, y) − m(y), 0).
 
@@ -74,6 +79,7 @@ def cover(
         return np.maximum(surplus, 0, out=surplus) @ weights
 
     bounds = np.full(len(points), np.inf)
+    bounds[list(taken)] = -np.inf
     picks: list[int] = []
     while len(picks) < n:
         stale, step = bounds > 0, _FIRST_STEP

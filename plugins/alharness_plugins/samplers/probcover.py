@@ -24,8 +24,8 @@ class ProbCover:
     def __init__(
         self, radius: float | None = None, purity: float = 0.95, candidates: int = CANDIDATES
     ) -> None:
-        if radius is not None and not 0 < radius <= 2:
-            raise ValueError("radius must be above 0 and at most 2")
+        if radius is not None and not _SMALLEST_RADIUS <= radius <= 2:
+            raise ValueError(f"radius must be from {_SMALLEST_RADIUS} to 2")
         if not 0 < purity <= 1:
             raise ValueError("purity must be above 0 and at most 1")
         if candidates < 1:
@@ -41,7 +41,7 @@ class ProbCover:
         picks: list[int] = []
         while len(picks) < query.n and radius >= _SMALLEST_RADIUS:
             members = np.vstack([labelled, points[picks]])
-            picks += cover(query.n - len(picks), points, members, _ball(radius))
+            picks += cover(query.n - len(picks), points, members, _ball(radius), taken=picks)
             radius /= 2  # Once all is covered, smaller balls uncover some of it again.
         return candidates.batch(picks, query)
 

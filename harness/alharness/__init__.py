@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
     from alharness.explaining.entry import explain, picks
     from alharness.explaining.explanation import Explanation
+    from alharness.labelling.classifier import classifier
     from alharness.records import Record, Run
     from alharness.registry.choice import make
     from alharness.results.view import Results, load
@@ -42,6 +43,7 @@ _LAZY = {
     "explain": "explaining.entry",
     "picks": "explaining.entry",
     "Explanation": "explaining.explanation",
+    "classifier": "labelling.classifier",
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
@@ -77,6 +79,7 @@ __all__ = [
     "UsageError",
     "bench",
     "cache",
+    "classifier",
     "explain",
     "hookimpl",
     "load",

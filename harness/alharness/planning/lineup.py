@@ -55,7 +55,7 @@ class Lineup:
             choices[role] = _distinct(role, chosen)
         del baseline["first"]
         _check_needs(choices["policy"], protocol, request)
-        _check_weights(choices["model"], choices["augmenter"])
+        check_weights(choices["model"], choices["augmenter"])
         ceilings = _ceilings(registry, choices["model"], protocol) if request.ceiling else []
         return cls(choices, baseline, ceilings)
 
@@ -103,7 +103,7 @@ def _check_needs(policies: Sequence[Choice], protocol: Protocol, request: Reques
             )
 
 
-def _check_weights(models: Sequence[Choice], augmenters: Sequence[Choice]) -> None:
+def check_weights(models: Sequence[Choice], augmenters: Sequence[Choice]) -> None:
     for model, augmenter in product(models, augmenters):
         if model.component.ignores_weights and hasattr(augmenter.build(), "expand"):
             raise UsageError(

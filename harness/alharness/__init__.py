@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from alharness.labelling.classifier import classifier
     from alharness.records import Record, Run
     from alharness.registry.choice import make
+    from alharness.results.forecast_view import Forecast
     from alharness.results.view import Results, load
 
 # Imported on first use, so that plugins, workers and `--help` do not wait for pandas.
@@ -47,6 +48,7 @@ _LAZY = {
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
+    "Forecast": "results.forecast_view",
     "Results": "results.view",
     "load": "results.view",
 }
@@ -61,6 +63,7 @@ __all__ = [
     "Explanation",
     "Extra",
     "Floats",
+    "Forecast",
     "Generate",
     "History",
     "Importable",

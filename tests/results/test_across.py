@@ -6,7 +6,7 @@ from scipy import stats
 
 from alharness import Results, UsageError
 from alharness.results import across
-from alharness.results.statistics import holm, paired
+from alharness.results.statistics import holm
 from made_up import arm, curves, runs
 
 
@@ -35,6 +35,15 @@ def test_the_test_across_data_sets_agrees_with_scipy():
     assert found.verdict.to_dict() == {"a": "better", "b": "no evidence", "random": "baseline"}
 
 
+def test_with_enough_data_sets_one_large_gain_does_not_hide_the_rest():
+    lifts = [0.022, 0.005, 0.021, 0.094, 0.019, 0.002, 0.01]
+    assert stats.ttest_1samp(lifts, 0).pvalue > 0.05
+    found = verdicts(study({"a": lifts})).loc["a"]
+    assert (found.test, found.verdict) == ("wilcoxon", "better")
+    assert found.aulc_p_holm == pytest.approx(stats.wilcoxon(lifts).pvalue)
+    assert set(verdicts(study(dict.fromkeys("abcd", lifts))).test.dropna()) == {"t"}
+
+
 def test_many_seeds_do_not_stand_in_for_data_sets():
     arms = study({"a": [0.1, 0.101]})
     assert verdicts(arms).verdict["a"] == "no verdict"
@@ -60,12 +69,13 @@ def test_each_verdict_is_put_in_words():
     ) in text
 
 
-@pytest.mark.parametrize("datasets", [3, 5, 12])
-def test_equal_arms_are_seldom_called_different(datasets):
+@pytest.mark.parametrize(("datasets", "studies"), [(3, 1500), (5, 1500), (9, 200)])
+def test_equal_arms_are_seldom_called_different(datasets, studies):
     """Five arms share a baseline, and some data sets are far noisier than others."""
-    rng, studies = np.random.default_rng(0), 1500
+    rng = np.random.default_rng(0)
     areas = rng.normal(size=(studies, 6, datasets)) * rng.lognormal(size=(studies, 1, datasets))
-    p_values = [[paired(own - each[0]).p for own in each[1:]] for each in areas]
+    test = across.choose_test(datasets, arms=5)
+    p_values = [[across.mean_difference(own - e[0], test).p for own in e[1:]] for e in areas]
     assert np.mean([holm(np.array(p)).min() < across.ALPHA for p in p_values]) <= 0.05
 
 

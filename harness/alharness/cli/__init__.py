@@ -12,6 +12,7 @@ from alharness.cli.bench import bench
 from alharness.cli.data import data
 from alharness.cli.explain import explain
 from alharness.cli.export import export
+from alharness.cli.forecast import forecast
 from alharness.cli.label import label
 from alharness.cli.leaderboard import leaderboard
 from alharness.cli.list import list_plugins
@@ -31,6 +32,7 @@ INTERRUPTED = 130
         data,
         leaderboard,
         explain,
+        forecast,
         export,
         report,
         submit,

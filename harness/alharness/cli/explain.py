@@ -1,11 +1,17 @@
 """`alharness explain`."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from alharness.cli import options
 from alharness.cli.output import echo_data
+
+if TYPE_CHECKING:
+    from alharness.explaining.explanation import Explanation
+    from alharness.results.contests import View
 
 
 @click.command()
@@ -39,6 +45,24 @@ def explain(
     It shows the classes and lengths that an arm bought, each class's F1, calibration, and a few
     of its texts. Records hold no text, so it finds the data as verify does.
     """
+    from alharness.results.contests import View
+
+    view = View(baseline=baseline, metric=metric)
+    explanation = explained(folder, view, plugins, supplies, jobs, device, arms=arms, seeds=seeds)
+    echo_data(explanation.render(format))
+    if plot:
+        explanation.plot(plot)
+
+
+def explained(
+    folder: str,
+    view: View,
+    plugins: tuple[str, ...],
+    supplies: dict[str, Any],
+    jobs: int | None,
+    device: Any,
+    **scope: Any,
+) -> Explanation:
     from alharness.workers.machines import Machines
 
     # Workers start first, so that their imports overlap with this process's.
@@ -46,12 +70,7 @@ def explain(
         from alharness.explaining.entry import explanation_of
         from alharness.planning.rebuild import Rebuilder, Supplies
         from alharness.registry.discovery import Registry
-        from alharness.results.contests import View
         from alharness.results.view import load
 
-        results, view = load(folder), View(baseline=baseline, metric=metric)
         rebuilder = Rebuilder(Registry(plugins), Supplies(**supplies))
-        explanation = explanation_of(results, rebuilder, workers, view, arms, seeds)
-    echo_data(explanation.render(format))
-    if plot:
-        explanation.plot(plot)
+        return explanation_of(load(folder), rebuilder, workers, view, **scope)

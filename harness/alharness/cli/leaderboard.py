@@ -11,9 +11,7 @@ from alharness.cli.output import echo_data
 
 @click.command()
 @options.folder
-@click.option(
-    "--format", type=click.Choice(["table", "csv", "json", "markdown", "latex"]), default="table"
-)
+@options.format
 @options.test
 @options.baseline
 @options.metric

@@ -43,6 +43,9 @@ text_column = click.option(
 label_column = click.option(
     "--label-column", metavar="NAME", help="A file's label column, where it cannot be told."
 )
+format = click.option(
+    "--format", type=click.Choice(["table", "csv", "json", "markdown", "latex"]), default="table"
+)
 plot = click.option("--plot", metavar="FILE", help="Also draw it, as .png, .svg or .pdf.")
 
 

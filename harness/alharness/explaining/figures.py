@@ -56,13 +56,13 @@ def _draw_contest(figure: SubFigure, evidence: Evidence) -> None:
 
 def _class_shares(axes: Axes, evidence: Evidence, looks: Looks) -> None:
     """Of the class whose count parts most from the baseline's."""
-    counts = pd.DataFrame([profile.class_counts.mean() for profile in evidence.profiles]) + 1
-    name = str((counts.max() / counts.min()).idxmax())
+    counts = pd.DataFrame([profile.class_counts.mean() for profile in evidence.profiles])
+    name = str((counts - counts.iloc[0]).abs().max().idxmax())
     for profile, look in looks.items():
         shares = frames.classes(evidence, profile)
         shares = shares[shares.label == name]
         axes.plot(shares["round"], shares.share, **look)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     _by_round(axes, f'Share of "{name}" among the texts bought')
 
 
@@ -76,7 +76,7 @@ def _lengths(axes: Axes, evidence: Evidence, looks: Looks) -> None:
 def _by_round(axes: Axes, title: str) -> None:
     axes.set_title(wrapped(title, 60), loc="left", fontsize=10, parse_math=False)
     axes.set_xlabel("round")
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 

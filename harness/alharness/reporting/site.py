@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from alharness.errors import UsageError
+from alharness.explaining.evidence import Evidence
 from alharness.records import digest
 from alharness.registry.discovery import Registry
 from alharness.reporting.contest_page import ContestPage
+from alharness.reporting.explain_page import explain_files
 from alharness.reporting.figures import curves_figure, differences_figure
 from alharness.reporting.front_page import FrontPage
 from alharness.reporting.pages import render
@@ -22,7 +24,10 @@ from alharness.results.tables import TextTable, contest_table, ranking_table
 Files = Iterator[tuple[str, bytes]]
 
 
-def site_files(registry: Registry, store: Store, view: View) -> Files:
+def site_files(
+    registry: Registry, store: Store, view: View, evidence: Sequence[Evidence] = ()
+) -> Files:
+    """The contests that come with evidence get a page that explains them."""
     found = [
         c
         for c in contests(store.latest(), view)
@@ -38,7 +43,9 @@ def site_files(registry: Registry, store: Store, view: View) -> Files:
     for contest, folder in folders.items():
         page = ContestPage(contest, registry)
         files = dict(_downloads(page))
-        files["index.html"] = render("contest.html", page=page, files=list(files), folders=folders)
+        explained = explain_files(contest, evidence)
+        context = {"files": list(files), "folders": folders, "is_explained": bool(explained)}
+        files |= explained | {"index.html": render("contest.html", page=page, **context)}
         yield from ((f"{folder}/{name}", content) for name, content in files.items())
 
 

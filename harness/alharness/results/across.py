@@ -1,14 +1,16 @@
 """The verdict across data sets: one test per arm, in which each data set counts once.
 
-It is a t-test on the data sets' differences in AULC. docs/decisions.md gives the reasons.
+docs/decisions.md gives the reasons for the choice of test.
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
+from alharness.api import Floats
 from alharness.notices import listed
 from alharness.results.ranking import Place, Ranking
 from alharness.results.standings import Comparison, Verdict, compare
@@ -17,9 +19,12 @@ from alharness.results.statistics import ALPHA, Difference, holm, paired
 FEWEST_DATASETS = 3
 
 RULE = (
-    "Δ AULC is the mean over the data sets of an arm's difference from the baseline. p Holm comes "
-    f"from a t-test in which each data set counts once, and takes at least {FEWEST_DATASETS}."
+    "Δ AULC is the mean over the data sets of an arm's difference from the baseline, and each data "
+    f"set counts once in its test, which takes at least {FEWEST_DATASETS}. That is Wilcoxon's "
+    "signed-rank test where there are enough for it to find anything, and else the t-test."
 )
+
+Test = Literal["wilcoxon", "t"]
 
 _MOST_NAMED = 6
 
@@ -32,6 +37,8 @@ class Overall:
     datasets: list[str]
     """Those that the test counts."""
     difference: Difference
+    """The mean with its t-interval, and the p of `test`."""
+    test: Test | None
     p_holm: float
     verdict: Verdict
 
@@ -39,14 +46,35 @@ class Overall:
 def across_datasets(ranking: Ranking) -> list[Overall]:
     """One for each of the ranking's places, in their order."""
     samples = [_sample(place) for place in ranking.places]
-    differences = [_test(list(sample.values())) for sample in samples]
-    corrected = holm(np.array([difference.p for difference in differences])).tolist()
-    return [
-        Overall(place, list(sample), difference, p, _verdict(place, sample, difference, p))
-        for place, sample, difference, p in zip(
-            ranking.places, samples, differences, corrected, strict=True
-        )
+    arms = sum(len(sample) >= FEWEST_DATASETS for sample in samples)
+    tests = [choose_test(len(sample), arms) for sample in samples]
+    differences = [
+        mean_difference(_deltas(sample.values()), test)
+        for sample, test in zip(samples, tests, strict=True)
     ]
+    corrected = holm(np.array([difference.p for difference in differences])).tolist()
+    overalls = zip(ranking.places, samples, differences, tests, corrected, strict=True)
+    return [
+        Overall(place, list(sample), found, test, p, _verdict(place, sample, found, test, p))
+        for place, sample, found, test, p in overalls
+    ]
+
+
+def choose_test(datasets: int, arms: int) -> Test | None:
+    """By the counts alone, never by the scores. Wilcoxon's p cannot fall below 2 / 2^datasets."""
+    if datasets < FEWEST_DATASETS:
+        return None
+    return "wilcoxon" if 2 / 2**datasets < ALPHA / arms else "t"
+
+
+def mean_difference(deltas: Floats, test: Test | None) -> Difference:
+    """From an arm's difference on each data set."""
+    difference = paired(deltas)
+    if test == "wilcoxon" and deltas.any():
+        from scipy.stats import wilcoxon  # It takes half a second to import.
+
+        return replace(difference, p=float(wilcoxon(deltas).pvalue))
+    return difference if test else Difference(difference.delta)
 
 
 def conclusion(overalls: Sequence[Overall]) -> str:
@@ -84,13 +112,16 @@ def _sample(place: Place) -> dict[str, Comparison]:
     return dict(distinct.values())
 
 
-def _test(comparisons: Sequence[Comparison]) -> Difference:
-    test = paired(np.array([comparison.area.chosen.delta for comparison in comparisons]))
-    return test if len(comparisons) >= FEWEST_DATASETS else Difference(test.delta)
+def _deltas(comparisons: Iterable[Comparison]) -> Floats:
+    return np.array([comparison.area.chosen.delta for comparison in comparisons])
 
 
 def _verdict(
-    place: Place, sample: dict[str, Comparison], difference: Difference, p_holm: float
+    place: Place,
+    sample: dict[str, Comparison],
+    difference: Difference,
+    test: Test | None,
+    p_holm: float,
 ) -> Verdict:
     if place.is_baseline:
         return "baseline"
@@ -99,14 +130,15 @@ def _verdict(
     bound = min(comparison.contest.protocol.negligible for comparison in sample.values())
     if -bound <= difference.low and difference.high <= bound:
         return "equivalent"
-    if not p_holm < ALPHA:
+    # One great loss can outweigh many small wins, and then neither word is true.
+    if not p_holm < ALPHA or difference.delta * np.median(_deltas(sample.values())) <= 0:
         return "no evidence"
     is_better = difference.delta > 0
     wins = [each if is_better else each.mirrored() for each in sample.values()]
-    return _unless_copies(wins) or ("better" if is_better else "worse")
+    return _unless_copies(wins, test) or ("better" if is_better else "worse")
 
 
-def _unless_copies(wins: Sequence[Comparison]) -> Verdict | None:
+def _unless_copies(wins: Sequence[Comparison], test: Test | None) -> Verdict | None:
     """As on one data set, an augmenter that more rows alone would help must also beat copies."""
     if not any(win.may_owe_to_copies for win in wins):
         return None
@@ -116,8 +148,8 @@ def _unless_copies(wins: Sequence[Comparison]) -> Verdict | None:
         if copies is None or copies is win.contender or not copies.samples:
             return "no verdict"
         against_copies += compare(win.contest, [(win.contender, copies)])
-    test = _test(against_copies)
-    return None if test.p < ALPHA and test.delta > 0 else "no evidence"
+    found = mean_difference(_deltas(against_copies), test)
+    return None if found.p < ALPHA and found.delta > 0 else "no evidence"
 
 
 def _labels(overalls: Sequence[Overall], verdict: Verdict) -> list[str]:

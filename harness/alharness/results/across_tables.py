@@ -19,7 +19,7 @@ def datasets_table(ranking: Ranking) -> TextTable:
     return TextTable(
         title=f"{ranking.title}, across data sets",
         caption=across.RULE,
-        header=["arm", "data sets", *_TEST_COLUMNS],
+        header=["arm", "data sets", *_TEST_COLUMNS, "test"],
         rows=[
             [
                 each.place.label,
@@ -27,11 +27,12 @@ def datasets_table(ranking: Ranking) -> TextTable:
                 difference_cell(each.difference),
                 p_cell(each.p_holm),
                 each.verdict,
+                each.test or "",
             ]
             for each in overalls
         ],
         remarks=[across.conclusion(overalls)],
-        text_columns=(0, 4),
+        text_columns=(0, 4, 5),
     )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
@@ -17,6 +18,7 @@ from alharness.errors import check_name
 from alharness.notices import printable
 from alharness.results.contests import Contender, Contest
 from alharness.results.fonts import with_fonts
+from alharness.results.forecasts import HORIZON, Question, outlooks
 from alharness.results.store import write_atomically
 from alharness.results.styles import BASELINE, Style, style_of
 
@@ -40,8 +42,11 @@ class Picture(Figure):
         return as_file(self, "png")
 
 
-def draw(contests: Sequence[Contest]) -> Picture:
-    """A panel per contest: each arm's mean, in a band that is its 95% interval."""
+def draw(contests: Sequence[Contest], question: Question | None = None) -> Picture:
+    """A panel per contest: each arm's mean, in a band that is its 95% interval.
+
+    With a question, the curves go on as far as its answers.
+    """
     columns = min(len(contests), 2)
     rows = math.ceil(len(contests) / columns)
     figure = Picture(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
@@ -50,6 +55,8 @@ def draw(contests: Sequence[Contest]) -> Picture:
         styles = styles_in_turn(contest, rivals)
         axes = figure.add_subplot(rows, columns, index + 1)
         lines = draw_curves(axes, contest, styles)
+        if question:
+            draw_forecasts(axes, contest, styles, question)
         add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
     with_fonts(figure)
     return figure
@@ -100,6 +107,24 @@ def draw_ceiling(axes: Axes, contest: Contest) -> None:
         va="top",
         fontsize=9,
     )
+
+
+def draw_forecasts(
+    axes: Axes, contest: Contest, styles: Mapping[Contender, Style], question: Question
+) -> None:
+    last, extendable = contest.budgets[-1], [o for o in outlooks(contest) if not o.obstacle]
+    wanted = [*question.costs, *(o.cost_of(t).mean for o in extendable for t in question.targets)]
+    end = np.nan_to_num(wanted, nan=np.inf).max(initial=last).clip(max=HORIZON * last)
+    costs = np.geomspace(last, end, 40)
+    for outlook in extendable if end > last else ():
+        (mean, low, high), colour = outlook.extended(costs), styles[outlook.contender].colour
+        axes.plot(costs, mean, color=colour, linewidth=1, dashes=(1, 1.5))
+        axes.fill_between(costs, low, high, color=colour, alpha=0.07, linewidth=0)
+    for target in question.targets:
+        axes.axhline(target, color="#999999", linewidth=1)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.set_xlabel(f"{contest.protocol.unit} (dotted: forecast; bands: 95% interval)")
 
 
 def legend_names(contenders: Iterable[Contender]) -> list[str]:

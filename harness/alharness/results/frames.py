@@ -13,6 +13,7 @@ from alharness.results.across import across_datasets
 from alharness.results.across_models import ModelContest
 from alharness.results.ceiling import ceiling_score, cost_to_ceiling
 from alharness.results.contests import Contender, Contest, by_setting
+from alharness.results.forecasts import Question, outlooks
 from alharness.results.ranking import Ranking
 from alharness.results.standings import Comparison, against_baseline, all_pairs, summarise
 from alharness.results.statistics import Difference
@@ -53,6 +54,7 @@ def datasets_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
             **dict(zip(("wins", "ties", "losses"), overall.place.tally, strict=True)),
             **_area_test(overall.difference, overall.p_holm),
             "verdict": overall.verdict,
+            "test": overall.test,
         }
         for ranking in rankings
         for contest in islice(ranking.contests.values(), 1)
@@ -79,6 +81,27 @@ def models_frame(model_contests: Sequence[ModelContest]) -> pd.DataFrame:
         for models in model_contests
         for pair in models.pairs
         if pair.other
+    )
+
+
+def forecast_frame(contests: Sequence[Contest], question: Question) -> pd.DataFrame:
+    """A row per arm and number asked about. Its `mean` is a score at a cost, or a target's cost."""
+    return pd.DataFrame(
+        {
+            **asdict(contest.setting),
+            **outlook.contender.arm.plugins,
+            "metric": contest.metric,
+            "seeds": len(outlook.contender.runs.records),
+            "at" if question.costs else "target": _whole(float(asked)),
+            "mean": answer.mean,
+            "low": answer.low,
+            "high": answer.high,
+            "status": answer.status,
+        }
+        for contest in contests
+        for outlook in outlooks(contest)
+        for asked in question.asked
+        for answer in [outlook.answer(question, asked)]
     )
 
 

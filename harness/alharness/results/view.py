@@ -13,6 +13,8 @@ from alharness.records import Record
 from alharness.results.across_models import across_models
 from alharness.results.across_tables import datasets_table, models_table
 from alharness.results.contests import Contest, Test, View, contests
+from alharness.results.forecast_view import Forecast
+from alharness.results.forecasts import Question
 from alharness.results.formats import FRAME_FORMATS, TABLE_FORMATS
 from alharness.results.frames import datasets_frame, leaderboard_frame, models_frame, scores_frame
 from alharness.results.ranking import rankings
@@ -90,6 +92,16 @@ class Results:
         from alharness.results.curves import draw
 
         return draw(self._contests(view)).saved(path)
+
+    def forecast(
+        self,
+        *,
+        at: float | Sequence[float] | None = None,
+        target: float | Sequence[float] | None = None,
+        metric: str | None = None,
+    ) -> Forecast:
+        """The score of each arm `at` more labels, or the labels that it needs for a `target`."""
+        return Forecast(self._contests({"metric": metric}), Question.of(at, target))
 
     def __repr__(self) -> str:
         return self.render().rstrip()

@@ -1,0 +1,68 @@
+"""How well forecasts come true, on runs that went on beyond the point that they are made from.
+
+    alharness bench --set budget=2048 --sampler margin --dataset trec6 --dataset sst5 --out long
+    python benchmarks/forecasts.py long --known 512
+
+Each arm's curve is cut at `--known`, and forecast for its last budget. docs/decisions.md gives
+the data sets on which the method was chosen, and the figures for others.
+"""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from alharness.results.contests import contests
+from alharness.results.forecasts import outlooks
+from alharness.results.store import Store
+from alharness.results.stored import ArmRecords
+
+
+def cut(runs: ArmRecords, known: float) -> ArmRecords:
+    """As if its protocol's budget had been `known`."""
+    budgets = tuple(cost for cost in runs.arm.protocol.budgets if cost <= known)
+    protocol = runs.arm.protocol.model_copy(update={"budgets": budgets})
+    arm = runs.arm.model_copy(update={"protocol": protocol})
+    records = [
+        record.model_copy(update={"run": record.run.model_copy(update={"arm": arm})})
+        for record in runs.records
+    ]
+    return replace(runs, arm=arm, records=records)
+
+
+def trials(arms: list[ArmRecords], known: float) -> Iterator[dict[str, object]]:
+    early = contests([cut(runs, known) for runs in arms])
+    for whole, part in zip(contests(arms), early, strict=True):
+        truths = {each.arm.label: each.curves[:, -1].mean() for each in whole.contenders}
+        for outlook in outlooks(part):
+            label, answer = outlook.contender.arm.label, outlook.score_at(whole.budgets[-1])
+            yield {
+                "dataset": whole.setting.dataset,
+                "model": whole.setting.model,
+                "arm": label,
+                "known": outlook.contender.curves[:, -1].mean(),
+                "truth": truths[label],
+                **vars(answer),
+                "error": answer.mean - truths[label],
+                "holds": answer.low <= truths[label] <= answer.high,
+            }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("--known", type=float, default=512)
+    options = parser.parse_args()
+    found = pd.DataFrame(trials(Store(options.folder).latest(), options.known))
+    print(found.round(3).to_string(index=False))
+    made = found[found.status == "forecast"]
+    print(
+        f"\n{len(made)} forecasts: the median error is {made.error.abs().median():.4f} and the "
+        f"largest {made.error.abs().max():.3f}. {made.holds.sum()} intervals hold the truth, and "
+        f"their median reach is ±{(made.high - made.low).median() / 2:.3f}."
+    )
+
+
+if __name__ == "__main__":
+    main()

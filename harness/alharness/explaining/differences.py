@@ -121,13 +121,14 @@ def _length_band(profile: Profile, baseline: Profile, comparison: Comparison) ->
 
 def _mistake(profile: Profile, baseline: Profile, name: str, *, is_gain: bool) -> str:
     """The confusion with that class which changed for the most test texts."""
-    mine, theirs = profile.confusion, baseline.confusion
-    change = (theirs - mine if is_gain else mine - theirs).stack()
-    mistakes = [pair for pair in change.index if pair.count(name) == 1]
-    true, taken = change[mistakes].idxmax()
-    shares = (each.loc[true, taken] / each.loc[true].sum() for each in (mine, theirs))
-    return 'it takes {:.0%} of "{true}" for "{taken}", and the baseline {:.0%}'.format(
-        *shares, true=true, taken=taken
+    mine, theirs, classes = profile.confusion, baseline.confusion, profile.classes
+    change, own = theirs - mine if is_gain else mine - theirs, classes.index(name)
+    mistakes = [pair for i in range(len(classes)) if i != own for pair in ((own, i), (i, own))]
+    true, taken = max(mistakes, key=lambda pair: change[pair])
+    share, usual = (each[true, taken] / max(each[true].sum(), 1) for each in (mine, theirs))
+    return (
+        f'it takes {share:.0%} of "{classes[true]}" for "{classes[taken]}", and the baseline '
+        f"{usual:.0%}"
     )
 
 

@@ -153,7 +153,7 @@ def typical_seeds(field: Sequence[Contender], count: int) -> list[int]:
     count = min(count, strays.shape[1])
     subsets = islice(combinations(range(strays.shape[1]), count), _MOST_SUBSETS)
     best = min(subsets, key=lambda subset: np.square(strays[:, subset].sum(axis=1)).sum())
-    return gaps.columns[list(best)].tolist()
+    return [int(gaps.columns[place]) for place in best]
 
 
 def _finals(contender: Contender) -> Floats:

@@ -35,7 +35,7 @@ def draw(evidence: Sequence[Evidence]) -> Picture:
 def _draw_contest(figure: SubFigure, evidence: Evidence) -> None:
     contest = evidence.contest
     styles = styles_in_turn(contest, sorted(each.arm.label for each in contest.contenders))
-    looks = {
+    looks: Looks = {
         profile: {"color": style.colour, "marker": style.marker, "ls": style.dash, "ms": 5}
         for profile in evidence.profiles[::-1]
         for style in [styles[profile.contender]]
@@ -86,16 +86,17 @@ def _class_f1(axes: Axes, evidence: Evidence, looks: Looks) -> None:
     places = np.arange(len(shown))
     offsets = np.linspace(-0.4, 0.4, len(gaps) + 2)[1:-1]
     for (profile, gap), offset in zip(gaps.items(), offsets, strict=True):
-        axes.plot(gap[shown], places + offset, **looks[profile] | {"ls": "", "ms": 7})
-    axes.axvline(0, **looks[evidence.baseline] | {"marker": ""})
+        [dots] = axes.plot(gap[shown], places + offset, **looks[profile])
+        dots.set(linestyle="", markersize=7)
+    axes.axvline(0, **looks[evidence.baseline]).set_marker("")
     axes.set_yticks(places, [wrapped(name, 22) for name in shown], parse_math=False)
     axes.invert_yaxis()
     axes.set_title("Each class's F1, less the baseline's", loc="left", fontsize=10)
 
 
-def _reliability(axes: Axes, _: Evidence, looks: Looks) -> None:
+def _reliability(axes: Axes, evidence: Evidence, looks: Looks) -> None:
     axes.axline((1, 1), slope=1, color="#999999", linewidth=1)
-    for profile in (each for each in looks if each.refits):
+    for profile in (each for each in evidence.profiles if each.refits):
         bins = profile.reliability.query("share >= 0.01")  # A few texts say little.
         axes.plot(bins.confidence, bins.accuracy, **looks[profile])
     axes.set(xlabel="confidence", ylabel="accuracy")

@@ -61,10 +61,9 @@ class Profile:
         return {k: pd.DataFrame(v, list(self.refits), self.classes) for k, v in scores.items()}
 
     @property
-    def confusion(self) -> pd.DataFrame:
+    def confusion(self) -> Floats:
         """The test texts of a run, by true class (rows) and predicted class."""
-        counts = np.mean([each.confusion for each in self.refits.values()], axis=0)
-        return pd.DataFrame(counts, self.classes, self.classes)
+        return np.mean([each.confusion for each in self.refits.values()], axis=0)
 
     @cached_property
     def calibration(self) -> pd.DataFrame:
@@ -90,7 +89,7 @@ class Profile:
         """A row per band of lengths: its share of the texts bought and tested, and the accuracy."""
         refits = self.refits.values()
         is_right = pd.Series(np.concatenate([each.is_right for each in refits]))
-        lengths = np.concatenate([each.lengths for each in refits])
+        lengths = pd.Series(np.concatenate([each.lengths for each in refits]))
         tested = is_right.groupby(pd.cut(lengths, bands), observed=False)
         bought = pd.cut(self.bought.words, bands).value_counts(normalize=True)
         shares = {"share_bought": bought, "share_tested": tested.size() / len(is_right)}

@@ -92,7 +92,7 @@ def _calibration_table(evidence: Evidence, seeds: int) -> TextTable:
             ),
         ]
 
-    shown = {}
+    shown: dict[str, tuple[str, str]] = {}
     if any(profile.variants for profile in evidence.profiles):
         shown |= {"variants per text": ("variants_per_text", ".1f")}
     if any(profile.free_labels for profile in evidence.profiles):

@@ -87,7 +87,7 @@ def conclusion(overalls: Sequence[Overall]) -> str:
             f"No verdict across data sets: it takes an arm that ran beside {baseline} on at least "
             f"{FEWEST_DATASETS}."
         )
-    claims = {
+    claims: dict[Verdict, str] = {
         "better": f"better than {baseline} in general",
         "worse": f"worse than {baseline} in general",
         "equivalent": f"equivalent to {baseline} on average",

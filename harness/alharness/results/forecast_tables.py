@@ -17,10 +17,10 @@ def forecast_tables(contest: Contest, question: Question) -> Iterator[TextTable]
     for asked in question.asked if arms else ():
         answers = {outlook: outlook.answer(question, asked) for outlook in arms}
         if question.costs:
-            subject, cells = contest.metric_name, _score_cells
+            subject = contest.metric_name
             title = f"{subject} at {contest.protocol.spell(asked)}"
         else:
-            subject, cells = contest.protocol.unit, _cost_cells
+            subject = contest.protocol.unit
             title = f"the {subject} that {contest.metric_name} {asked:g} takes"
         yield TextTable(
             title=f"{contest.title}: {title}",
@@ -34,7 +34,7 @@ def forecast_tables(contest: Contest, question: Question) -> Iterator[TextTable]
                     outlook.contender.arm.label,
                     str(len(outlook.contender.runs.records)),
                     number_cell(outlook.contender.curves[:, -1].mean()),
-                    *cells(outlook, answer),
+                    *(_score_cells(answer) if question.costs else _cost_cells(outlook, answer)),
                     answer.status,
                 ]
                 for outlook, answer in answers.items()
@@ -44,7 +44,7 @@ def forecast_tables(contest: Contest, question: Question) -> Iterator[TextTable]
         )
 
 
-def _score_cells(_: Outlook, answer: Answer) -> list[str]:
+def _score_cells(answer: Answer) -> list[str]:
     return [number_cell(score) for score in (answer.mean, answer.low, answer.high)]
 
 
@@ -68,7 +68,8 @@ def _has_seeds(outlook: Outlook) -> bool:
 
 def _reasons(contest: Contest, answers: Mapping[Outlook, Answer]) -> Iterator[str]:
     first, last = contest.budgets[0], contest.budgets[-1]
-    spell, labels = contest.protocol.spell, defaultdict(list)
+    spell = contest.protocol.spell
+    labels: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     reasons = {
         "too far to tell": f"forecasts end at {spell(HORIZON * last)}, {HORIZON} times the budget",
         "out of reach": (

@@ -105,7 +105,7 @@ def _text(text: str) -> str:
 def _any_engine_sets(character: str) -> bool:
     if character.isascii() or character in _SPELLED or character in _OTHER_LETTERS:
         return True
-    _, *accents = unicodedata.normalize("NFD", character)
+    accents = unicodedata.normalize("NFD", character)[1:]
     return character < "ƀ" and bool(accents) and _ACCENTS.issuperset(accents)
 
 

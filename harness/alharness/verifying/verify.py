@@ -54,7 +54,7 @@ class Verifier:
         return rebuilt
 
     def _replay(
-        self, ready: dict[Finding, Rebuilt], choose: Callable[[list[Record]], dict[int, Script]]
+        self, ready: dict[Finding, Rebuilt], choose: Callable[[Sequence[Record]], dict[int, Script]]
     ) -> None:
         tasks, owners = [], {}
         for finding, rebuilt in ready.items():

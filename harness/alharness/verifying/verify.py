@@ -1,6 +1,6 @@
 """Replays the arms whose files are in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 

@@ -10,7 +10,7 @@ from alharness.registry.discovery import Registry
 from alharness.reporting.contest_page import ContestPage
 from alharness.reporting.folder import write_site
 from alharness.reporting.site import site_files
-from alharness.results import store as store_module
+from alharness.results import reading
 from alharness.results.contests import View, contests
 from alharness.results.store import Store
 from alharness.results.stored import Submission
@@ -31,7 +31,7 @@ def test_a_packed_leaderboard_gives_the_same_site_without_holding_its_picks(tmp_
         submission = Submission(format=FORMAT, seeds=3, plugins=(), records=runs(*each).records)
         Store(tmp_path / "packed").save_submission(submission)
     packed = alharness.load(tmp_path / "packed")
-    monkeypatch.setattr(store_module, "unpacked_records", lambda _: pytest.fail("read again"))
+    monkeypatch.setattr(reading, "unpacked_records", lambda _: pytest.fail("read again"))
     made = files(tmp_path / "packed")
     assert made == files(tmp_path / "loose")  # So the same records always give the same files.
     for figure in ("curves", "differences"):

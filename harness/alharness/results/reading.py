@@ -3,9 +3,10 @@
 import gzip
 import os
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +16,7 @@ from pydantic_core import from_json
 from alharness.errors import AlharnessError, UsageError
 from alharness.records import FORMAT, Record
 from alharness.results.migration import LOOSE_SUBMISSION, migrated
-from alharness.results.stored import Asked, Submission
+from alharness.results.stored import Asked, PackedRecords, Submission
 
 Stored = TypeVar("Stored", bound=BaseModel)
 Found = Record | Asked | Submission
@@ -33,16 +34,23 @@ class DamagedError(AlharnessError):
 
 
 def read_all(
-    folder: Path, damaged: Callable[[Path, DamagedError], None]
+    folder: Path, damaged: Callable[[Path, DamagedError], None], *, keep_packed: bool = False
 ) -> Iterator[tuple[Path, Found]]:
-    """Whatever is stored in a folder or below it, in the order of the paths."""
+    """Whatever is stored in a folder or below it, in the order of the paths.
+
+    Tables can have submissions kept packed, which saves most of the memory and a third of the time.
+    """
 
     def attempt(path: Path, kind: type[Found], **more: object) -> dict[Path, Found]:
         try:
-            return {path: stored} if (stored := read_stored(path, kind, **more)) else {}
+            stored = read_stored(path, kind, **more)
         except DamagedError as error:
             damaged(path, error)
             return {}
+        if keep_packed and isinstance(stored, Submission) and path.suffix == ".gz":
+            records = PackedRecords(stored.by_seed, partial(unpacked_records, path.read_bytes()))
+            stored = stored.model_copy(update={"records": records})
+        return {path: stored} if stored else {}
 
     for place, _, names in sorted(os.walk(folder)):
         found: dict[Path, Found] = {}
@@ -88,7 +96,7 @@ def read_stored(path: Path, kind: type[Stored], **more: object) -> Stored | None
         raise DamagedError(f"{where}: {reason}" if where else reason) from None
 
 
-def unpacked_records(packed: bytes) -> list[Record]:
+def unpacked_records(packed: bytes) -> Sequence[Record]:
     """From the bytes of a submission that has been read before."""
     return Submission.model_validate_json(_unpacked(packed)).by_seed
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from alharness.api import Floats
 from alharness.errors import AlharnessError
-from alharness.records import Arm, Ending, Record, Round
+from alharness.records import Arm, Ending, Evaluation, Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,22 +35,23 @@ class Scoresheet:
     def of(cls, arm: Arm, records: Sequence[Record]) -> Self:
         for record in records:
             check_same_rules(record.run.arm, arm)
-        at_budgets = [record.at_budgets() for record in records]
-        rounds = [round_ for record in records for round_ in record.rounds]
         stored = [set(record.rounds[-1].evaluations[0].scores) for record in records]
-        shape = len(records), len(arm.protocol.budgets)
-        labels = [[r.labels if r else 0 for r in row] for row in at_budgets]
-        collapsed = [[bool(r and _has_collapsed(r)) for r in row] for row in at_budgets]
+        metrics = sorted(set.intersection(*stored or [set()]))
+        shape = len(records), len(arm.protocol.budgets), arm.protocol.restarts
+        at_budgets = [round_ for record in records for round_ in record.at_budgets()]
+        no_model_yet = [Evaluation(scores=dict.fromkeys(metrics, 0), collapsed=False)] * shape[-1]
+        evaluations = [e for r in at_budgets for e in (r.evaluations if r else no_model_yet)]
+        scores = [evaluation.scores for evaluation in evaluations]
+        labels = np.reshape([r.labels if r else 0 for r in at_budgets], shape[:2])
+        collapsed = np.reshape([evaluation.collapsed for evaluation in evaluations], shape)
+        rounds = [round_ for record in records for round_ in record.rounds]
         bought = sum(len(r.picked) + len(r.generated) + len(r.assumed) for r in rounds)
         seconds = sum(sum(round_.seconds.values()) for round_ in rounds)
         return cls(
             seeds=tuple(record.run.seed for record in records),
-            scores={
-                metric: _scores(at_budgets, metric, arm.protocol.restarts)
-                for metric in set.intersection(*stored or [set()])
-            },
-            labels=np.reshape(labels, shape).sum(axis=0) / max(len(records), 1),
-            collapsed_runs=np.reshape(collapsed, shape).sum(axis=0),
+            scores={name: np.reshape([each[name] for each in scores], shape) for name in metrics},
+            labels=labels.sum(axis=0) / max(len(records), 1),
+            collapsed_runs=collapsed.any(axis=2).sum(axis=0),
             seconds=seconds / len(records) if records else math.nan,
             endings=frozenset(record.ending for record in records),
             varied_share=sum(round_.augmented for round_ in rounds) / max(bought, 1),
@@ -67,18 +68,3 @@ def check_same_rules(arm: Arm, other: Arm) -> None:
     mine, theirs = arm.protocol, other.protocol
     if (mine.budgets, mine.settings) != (theirs.budgets, theirs.settings):
         raise AlharnessError(f"The records of {arm} and of {other} state different rules.")
-
-
-def _has_collapsed(round_: Round) -> bool:
-    return any(evaluation.collapsed for evaluation in round_.evaluations)
-
-
-def _scores(at_budgets: Sequence[Sequence[Round | None]], metric: str, restarts: int) -> Floats:
-    no_model_yet = [0.0] * restarts
-    flat = [
-        score
-        for row in at_budgets
-        for r in row
-        for score in ([e.scores[metric] for e in r.evaluations] if r else no_model_yet)
-    ]
-    return np.reshape(flat, (len(at_budgets), -1, restarts))

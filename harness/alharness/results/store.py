@@ -6,17 +6,16 @@ import os
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
 from alharness.records import Arm, Checkpoint, Input, Record, Run
-from alharness.results.reading import DamagedError, Found, read_all, read_stored, unpacked_records
-from alharness.results.stored import NEVER, ArmRecords, Asked, PackedRecords, Submission
+from alharness.results.reading import DamagedError, Found, read_all, read_stored
+from alharness.results.stored import NEVER, ArmRecords, Asked, Submission
 
 
 class Store:
@@ -103,23 +102,17 @@ class Store:
             notice(f"{path} is damaged ({error}) and left out. Run bench again to remake it.")
 
         with _collector_paused():
-            return versions_in(read_all(self.folder, leave_out), keep_packed=keep_packed)
+            return versions_in(read_all(self.folder, leave_out, keep_packed=keep_packed))
 
 
-def versions_in(
-    files: Iterable[tuple[Path, Found]], *, keep_packed: bool = False
-) -> list[ArmRecords]:
+def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
     """Each submission, and each version of an arm that has loose records or was asked for."""
     found: list[ArmRecords] = []
     records: defaultdict[str, dict[int, Record]] = defaultdict(dict)
     asked: dict[str, Asked] = {}
     for path, stored in files:
         if isinstance(stored, Submission):
-            runs: Sequence[Record] = stored.by_seed
-            arm = runs[0].run.arm
-            if keep_packed and path.suffix == ".gz":
-                runs = PackedRecords(runs, partial(unpacked_records, path.read_bytes()))
-            found.append(ArmRecords(arm, runs, stored.seeds, NEVER, path, stored.plugins))
+            found.append(stored.as_found_at(path))
         elif isinstance(stored, Record):
             arm = stored.run.arm
             records[arm.key][stored.run.seed] = stored

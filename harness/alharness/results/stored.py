@@ -63,6 +63,13 @@ class Submission(BaseModel):
     def by_seed(self) -> list[Record]:
         return sorted(self.records, key=lambda record: record.run.seed)
 
+    def as_found_at(self, path: Path) -> "ArmRecords":
+        records: Sequence[Record] = self.records
+        if isinstance(records, PackedRecords):
+            return ArmRecords(records.arm, records, self.seeds, NEVER, path, self.plugins)
+        records = self.by_seed
+        return ArmRecords(records[0].run.arm, records, self.seeds, NEVER, path, self.plugins)
+
     def packed(self) -> bytes:
         return gzip.compress(self.model_dump_json(exclude_defaults=True).encode(), mtime=0)
 
@@ -71,7 +78,8 @@ class PackedRecords(Sequence[Record]):
     """A submission's records, which are unpacked again only if more than their sheet is wanted."""
 
     def __init__(self, records: Sequence[Record], unpack: Callable[[], Sequence[Record]]) -> None:
-        self.sheet = Scoresheet.of(records[0].run.arm, records)
+        self.arm = records[0].run.arm
+        self.sheet = Scoresheet.of(self.arm, records)
         self._unpack = cache(unpack)
 
     def __len__(self) -> int:

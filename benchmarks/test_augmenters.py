@@ -59,23 +59,17 @@ def test_nlpaug(benchmark, smoke, reviews):
     measure(benchmark, group, "nlpaug", augment, reviews[0][:200], 1 if smoke else 2)
 
 
-@pytest.mark.parametrize("who", ["alharness", "nlpaug"])
-def test_masked_lm(benchmark, smoke, reviews, who):
-    """Both replace 30% of the words."""
+def test_masked_lm(benchmark, smoke, reviews):
+    """It has no peer here: nlpaug's `ContextualWordEmbsAug` fails with transformers 5."""
     if smoke:
         pytest.skip("downloads a model")
-    from nlpaug.augmenter.word import ContextualWordEmbsAug
-
-    ours, rng = alharness.make("augmenter", "masked-lm:p=0.3"), np.random.default_rng(0)
-    peer = ContextualWordEmbsAug(ours.encoder, model_type="bert") if who == "nlpaug" else None
+    augmenter, rng = alharness.make("augmenter", "masked-lm"), np.random.default_rng(0)
 
     def augment(texts):
-        if peer:
-            return [peer.augment(text, n=5) for text in texts]
-        return ours.augment(texts, np.zeros(len(texts), int), rng)
+        return augmenter.augment(texts, np.zeros(len(texts), int), rng)
 
     texts = [" ".join(text.split()[:20]) for text in reviews[0][:10]]
-    measure(benchmark, "masked-lm, 5 variants of 10 texts of 20 words", who, augment, texts, 1)
+    measure(benchmark, "masked-lm, 5 variants of 20 words", "alharness", augment, texts, 1)
 
 
 @pytest.mark.parametrize("augmenter", ["none", "self-training"])
@@ -88,7 +82,8 @@ def test_a_round_with_self_training(benchmark, smoke, classes, augmenter):
     frame = frame[["text"]].assign(label=frame.label.factorize()[0] * classes // 150)
     sizes = {"pool": 20_000, "test": 2000, "start": 512, "budget": 1024}
     run = Simulation(*first_run(sizes, dataset=frame, model="sentence", augmenter=augmenter))
-    run.step()  # Encodes the texts and finds their neighbours.
+    alharness.make("model", "sentence").embed(run.split.pool.texts)
+    run.step()  # Finds the neighbours.
     benchmark.group = f"a round, {classes} classes, pool of {len(run.split.pool):,}"
     benchmark.extra_info["who"] = augmenter
     benchmark.pedantic(run.step, rounds=3)

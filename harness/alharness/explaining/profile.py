@@ -40,10 +40,11 @@ class Profile:
 
     def overlap(self, other: "Profile") -> float:
         """The share of its picks that the other made too. A start that they share is left out."""
-        shares_start = self.contender.arm.first == other.contender.arm.first
-        mine, theirs = (each._picks[int(shares_start)] for each in (self, other))
-        seeds = mine.keys() & theirs.keys()
-        shares = [len(mine[seed] & theirs[seed]) / len(mine[seed]) for seed in seeds]
+        shares = []
+        for seed in self._picks.keys() & other._picks.keys():
+            (start, mine), (their_start, theirs) = self._picks[seed], other._picks[seed]
+            if chosen := mine - start if start == their_start else mine:
+                shares.append(len(chosen & theirs) / len(chosen))
         return float(np.mean(shares)) if shares else np.nan
 
     @cached_property
@@ -131,10 +132,12 @@ class Profile:
         return picks + (self.refits[min(self.refits)].specimens if self.refits else [])
 
     @cached_property
-    def _picks(self) -> list[dict[object, set[int]]]:
-        """The ids by seed: from round 0 on, and from round 1 on."""
-        picked = self.bought[self.bought.source == "picked"]
-        return [
-            {seed: set(ids) for seed, ids in picked[picked["round"] >= first].groupby("seed").id}
-            for first in (0, 1)
-        ]
+    def _picks(self) -> dict[int, tuple[set[int], set[int]]]:
+        """By seed: the ids of its first round, and those of all rounds."""
+        return {
+            record.run.seed: (
+                set(record.rounds[0].picked),
+                {id_ for round_ in record.rounds for id_ in round_.picked},
+            )
+            for record in self.contender.runs.records
+        }

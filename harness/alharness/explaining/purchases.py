@@ -8,6 +8,7 @@ import pandas as pd
 
 from alharness.data.split import Splitter
 from alharness.errors import AlharnessError
+from alharness.explaining.refit import class_names
 from alharness.records import Receipt, Record
 from alharness.results.stored import ArmRecords
 
@@ -23,7 +24,7 @@ def purchases_of(runs: ArmRecords, splitter: Splitter) -> pd.DataFrame:
     """
     rows = [row for record in runs.records for row in _rows(record, splitter)]
     frame = pd.DataFrame(rows, columns=COLUMNS)
-    classes = pd.Index(splitter.corpus.classes)
+    classes = pd.Index(class_names(splitter.corpus.classes))
     return frame.assign(label=pd.Categorical.from_codes(frame.label.to_numpy(int), classes))
 
 
@@ -31,7 +32,7 @@ def pool_shares(splitter: Splitter, seed: int) -> "pd.Series[float]":
     """Each class's share of the pool, which is drawn by class and so alike for all seeds."""
     split = _split(splitter, seed)
     counts = np.bincount(split.pool.labels, minlength=len(split.classes))
-    return pd.Series(counts / counts.sum(), split.classes)
+    return pd.Series(counts / counts.sum(), class_names(split.classes))
 
 
 def _rows(record: Record, splitter: Splitter) -> Iterator[tuple[object, ...]]:

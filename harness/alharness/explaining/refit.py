@@ -95,6 +95,11 @@ def refit(
     )
 
 
+def class_names(classes: Sequence[str]) -> list[str]:
+    """Where one class stands against the rest, the rest has no name of its own."""
+    return [name or "(the rest)" for name in classes]
+
+
 def spread(items: Sequence[T], count: int) -> Sequence[T]:
     """At most that many, from all along the sequence."""
     return items[:: max(len(items) // count, 1)][:count]
@@ -128,14 +133,15 @@ def _some_variants(examples: Sequence[Example], split: Split) -> list[Specimen]:
     """Of short texts, in which a reader can spot the change."""
     varied = [each for each in examples if set(each.variants) - {each.text}]
     short = sorted(varied, key=lambda each: len(each.text))[: (len(varied) + 1) // 2]
+    classes = class_names(split.classes)
     return [
-        Specimen("variant", split.classes[each.label], each.variants[0], each.text)
+        Specimen("variant", classes[each.label], each.variants[0], each.text)
         for each in spread(short[::-1], EXAMPLES)
     ]
 
 
 def _free_labels(extra: Extra, ledger: Ledger, split: Split) -> list[Specimen]:
-    pool, classes = split.pool, split.classes
+    pool, classes = split.pool, class_names(split.classes)
     unpaid = ledger.unlabelled.tolist() if len(extra.texts) else []
     truth = {pool.texts[place]: pool.labels[place] for place in unpaid}
     return [

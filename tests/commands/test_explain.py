@@ -135,7 +135,7 @@ def test_the_seeds_trained_again_show_the_gap_that_all_seeds_show():
 def test_the_command_goes_on_without_a_plugin_that_is_not_here(folder):
     arguments = ["--dataset", "mine.csv", "--arm", "longest+wow", "--seeds", "1", "--jobs", "1"]
     printed = " ".join(run("explain", *arguments, cwd=folder).stdout.split())
-    assert "longest + wow could not be trained again: the augmenter" in printed
+    assert "No model was trained again for longest + wow: the augmenter" in printed
     assert "longest + wow: what it bought, by round" in printed
     assert "longest + none" not in printed
 

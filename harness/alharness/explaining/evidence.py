@@ -137,8 +137,8 @@ class Gatherer:
         for contender in filter(self._obstacles.__contains__, field):
             labels[self._obstacles[contender]].append(contender.arm.label)
         for obstacle, names in labels.items():
-            which = "The arms" if len(names) == len(field) else listed(names, "and")
-            yield f"{which} could not be trained again: {obstacle}."
+            which = "any arm" if len(names) == len(field) else listed(names, "or")
+            yield f"No model was trained again for {which}: {obstacle}."
 
 
 def typical_seeds(field: Sequence[Contender], count: int) -> list[int]:

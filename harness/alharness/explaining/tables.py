@@ -35,9 +35,9 @@ def arms_table(evidence: Evidence) -> TextTable:
         title="The arms side by side",
         caption=(
             "Words per text bought, and the share of an arm's picks that the baseline made too, "
-            "and that the arm most like it made. A shared starting set is left out of both shares."
+            "and that the nearest other arm made. A shared starting set is left out of both shares."
         ),
-        header=["arm", "words", "with baseline", "most like", "with it"],
+        header=["arm", "words", "with baseline", "nearest", "with it"],
         rows=[_purchase_row(evidence, profile) for profile in evidence.profiles],
         text_columns=(0, 3),
     )

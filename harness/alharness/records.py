@@ -5,13 +5,23 @@ import json
 from bisect import bisect_right
 from typing import Literal, Self, cast, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, JsonValue, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    JsonValue,
+    ValidationInfo,
+    model_validator,
+)
 
 FORMAT = 2
 STANDARD_METRICS = ("f1", "accuracy", "mcc")
 """Those that every run stores."""
 RANDOM_START = "random"
 CEILING = "ceiling"
+WITHOUT_PICKS = "without picks"
+"""The context in which a record is read for its scores alone."""
 
 Role = Literal["model", "first", "sampler", "augmenter", "policy"]
 """What a plugin is in an arm. The first is a sampler too: the one that picks the starting set."""
@@ -277,14 +287,15 @@ class Record(_Frozen):
         return [scored[count - 1] if count else None for count in reached]
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
+    def _is_whole(self, reading: ValidationInfo) -> Self:
         arm, protocol = self.run.arm, self.run.arm.protocol
         last = self.rounds[-1]
         stops_early = self.ending == "budget" and last.cost < protocol.budgets[-1]
         if not last.evaluations or (stops_early and protocol.unit == "labels"):
             raise ValueError("it stops short of the budget")
         picked = sum(len(round_.picked) for round_ in self.rounds)
-        if (arm.dataset.pool if arm.ceiling else picked) != last.labels:
+        bought = arm.dataset.pool if arm.ceiling else picked
+        if bought != last.labels and reading.context != WITHOUT_PICKS:
             raise ValueError("it lacks a round")
         if any(len(round_.evaluations) not in (0, protocol.restarts) for round_ in self.rounds):
             raise ValueError("it lacks a restart")

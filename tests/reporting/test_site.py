@@ -31,7 +31,7 @@ def test_a_packed_leaderboard_gives_the_same_site_without_holding_its_picks(tmp_
         submission = Submission(format=FORMAT, seeds=3, plugins=(), records=runs(*each).records)
         Store(tmp_path / "packed").save_submission(submission)
     packed = alharness.load(tmp_path / "packed")
-    monkeypatch.setattr(reading, "unpacked_records", lambda _: pytest.fail("read again"))
+    monkeypatch.setattr(reading, "_whole_records", lambda *_: pytest.fail("read again"))
     made = files(tmp_path / "packed")
     assert made == files(tmp_path / "loose")  # So the same records always give the same files.
     for figure in ("curves", "differences"):

@@ -1,3 +1,4 @@
+import gzip
 import json
 from pathlib import Path
 
@@ -6,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import alharness
+from alharness.errors import AlharnessError
 from alharness.results.store import Store
+from alharness.results.stored import Submission
 from made_up import arm, record
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -77,3 +80,20 @@ def test_format_1_opens_whole():
     assert scores.f1.tolist() == [r["evaluations"][0]["scores"]["f1"] for r in stored["rounds"]]
     assert scores.picked.tolist() == [" ".join(map(str, r["picked"])) for r in stored["rounds"]]
     assert "ee:alpha=0.5 + plsda" in results.render()
+
+
+@pytest.mark.parametrize("edit", [(b'"f1":0.', b'"f1":7.'), (b'"picked":[0,', b'"picked":[')])
+def test_an_edited_submission_is_noticed_though_tables_skip_its_picks(tmp_path, capsys, edit):
+    def submitted(of):
+        records = [record(of)]
+        return store.save_submission(Submission(format=2, seeds=1, plugins=(), records=records))
+
+    store = Store(tmp_path)
+    _, path = submitted(arm()), submitted(arm("edited"))
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).replace(*edit)))
+    if b"f1" in edit[0]:
+        assert [runs.arm for runs in store.latest()] == [arm()]
+        assert "a score outside 0 to 1" in capsys.readouterr().err
+    else:
+        with pytest.raises(AlharnessError, match="its picks do not match its labels"):
+            [runs.records[0] for runs in store.latest()]

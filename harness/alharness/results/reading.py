@@ -2,9 +2,9 @@
 
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from alharness.errors import AlharnessError, UsageError
-from alharness.records import FORMAT, Record
+from alharness.records import FORMAT, WITHOUT_PICKS, Record
 from alharness.results.migration import LOOSE_SUBMISSION, migrated
 from alharness.results.stored import Asked, PackedRecords, Submission
 
@@ -22,6 +22,7 @@ Stored = TypeVar("Stored", bound=BaseModel)
 Found = Record | Asked | Submission
 
 LARGEST_UNPACKED = 256 * 2**20
+_PICKS = re.compile(rb'\{"picked":\[[^]]*\],(?="labels":\d+,"cost":)')
 _KINDS: dict[str, type[Found]] = {
     "seed-*.json": Record,
     "runs-*.json.gz": Submission,
@@ -38,18 +39,16 @@ def read_all(
 ) -> Iterator[tuple[Path, Found]]:
     """Whatever is stored in a folder or below it, in the order of the paths.
 
-    Tables can have submissions kept packed, which saves most of the memory and a third of the time.
+    For tables, submissions can be kept packed, which saves most of the memory and half the time.
     """
 
     def attempt(path: Path, kind: type[Found], **more: object) -> dict[Path, Found]:
         try:
-            stored = read_stored(path, kind, **more)
+            is_packed = keep_packed and path.suffix == ".gz"
+            stored = (is_packed and _skimmed(path)) or read_stored(path, kind, **more)
         except DamagedError as error:
             damaged(path, error)
             return {}
-        if keep_packed and isinstance(stored, Submission) and path.suffix == ".gz":
-            records = PackedRecords(stored.by_seed, partial(unpacked_records, path.read_bytes()))
-            stored = stored.model_copy(update={"records": records})
         return {path: stored} if stored else {}
 
     for place, _, names in sorted(os.walk(folder)):
@@ -70,12 +69,7 @@ def read_stored(path: Path, kind: type[Stored], **more: object) -> Stored | None
     """None where there is no such file."""
     try:
         text = path.read_bytes()
-        if path.suffix == ".gz":
-            text = _unpacked(text)
-            with suppress(ValidationError):  # The slower way below finds the reason.
-                if getattr(stored := kind.model_validate_json(text), "format", None) == FORMAT:
-                    return stored
-        content = from_json(text)
+        content = from_json(_unpacked(text) if path.suffix == ".gz" else text)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (ValueError, EOFError, gzip.BadGzipFile, zlib.error):
@@ -96,9 +90,23 @@ def read_stored(path: Path, kind: type[Stored], **more: object) -> Stored | None
         raise DamagedError(f"{where}: {reason}" if where else reason) from None
 
 
-def unpacked_records(packed: bytes) -> Sequence[Record]:
-    """From the bytes of a submission that has been read before."""
-    return Submission.model_validate_json(_unpacked(packed)).by_seed
+def _skimmed(path: Path) -> Submission | None:
+    """Read without its picks, which are most of it. None if in doubt: a full reading says why."""
+    try:
+        packed = path.read_bytes()
+        text = _PICKS.sub(b"{", _unpacked(packed))
+        skimmed = Submission.model_validate_json(text, context=WITHOUT_PICKS)
+    except (OSError, ValueError, zlib.error):
+        return None
+    records = PackedRecords(skimmed.by_seed, partial(_whole_records, path, packed))
+    return skimmed.model_copy(update={"records": records}) if skimmed.format == FORMAT else None
+
+
+def _whole_records(path: Path, packed: bytes) -> Sequence[Record]:
+    try:
+        return Submission.model_validate_json(_unpacked(packed)).by_seed
+    except ValidationError:
+        raise AlharnessError(f"{path} is damaged: its picks do not match its labels.") from None
 
 
 def _unpacked(packed: bytes) -> bytes:

@@ -45,7 +45,8 @@ class Scoresheet:
         labels = np.reshape([r.labels if r else 0 for r in at_budgets], shape[:2])
         collapsed = np.reshape([evaluation.collapsed for evaluation in evaluations], shape)
         rounds = [round_ for record in records for round_ in record.rounds]
-        bought = sum(len(r.picked) + len(r.generated) + len(r.assumed) for r in rounds)
+        bought = sum(record.rounds[-1].labels for record in records)
+        bought += sum(len(round_.generated) + len(round_.assumed) for round_ in rounds)
         seconds = sum(sum(round_.seconds.values()) for round_ in rounds)
         return cls(
             seeds=tuple(record.run.seed for record in records),

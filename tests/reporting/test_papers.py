@@ -77,6 +77,7 @@ def test_two_seeds_flatten_no_figure():
     arms = [runs(arm(), curves(5)), runs(arm("two"), [[0.5, 0.6, 0.7], [0.8, 0.9, 0.95]])]
     low, high = curves_figure(contest_page(arms)).axes[0].get_ylim()
     assert 0.55 < low < high < 0.9
+    assert np.ptp(differences_figure(contest_page(arms)).axes[0].get_xlim()) < 0.1
 
 
 @pytest.mark.parametrize("name", ["a", "power-margin", "a name of many words " * 9])

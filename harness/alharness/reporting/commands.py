@@ -66,7 +66,7 @@ class Commands:
         if data.origin is None:
             is_offered = data.name.partition(":")[0] in self.registry.offers("dataset")
             if not is_offered and not location.startswith("hf:"):
-                yield f"Install the plugin that offers {data.name}, or put its file in that place."
+                yield f"Install the plugin that offers {data.name}, or give --dataset its file."
         elif data.origin.file is None:
             yield f"The data came from Python. Save its text and label columns as {location}."
         elif not location.startswith("hf:"):

@@ -65,13 +65,14 @@ class ContestPage:
         }
 
     @cached_property
-    def _scale(self) -> tuple[float, float]:
+    def scale(self) -> tuple[float, float]:
+        """What the differences in area span, with those intervals that flatten no other."""
         ends = [0, *(x for each in self.comparisons for x in _banded(each, each.area.chosen))]
         return min(ends), max(ends)
 
     def percent(self, delta: float) -> str:
         """Where a difference in area lies on the table's little bars."""
-        low, high = self._scale
+        low, high = self.scale
         return f"{5 + 90 * (delta - low) / (high - low) if high > low else 50:.1f}%"
 
     @cached_property

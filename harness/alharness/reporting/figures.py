@@ -51,12 +51,12 @@ def differences_figure(page: ContestPage) -> Figure | None:
         return None
     kept = {*every[: _MOST_ROWS - _LAST_ROWS], *every[-_LAST_ROWS:], winner(every)}
     compared = [comparison for comparison in every if comparison in kept]
-    names = [wrapped(comparison.contender.arm.label, 36) for comparison in compared]
+    names = [wrapped(comparison.contender.arm.label, 46) for comparison in compared]
     lines = len(names) * max(name.count("\n") + 1 for name in names)
     title = wrapped(f"{contest.title}: {contest.metric_name}", 56)
     title += f"\nThe best and the last of {len(every)} arms" * (len(compared) < len(every))
     against = f"Δ AULC from {contest.baseline.arm.label}, with its uncorrected 95% interval"
-    against = wrapped(against, 40)
+    against = wrapped(against, 34)
     height = 1.6 + 0.18 * lines + 0.22 * (title + against).count("\n")
     figure = Figure(figsize=(_INCHES_WIDE, height), layout="constrained")
     axes = figure.add_subplot()
@@ -70,6 +70,9 @@ def differences_figure(page: ContestPage) -> Figure | None:
     axes.axvline(0, color="#333333", linestyle="--", linewidth=1)
     axes.set_yticks(range(len(names)), names, fontsize=9, parse_math=False)
     axes.set_ylim(len(names) - 0.4, -0.6)
+    low, high = page.scale
+    room = (high - low) / 20 or 0.01
+    axes.set_xlim(low - room, high + room)
     axes.set_xlabel(against, parse_math=False)
     axes.locator_params("x", nbins=6)
     figure.suptitle(title, parse_math=False)

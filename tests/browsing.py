@@ -13,7 +13,8 @@ def contest_page(arms):
 
 
 def contest_html(arms):
-    return render("contest.html", page=contest_page(arms), files=[], folders={})
+    alone = {"files": [], "folders": {}, "is_explained": False}
+    return render("contest.html", page=contest_page(arms), **alone)
 
 
 def front_html(arms):

@@ -16,7 +16,7 @@ from alharness.notices import counted
 
 LATEST_LABELS = 100
 WATCHED_TEXTS = 3000
-SETTLED = 0.95
+SETTLED = 0.97
 FEWEST_CHECKS = 30
 
 

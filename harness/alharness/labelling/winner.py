@@ -44,6 +44,8 @@ def winning_choices(
         f"{best[0].contest.metric_name}: {arm.label}, with {arm.model.label}. Its verdict with "
         f"protocol {best[0].contest.setting.protocol}: {listed(verdicts, 'and')}."
     )
+    if any(each.contest.contenders[0].arm.policy.label != arm.policy.label for each in best):
+        notice("An arm with another policy is ahead, but label cannot follow a policy.")
     start = arm.protocol.settings.get("start")
     open_roles = [role for role in ROLES if role not in told]
     return {

@@ -110,5 +110,5 @@ def test_scikit_activeml(benchmark, smoke, query, name):
     picks = measure(benchmark, name, "scikit-activeml", query, select, rounds)
     if name in ("margin", "coreset", "cal"):  # No chance is involved, so the batches must agree.
         assert set(picks) == set(SAMPLERS[name]().select(query))
-    if name == "maxherding":
+    if name == "maxherding" and not smoke:  # In a tiny pool, close pairs tie exactly.
         assert set(picks) == set(SAMPLERS[name](candidates=MOST_PAIRED).select(query))

@@ -58,8 +58,8 @@ class WordNetwork(Network):
         matrix = ops.concatenate(ops.unstack(ops.convert_to_tensor(kernel)), axis=1)
         biases = ops.pad(bias, [(size // 2 * filters, size // 2 * filters)])
         rows = ops.reshape(ops.add(ops.matmul(embeddings, matrix), biases), (-1, filters))
-        shut = ops.full((1, filters), layers.SHUT)
-        return ops.scatter_update(rows, [[size // 2]], shut, reduction="add")
+        is_shut = ops.equal(ops.arange(ops.shape(rows)[0], dtype="int32"), size // 2)
+        return rows + layers.SHUT * ops.cast(is_shut, "float32")[:, None]
 
     def features(self, batch: Inputs) -> Tensor:
         size = self.window

@@ -20,6 +20,7 @@ from scipy.stats import ttest_rel
 from sklearn.metrics import f1_score
 
 import alharness
+from alharness.notices import counted
 from alharness.verifying.tolerances import GAP
 from alharness.workers.devices import worker_environment
 from alharness_plugins.datasets.embedded import Imdb
@@ -122,7 +123,7 @@ def time_rounds(work, jobs):
         ways = {
             "alone": found[name, "alone"],
             f"{work.restarts} restarts at once": found[name, "restarts"],
-            f"{jobs} workers at once": (
+            f"{counted(jobs, 'worker')} at once": (
                 (ends.max() - starts.min()) / (jobs * work.repeats),
                 scores.mean(),
             ),
@@ -163,7 +164,8 @@ def check(work, options, scratch):
         study(work, device, scratch / name, options)
         for name, device in {"gpu": work.device, "cpu": "cpu"}.items()
     )
-    title, cores = f"`standard`, four CNN arms, {options.seeds} seeds", f"{options.jobs} CPU cores"
+    title = f"`standard`, four CNN arms, {counted(options.seeds, 'seed')}"
+    cores = counted(options.jobs, "CPU core")
     rows.append(row(title, (ours, on_gpu.mean()), cores, (theirs, on_cpu.mean())))
     verify = ["alharness", "verify", scratch / "gpu", "--device=cpu", f"--jobs={options.jobs}"]
     is_verified = subprocess.run([sys.executable, "-m", *verify]).returncode == 0

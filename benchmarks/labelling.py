@@ -2,7 +2,7 @@
 
     python benchmarks/labelling.py coverage sms_spam.csv --blank 0.4
     python benchmarks/labelling.py stopping bbc_news.csv
-    python benchmarks/labelling.py curve banking77 --way model=sentence,first=maxherding
+    python benchmarks/labelling.py curve banking77 --way model=sentence,first=maxherding,start=500
     python benchmarks/labelling.py waits
 
 docs/labelling.md has the figures.

@@ -75,7 +75,7 @@ def label(
         raise UsageError("--out goes with --auto or --apply.")
     names = classes[0].split(",") if len(classes) == 1 else classes
     call = Call(
-        told={name: value for name, value in choices.items() if value not in (None, ())},
+        told={name: _unless_empty(v) for name, v in choices.items() if v not in (None, ())},
         results=results,
         classes=[name.strip() for name in names if name.strip()],
         renames=[options.key_and_value(each, "--rename takes OLD=NEW") for each in rename],
@@ -96,3 +96,8 @@ def label(
             lines = tasks.answer(*labelling)
         for line in lines:
             click.echo(printable(line))
+
+
+def _unless_empty(value: object) -> object:
+    """An empty value forgets what an earlier call was told."""
+    return tuple(filter(None, value)) if isinstance(value, tuple) else value

@@ -34,7 +34,7 @@ def as_options(choices: Choices) -> str:
 def _options(choices: Choices) -> Iterator[tuple[str, str]]:
     for name, value in choices.model_dump(exclude={"event"}).items():
         option = "--plugin" if name == "plugins" else f"--{name.replace('_', '-')}"
-        if name in ROLES or value != Choices.model_fields[name].default:
+        if name in ROLES or value not in ("", Choices.model_fields[name].default):
             for each in value if isinstance(value, tuple) else [value]:
                 yield option, str(each)
 
@@ -97,7 +97,7 @@ def anchored(told: Mapping[str, object]) -> dict[str, object]:
     """With every path in full, so that a later call from another folder finds the same files."""
     full = dict(told)
     if isinstance(plugins := told.get("plugins"), tuple | list):
-        full["plugins"] = tuple(_in_full(str(plugin)) for plugin in plugins if plugin)
+        full["plugins"] = tuple(_in_full(str(plugin)) for plugin in plugins)
     for role in told.keys() & set(ROLES):
         name, values = parameters.parse(str(told[role]))
         full[role] = parameters.spell(name, {key: _in_full(v) for key, v in values.items()})

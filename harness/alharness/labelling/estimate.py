@@ -125,4 +125,5 @@ class Estimate:
         lowest = betaincinv(hits * worth, (n - hits) * worth + 1, 0.025)
         if len(spare):  # The sample stands for those too, but they are not among the texts left.
             lowest -= max(spare.mean() - lowest, 0) * len(self._checks.spare) / self._unsampled
-        return float(max(lowest, 0) * m / (m + (may_miss & (self._truth < 0)).sum()))
+        fewest_hits = max(lowest * m - 1, 0)  # Texts are whole, which matters among few.
+        return float(fewest_hits / (m + (may_miss & (self._truth < 0)).sum()))

@@ -221,7 +221,7 @@ class _Jax(Backend):
     def __init__(self) -> None:
         import jax
 
-        self._jax = jax
+        self._jax: Any = jax
         self._jit = cache(lambda function: jax.jit(function, static_argnums=2))
         first = jax.devices()[0]
         self.card = first.device_kind if first.platform == "gpu" else None

@@ -65,6 +65,7 @@ def language_model(folder):
 
 def choices_for(kind, name, folder):
     own, small = write(folder / "own.py", OWN_CODE), "max_tokens=12,steps=8"
+    tuned = ["albert", "finetune", "setfit"]
     parameters = {
         "function": lambda: f"call={own}:vary",
         "sklearn": lambda: f"pipeline={own}:pipeline",
@@ -73,9 +74,7 @@ def choices_for(kind, name, folder):
         "mda-bilstm": lambda: "width=16,hidden=16",
         "sentence": lambda: f"encoder={tiny.write_encoder(folder)}",
         **dict.fromkeys(["cnn", "colstm"], lambda: small),
-        **dict.fromkeys(
-            ["albert", "finetune", "setfit"], lambda: f"encoder={tiny.write_encoder(folder)},{small}"
-        ),
+        **dict.fromkeys(tuned, lambda: f"encoder={tiny.write_encoder(folder)},{small}"),
     }
     choices = {kind: f"{name}:{parameters[name]()}" if name in parameters else name}
     if "encoder" in choices[kind]:  # Which knows only these words.

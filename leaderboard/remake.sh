@@ -17,10 +17,13 @@ thesis=(--sampler=ee --augmenter=plsda)
 
 part_samplers() {
     bench standard logreg "${four[@]}" --ceiling \
-        --sampler={least-confidence,margin,entropy,power-margin,ee,coreset,badge,cal,typiclust} \
-        --sampler={bald,committee,density,skactiveml,kmeans,maxherding,uherding,probcover} \
-        --sampler={dropquery,anchoral}
+        --sampler={least-confidence,margin,entropy,power-margin,ee,coreset,badge,cal} \
+        --sampler={bald,committee,density,skactiveml,dropquery,anchoral}
     bench standard logreg "${other[@]}" "${many[@]}" --ceiling --sampler={margin,entropy,ee,badge}
+}
+
+part_covering() {
+    bench standard logreg "${four[@]}" --sampler={kmeans,typiclust,maxherding,uherding,probcover}
 }
 
 part_augmenters() {
@@ -58,7 +61,8 @@ bench() {
 parts=()
 while (($#)) && [[ $1 != -- ]]; do parts+=("$1") && shift; done
 options=("${@:2}")
-((${#parts[@]})) || parts=(samplers augmenters starts sentence cnn colstm albert finetune setfit)
+((${#parts[@]})) || parts=(samplers covering augmenters starts sentence
+    cnn colstm albert finetune setfit)
 for part in "${parts[@]}"; do "part_$part"; done
 
 if [[ $board ]]; then

@@ -27,6 +27,7 @@ class Albert(KerasModel):
         max_tokens: int = 128,
         steps: int | None = None,
         epochs: int | None = None,
+        revision: str | None = None,
     ) -> None:
         if max_tokens < 3:
             raise ValueError("max_tokens must be at least 3")
@@ -35,9 +36,15 @@ class Albert(KerasModel):
         self.max_tokens = max_tokens
         self.steps = steps
         self.epochs = epochs
+        self.revision = revision
         self.schedule = Schedule(steps, epochs, passes=6, min_steps=60)
         self.ignores_weights = epochs is not None
-        self._encode = FrozenEncoder(encoder, preprocessor, max_tokens=max_tokens, pooled=False)
+        self._encode = FrozenEncoder(
+            encoder, preprocessor, max_tokens=max_tokens, pooled=False, revision=revision
+        )
+
+    def weights_digest(self) -> str:
+        return self._encode.weights_digest()
 
     def fetch(self) -> None:
         self._encode.fetch()

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import alharness
+from alharness.publishing.submit import submit
 from alharness.registry.discovery import Registry
 from alharness.results.store import Store
 from alharness.verifying.inspection import inspect_files
@@ -50,3 +51,14 @@ def test_it_takes_new_runs_into_tables_of_their_own():
     assert set(alharness.load("board").leaderboard().protocol) == {"small", "small:split=fixed"}
     submitted("board")
     assert inspect_files(Registry(["mine.py"]), ["board"]).all_pass
+
+
+@pytest.mark.usefixtures("benched")
+def test_replacing_one_of_its_arms_makes_its_readme_again():
+    shutil.copytree(BOARD, "board")
+    shutil.copytree(BOARD, "again", ignore=shutil.ignore_patterns("README.md", "submission.json"))
+    lines = submit(Registry(["mine.py"]), Store("again"), Store("board"), replace=True, sources={})
+    assert any(line.endswith("replaced") for line in lines)
+    assert "<!-- Covers: " in Path("board", "README.md").read_text("utf-8")
+    assert inspect_files(Registry(["mine.py"]), ["board"]).all_pass
+    pd.testing.assert_frame_equal(*(alharness.load(f).leaderboard() for f in ("board", BOARD)))

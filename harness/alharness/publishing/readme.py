@@ -50,5 +50,11 @@ def covered_by(readme: str) -> set[str] | None:
     return set(line[1].split()) if line else None
 
 
+def shows_any(readme: str, submitted: Sequence[ArmRecords]) -> bool:
+    """One that does not say what it covers may show any submission."""
+    covered = covered_by(readme)
+    return any(covered is None or tag in covered for tag in tags_of(submitted))
+
+
 def tags_of(submitted: Iterable[ArmRecords]) -> dict[str, ArmRecords]:
     return {digest(runs.file.parts[-2:])[:10]: runs for runs in submitted if runs.file}

@@ -44,7 +44,7 @@ def submit(
             gone += [_removed(old) for old in each.old if old.file != path]
         is_amended = bool(submission) and each.action == "there already"
         lines.append(f"{each.runs.arm}: {each.action}{', and given its address' * is_amended}")
-    if written is None or readme.tags_of(gone).keys() & (readme.covered_by(written) or ()):
+    if written is None or readme.shows_any(written, gone):
         _write_readme(board)
     elif any(submissions):
         folder = shlex.quote(str(board.folder))

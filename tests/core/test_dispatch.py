@@ -45,6 +45,16 @@ def test_a_full_card_gives_fewer_runs_at_once_and_loses_none(capsys):
     assert "Memory ran out: going on with 2 runs at once." in capsys.readouterr().err
 
 
+def test_two_runs_that_fill_a_card_in_the_same_moment_each_get_it_alone():
+    class Shared(Card):
+        def submit(self, slot, task, splitter):
+            if not self.seeds_of.get(slot):  # Both have begun before either fails.
+                self.holding |= {0, 1}
+            return super().submit(slot, task, splitter)
+
+    assert [event.outcome for event in carry_out(tasks(), Shared(2, room=1))] == ["done"] * 12
+
+
 def test_a_run_that_fits_no_card_fails():
     assert [event.outcome.cause for event in carry_out(tasks(), Card(3, room=0))] == ["Full"] * 12
 

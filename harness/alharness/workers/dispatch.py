@@ -70,6 +70,8 @@ class Dispatcher:
         self._continuing: dict[Hashable, tuple[Task, Splitter]] = {}
         self._in_use: set[Hashable] = set()
         self._is_memory_short = False
+        self._crowded: set[str] = set()
+        """The tasks that were running when another gave up its memory, and may have lacked it."""
         self._deaths: Counter[tuple[str, int]] = Counter()
 
     def __iter__(self) -> Iterator[list[Event]]:
@@ -120,6 +122,12 @@ class Dispatcher:
     def _make_room(self, turn: Turn) -> bool:
         """Go on with a worker fewer. A run that lacks memory even alone is itself to blame."""
         self._workers.retire(turn.slot)
+        was_crowded = turn.task.name in self._crowded
+        self._crowded.discard(turn.task.name)
+        if was_crowded and self._in_use == {turn.slot}:
+            self._waiting.put_back(turn.task, turn.splitter)
+            return True
+        self._crowded.update(other.task.name for other in self.busy.values())
         self._in_use.discard(turn.slot)
         self._is_memory_short = bool(self._in_use)
         if self._is_memory_short:

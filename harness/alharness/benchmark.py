@@ -73,7 +73,7 @@ def bench(
         policy=policy,
         dataset=dataset,
         protocol=protocol,
-        overrides=[set] if isinstance(set, Mapping) else set or [{}],
+        overrides=_overrides(set),
         seeds=seeds,
         baselines=baselines,
         ceiling=ceiling,
@@ -85,6 +85,13 @@ def bench(
     machines = Machines(jobs, device, scheduler)
     with machines.workers() as workers:
         return Benchmark(registry, request, Store(out), device).run(workers)
+
+
+def _overrides(given: object) -> Sequence[Mapping[str, object]]:
+    each = given if isinstance(given, list | tuple) else [given or {}]
+    if not all(isinstance(changes, Mapping) for changes in each):
+        raise UsageError(f"set takes a dictionary such as {{'budget': 256}}, not {given!r}.")
+    return each or [{}]
 
 
 class Benchmark:

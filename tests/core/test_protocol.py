@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from alharness import UsageError
+from alharness import UsageError, bench
+from alharness.planning.plan import make_plan
 from alharness.planning.protocol import load_protocol
+from alharness.planning.request import Request
 from alharness.planning.testbed import spending_for
 from alharness.registry.discovery import Registry
 from support import SMALL, plan, simulate, toy_frame, write
@@ -116,3 +118,34 @@ def test_a_path_in_a_key_stays_out_of_records(tmp_path):
     call = f"{write(tmp_path / 'f.py', 'def vary(text): return text')}:vary"
     [planned] = plan({"parameters.augmenter.function.call": call}, augmenter="function").arms
     assert tmp_path.name not in planned.arm.model_dump_json()
+
+
+@pytest.mark.parametrize(("key", "values"), [("metric", ["mcc", "accuracy"]), ("seeds", [3, 2])])
+def test_two_values_that_make_the_same_runs_are_refused(key, values):
+    request = Request(dataset=toy_frame(), overrides=[SMALL | {key: value} for value in values])
+    with pytest.raises(UsageError, match=f"--set gives {key} two values"):
+        make_plan(REGISTRY, request)
+
+
+def test_two_values_of_a_key_make_two_protocols():
+    overrides = [SMALL | {"batch": batch} for batch in (6, "6", 9)]
+    arms = make_plan(REGISTRY, Request(dataset=toy_frame(), overrides=overrides)).arms
+    assert [each.arm.protocol.budgets for each in arms] == [(12, 18, 24, 30), (12, 21, 30)]
+
+
+@pytest.mark.parametrize("name", ["f1", "cost"])
+def test_a_metric_may_not_take_a_name_that_is_in_use(tmp_path, name):
+    source = f"""
+        import alharness
+
+        @alharness.hookimpl
+        def alharness_metrics():
+            return {{{name!r}: lambda truth, probabilities: 0}}
+    """
+    with pytest.raises(UsageError, match="a name that alharness uses itself"):
+        load_protocol(Registry([write(tmp_path / "metric.py", source)]), "quick", {"metric": name})
+
+
+def test_set_in_python_takes_only_dictionaries():
+    with pytest.raises(UsageError, match="set takes a dictionary"):
+        bench(set=["batch=16"])

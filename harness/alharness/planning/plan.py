@@ -51,6 +51,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     protocols = [
         load_protocol(registry, request.protocol, {**c, **seeds}) for c in request.overrides
     ]
+    _check_distinct(protocols)
     lineups = [Lineup.of(registry, request, protocol) for _, protocol in protocols]
     datasets = named(request.dataset, protocols[0][1].defaults.dataset)
     runs = len(datasets) * sum(
@@ -86,6 +87,18 @@ def scoring_for(registry: Registry, protocol: Protocol) -> Scoring:
 
 def metric_fingerprints(scoring: Scoring) -> dict[str, str]:
     return {name: fingerprint(metric) for name, metric in scoring.offered.items()}
+
+
+def _check_distinct(protocols: Sequence[tuple[str, Protocol]]) -> None:
+    """Protocols of one name share their runs, so only one of them could have its way."""
+    first: dict[str, Protocol] = {}
+    for title, protocol in protocols:
+        other = first.setdefault(title, protocol)
+        for key in (key for key, value in protocol if value != getattr(other, key)):
+            raise UsageError(
+                f"--set gives {key} two values, but both would make the same runs: give one. "
+                "To view runs in another way, use leaderboard with --metric or --baseline."
+            )
 
 
 def _testbed(

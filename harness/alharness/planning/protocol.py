@@ -27,6 +27,11 @@ from alharness.registry.parameters import spell, spell_value
 DEFAULT = "quick"
 
 _MAY_BE_UNSET = ("skew", "drop_longer_than", "prices.generate")
+_OTHER_COLUMNS = (
+    *("dataset", "protocol", "model", "first", "sampler", "augmenter", "policy", "seed", "round"),
+    *("restart", "labels", "cost", "train_size", "collapsed", "picked", "seconds", "device"),
+)
+"""What stands beside the scores in an export, and a metric of the same name would displace."""
 
 
 def _check_amount(value: object) -> int | str:
@@ -167,9 +172,7 @@ def load_protocol(
             keys = _merged(keys, value)
         protocol = _validated(name, keys)
     for metric in protocol.metrics:
-        check_name(
-            "metric", metric, [*STANDARD_METRICS, *OPTIONAL_METRICS, *registry.offers("metric")]
-        )
+        _check_metric(registry, metric)
     before, after = written.settings, protocol.settings
     differing = {
         key: ",".join(map(str, value)) if isinstance(value, list) else _pathless(value)
@@ -186,6 +189,16 @@ def recorded_protocol(summary: ProtocolSummary) -> Protocol:
     view = {"metric": first, "also_report": others, "negligible": summary.negligible}
     keys = summary.settings | unset | view | {"baseline": summary.baseline}
     return _validated(summary.name, keys)
+
+
+def _check_metric(registry: Registry, name: str) -> None:
+    built_in, offered = (*STANDARD_METRICS, *OPTIONAL_METRICS), registry.offers("metric")
+    check_name("metric", name, [*built_in, *offered])
+    if name in offered and name in (*built_in, *_OTHER_COLUMNS):
+        raise UsageError(
+            f"The metric {name!r} of {offered[name][0].origin} has a name that alharness uses "
+            "itself. Rename it."
+        )
 
 
 def _setting_of(key: str) -> str:

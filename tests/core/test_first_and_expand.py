@@ -8,7 +8,7 @@ from alharness import ContractError, Extra, UsageError
 from alharness.data.split import Part, Split
 from alharness.loop.simulation import Simulation
 from alharness_plugins.models.logreg import LogReg
-from support import SMALL, finish, first_run, outcome, plan, reachable_from, simulate
+from support import SMALL, finish, first_run, naive_bayes, outcome, plan, reachable_from, simulate
 
 SEEN = []
 
@@ -31,7 +31,7 @@ class Peeking:
 class Guessing:
     def expand(self, query):
         part = query.pool.take(query.rng.permutation(len(query.pool))[:40])
-        return Extra(part.texts, part.probabilities.argmax(axis=1), 0.25, np.arange(40))
+        return Extra(part.texts, part.probabilities.argmax(axis=1), 0.25, np.arange(len(part)))
 
 
 class Spy(LogReg):
@@ -159,3 +159,9 @@ def test_a_run_with_a_start_and_extra_examples_resumes():
     resumed = Simulation(*run, unbroken.checkpoint())
     assert len(resumed.rounds) == 2
     assert outcome(finish(resumed).rounds) == outcome(finish(unbroken).rounds)
+
+
+def test_expand_may_ask_any_model_about_a_pool_that_has_run_out():
+    ended = simulate({"start": 120, "batch": 100}, augmenter=Guessing, model=naive_bayes())
+    assert not len(ended.ledger.unlabelled)
+    assert [round_.extra for round_ in ended.rounds] == [40, 0]

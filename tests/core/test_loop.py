@@ -1,6 +1,7 @@
 import gc
+import multiprocessing
 import tracemalloc
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -320,3 +321,18 @@ def test_chinese_is_learnt(model):
     frame["text"] = ["".join(map(characters.get, text.split())) for text in frame.text]
     rounds = simulate({"start": 90, "budget": 120}, dataset=frame, sampler="ee", model=model).rounds
     assert rounds[-1].evaluations[0].scores["f1"] > 0.55
+
+
+def test_a_sampler_may_hold_what_refuses_to_be_pickled():
+    class Locking(Last):
+        def __init__(self):
+            self.lock = multiprocessing.Lock()
+
+    assert simulate(sampler=Locking).checkpoint().rounds[-1].labels == 30
+
+
+def test_a_metric_that_draws_from_the_global_generator_repeats():
+    setup, split, seed = first_run()
+    scoring = replace(setup.scoring, offered={"luck": lambda *_: np.random.random()})  # noqa: NPY002
+    runs = [finish(Simulation(replace(setup, scoring=scoring), split, seed)) for _ in range(2)]
+    assert outcome(runs[0].rounds) == outcome(runs[1].rounds)

@@ -92,6 +92,8 @@ class Classifier:
             )
 
     def predict_proba(self, texts: Sequence[str]) -> Floats:
+        if not len(texts):  # `expand` meets an empty pool, which scikit-learn would refuse.
+            return np.empty((0, self._n_classes))
         with self._stopwatch.timing("predict"), seeded_like(self._rng):
             rows = self.model.predict_proba(list(texts))
         return checked_probabilities(self._choice, rows, texts=len(texts), classes=self._n_classes)

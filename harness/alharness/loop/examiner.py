@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from alharness.api import Metric
 from alharness.data.split import Split
 from alharness.loop.classifier import Classifier
 from alharness.loop.contract import checked_score
 from alharness.loop.learner import Learner
 from alharness.loop.metrics import positive_f1, standard_scores
+from alharness.loop.randomness import seeded_like
 from alharness.records import Evaluation
 
 OPTIONAL_METRICS = ("f1_positive", "f1_remainder")
@@ -51,7 +54,8 @@ class Examiner:
         if "f1_remainder" in scoring.optional:
             scores["f1_remainder"] = self._score_remainder(classifier)
         for name, metric in scoring.offered.items():
-            scores[name] = checked_score(name, metric(truth.copy(), probabilities.copy()))
+            with seeded_like(np.random.default_rng(0)):
+                scores[name] = checked_score(name, metric(truth.copy(), probabilities.copy()))
         return Evaluation(scores=scores, collapsed=bool((predicted == predicted[0]).all()))
 
     def _score_remainder(self, classifier: Classifier) -> float:

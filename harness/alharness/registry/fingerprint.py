@@ -165,7 +165,7 @@ def _state(value: Any) -> object:
     reducer = copyreg.dispatch_table.get(type(value))
     try:
         reduced = reducer(value) if reducer else value.__reduce_ex__(4)
-    except TypeError:
+    except Exception:  # A lock or a pool of processes refuses with an error of its own.
         return None
     if isinstance(reduced, str):
         return reduced

@@ -251,7 +251,7 @@ class Input(_Frozen):
 
     type: Literal["file", "plugin"]
     owner: str
-    """The role of the plugin that read the file, or the kind of the plugin that was made."""
+    """The role of the plugin that read the file, or `metric`; or the kind of what was made."""
     name: str
     digest: str
 

@@ -110,3 +110,69 @@ def test_a_metric_is_stored_only_where_the_protocol_names_it():
     assert alharness.load().scores().sureness.between(1 / 3, 1).all()
     assert ": MCC\n" in alharness.load().render(metric="mcc")
     run("verify", "results", *plugin)
+
+
+JUDGE = """
+    import pathlib
+
+    import alharness
+    from alharness_plugins.models.logreg import LogReg
+
+    def luck(truth, probabilities):
+        return float(pathlib.Path("metric.txt").read_text()) + 0.0
+
+    class Tuned(LogReg):
+        version = 1
+
+        def prepare(self, pool_texts):
+            pathlib.Path("model.txt").read_text()
+            super().prepare(pool_texts)
+
+    @alharness.hookimpl
+    def alharness_metrics():
+        return {"luck": luck}
+
+    @alharness.hookimpl
+    def alharness_models():
+        return {"tuned": Tuned}
+"""
+
+
+@pytest.mark.parametrize("edited", ["judge.py", "metric.txt", "model.txt"])
+def test_arms_from_before_and_after_an_edit_to_a_metric_or_model_share_no_table(capsys, edited):
+    write("judge.py", JUDGE)
+    for name in ("metric.txt", "model.txt"):
+        write(name, "0.0")
+    shared = {"set": SMALL | {"metric": "luck"}, "model": "tuned", "baselines": True}
+    picks(capsys, "judge.py", sampler="margin", **shared)
+    write(edited, Path(edited).read_text().replace("0.0", "0.25"))
+    assert not picks(capsys, "judge.py", sampler="entropy", **shared)[1]
+    tables = alharness.load().leaderboard().groupby(["protocol", "model"]).sampler
+    assert sorted(map(sorted, tables.unique())) == [["entropy", "random"], ["margin"]]
+
+
+def test_a_file_that_is_edited_between_two_seeds_fails_the_later_one(capsys):
+    body = """
+        step = int(open("step.txt").read())
+        if query.round == 3:
+            subprocess.run([sys.executable, "-c", "open('step.txt', 'w').write('2 ')"])
+        return np.arange(query.n) * step
+    """
+    sampler_file("mine.py", body, head="import subprocess, sys")
+    write("step.txt", "1")
+    with pytest.raises(alharness.RunsFailedError, match=r"1 run of 2 failed.\n./step.txt changed"):
+        picks(capsys)
+
+
+def test_a_plugin_s_own_cache_is_no_edit(capsys):
+    body = """
+        try:
+            open("cache.txt").read()
+        except FileNotFoundError:
+            pathlib.Path("cache.tmp").write_text("kept")
+            pathlib.Path("cache.tmp").replace("cache.txt")
+        return np.arange(query.n)
+    """
+    sampler_file("mine.py", body, head="import pathlib")
+    before, _ = picks(capsys)
+    assert picks(capsys) == (before, True)

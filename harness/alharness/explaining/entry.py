@@ -14,7 +14,8 @@ from alharness.explaining.purchases import purchases_of
 from alharness.planning.rebuild import MissingError, Rebuilder, Supplies
 from alharness.planning.request import listed_choices
 from alharness.registry.discovery import Registry
-from alharness.results.contests import View, arm_named, by_setting, contests
+from alharness.results.contests import View, arm_named, contests
+from alharness.results.settings import by_setting
 from alharness.results.view import Results, ViewOptions, load
 from alharness.workers.devices import Device
 from alharness.workers.local import Workers

@@ -24,6 +24,8 @@ class Scoring:
     """Those of `OPTIONAL_METRICS` that the protocol names."""
     offered: Mapping[str, Metric] = field(default_factory=dict)
     """Those that it names and plugins offer."""
+    own_files: frozenset[str] = frozenset()
+    """Where their code lies, if it is under development."""
 
     @property
     def picks_by_remainder(self) -> bool:

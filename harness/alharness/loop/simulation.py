@@ -43,6 +43,12 @@ class Setup:
             "policy": self.policy,
         }
 
+    @property
+    def own_files(self) -> dict[str, frozenset[str]]:
+        """Where the code of each role lies, and that of the metrics, if under development."""
+        roles = {str(role): choice.identity.own_files for role, choice in self.choices.items()}
+        return roles | {"metric": self.scoring.own_files}
+
 
 class Simulation:
     def __init__(

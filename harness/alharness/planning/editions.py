@@ -18,12 +18,12 @@ def in_current_edition(
     planned: PlannedArm, registry: Registry, inputs_of: Callable[[Arm], Iterable[Input]]
 ) -> PlannedArm:
     """The first edition of this code whose stored runs read nothing that has changed since."""
-    choices = planned.setup.choices
+    choices, own_files = planned.setup.choices, planned.setup.own_files
     sources = [_core_source(), *(choice.identity.source for choice in choices.values())]
     for number in count():
         edition = digest([planned.arm.identity, sources, number]) if number or any(sources) else ""
         arm = planned.arm.model_copy(update={"edition": edition})
-        if all(is_current(used, choices, registry) for used in set(inputs_of(arm))):
+        if all(is_current(used, own_files, registry) for used in set(inputs_of(arm))):
             break
     return replace(planned, arm=arm)
 

@@ -21,7 +21,7 @@ from alharness.planning.testbed import Testbed, testbed_for
 from alharness.records import Arm, ProtocolSummary, Run
 from alharness.registry.choice import Choice
 from alharness.registry.discovery import Registry
-from alharness.registry.fingerprint import fingerprint
+from alharness.registry.fingerprint import code_of, fingerprint
 
 MOST_RUNS = 100_000
 
@@ -82,7 +82,7 @@ def scoring_for(registry: Registry, protocol: Protocol) -> Scoring:
     optional = tuple(name for name in protocol.extra_metrics if name in OPTIONAL_METRICS)
     offered = (name for name in protocol.extra_metrics if name not in optional)
     functions = {name: registry.find("metric", name).target for name in offered}
-    return Scoring(protocol.restarts, optional, functions)
+    return Scoring(protocol.restarts, optional, functions, code_of(*functions.values()).own_files)
 
 
 def metric_fingerprints(scoring: Scoring) -> dict[str, str]:

@@ -10,7 +10,7 @@ from alharness.planning.protocol import Protocol, load_protocol, recorded_protoc
 from alharness.records import Arm
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell
-from alharness.results.contests import by_setting
+from alharness.results.settings import by_setting
 from alharness.results.stored import ArmRecords
 
 
@@ -67,7 +67,7 @@ def split_tables(arms: Sequence[ArmRecords]) -> Iterator[str]:
         for a in (group[0].arm for group in by_setting(arms).values())
     )
     for name in (name for (name, _), tables in names.items() if tables > 1):
-        yield f"the runs of {name} differ in their data, their model's version or their loop"
+        yield f"the runs of {name} differ in their data, metrics, model's version or loop"
 
 
 def lacking_seeds(runs: ArmRecords, at_least: int = 0) -> Iterator[str]:

@@ -13,7 +13,7 @@ import platformdirs
 
 from alharness import cache
 from alharness.errors import UsageError
-from alharness.records import Input, Role, digest
+from alharness.records import Input, digest
 from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Kind, Registry
 from alharness.registry.fingerprint import file_fingerprint
@@ -21,10 +21,14 @@ from alharness.registry.sources import is_library
 
 _CORE = str(Path(__file__).parents[1]) + os.sep
 
-_digests: dict[str, str] = {}
+OwnFiles = Mapping[str, frozenset[str]]
+"""The code under development, by whose it is: a role's, or the metrics'."""
+
+_digests: dict[tuple[str, object], str] = {}
+"""By a file's name and its time of change, so that it is hashed once for each edit."""
 _written: set[str] = set()
 # For the whole process, since a module reads its word list once for all the runs.
-_read_by: defaultdict[str, set[str]] = defaultdict(set)
+_read_by: defaultdict[str, set[tuple[str, object]]] = defaultdict(set)
 
 
 def watch_files(scratch: Path) -> None:
@@ -33,11 +37,13 @@ def watch_files(scratch: Path) -> None:
     passed_over = ("/proc/", "/sys/", "/dev/", "/etc/", *(f"{each}{os.sep}" for each in caches))
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "os.rename":
+            _written.add(_absolute(os.fsdecode(arguments[1])))
         if event != "open" or isinstance(arguments[0], int):
             return
         name = os.fsdecode(arguments[0])
         if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            _written.add(name)
+            _written.add(_absolute(name))
         elif not name.startswith(passed_over) and not name.endswith((".py", ".pyc")):
             _note(name, sys._getframe(1))
 
@@ -45,24 +51,26 @@ def watch_files(scratch: Path) -> None:
 
 
 def _note(name: str, frame: FrameType | None) -> None:
-    if name in _written or is_library(Path(name)):
+    if _absolute(name) in _written or is_library(Path(name)):
         return
     # What a library reads while it is imported is its own affair.
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
         reader = frame.f_code.co_filename
         if not reader.startswith((_CORE, "<frozen")) and not is_library(Path(reader)):
-            _read_by[reader].add(name)
-            if name not in _digests:
-                _digests[name] = ""  # Hashing it opens it again.
-                _digests[name] = _digest_of(Path(name))
+            _read_by[reader].add(state := (name, _stamp_of(name)))
+            if state not in _digests:
+                _digests[state] = ""  # Hashing it opens it again.
+                _digests[state] = _digest_of(Path(name))
         frame = frame.f_back
 
 
-def files_read(choices: Mapping[Role, Choice]) -> Iterator[Input]:
-    for role, choice in choices.items():
-        for name in {name for file in choice.identity.own_files for name in _read_by[file]}:
-            portable = _portable(name, _folder_of(choice))
-            yield Input(type="file", owner=role, name=portable, digest=_digests[name])
+def files_read(own_files: OwnFiles) -> Iterator[Input]:
+    """One that was edited between two readings comes twice. A plugin's own output does not come."""
+    for owner, files in own_files.items():
+        for name, stamp in {state for file in files for state in _read_by[file]}:
+            if _absolute(name) not in _written:
+                portable = _portable(name, _folder_of(files))
+                yield Input(type="file", owner=owner, name=portable, digest=_digests[name, stamp])
 
 
 def plugins_made(made: Mapping[tuple[Kind, str], Choice]) -> Iterator[Input]:
@@ -73,7 +81,7 @@ def plugins_made(made: Mapping[tuple[Kind, str], Choice]) -> Iterator[Input]:
         )
 
 
-def is_current(used: Input, choices: Mapping[Role, Choice], registry: Registry) -> bool:
+def is_current(used: Input, own_files: OwnFiles, registry: Registry) -> bool:
     """Whether it is still as the run found it."""
     if used.type == "plugin":
         with suppress(UsageError):
@@ -81,7 +89,7 @@ def is_current(used: Input, choices: Mapping[Role, Choice], registry: Registry) 
         return False
     path = Path(used.name).expanduser()
     if not used.name.startswith("./"):
-        path = _folder_of(choices[cast(Role, used.owner)]) / path
+        path = _folder_of(own_files[used.owner]) / path
     return used.digest == _digest_of(path)
 
 
@@ -96,8 +104,19 @@ def _digest_of(path: Path) -> str:
     return ""
 
 
-def _folder_of(choice: Choice) -> Path:
-    files = [file for file in map(Path, choice.identity.own_files) if file.is_absolute()]
+def _stamp_of(name: str) -> object:
+    with suppress(OSError, ValueError):
+        status = Path(name).stat()
+        return status.st_mtime_ns, status.st_size
+    return None
+
+
+def _absolute(name: str) -> str:
+    return os.path.abspath(name)  # noqa: PTH100  Unlike resolve, it asks nothing of the disk.
+
+
+def _folder_of(own_files: frozenset[str]) -> Path:
+    files = [file for file in map(Path, own_files) if file.is_absolute()]
     return min(files).parent if files else Path.cwd()
 
 

@@ -1,6 +1,5 @@
 """Groups arms into contests: those that may be compared, on one metric."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,8 +10,9 @@ import numpy as np
 from alharness.api import Floats
 from alharness.errors import AlharnessError, UsageError, check_name, suggest
 from alharness.notices import notice
-from alharness.records import Arm, ProtocolSummary, digest
+from alharness.records import Arm, ProtocolSummary
 from alharness.results.scoresheet import check_same_rules
+from alharness.results.settings import Setting, by_setting
 from alharness.results.statistics import area_under, mean_reach
 from alharness.results.stored import ArmRecords
 
@@ -40,15 +40,6 @@ class View:
 
     def __post_init__(self) -> None:
         check_name("test", self.test or "paired", get_args(Test))
-
-
-@dataclass(frozen=True)
-class Setting:
-    """What tables call a data set, a protocol and a model."""
-
-    dataset: str
-    protocol: str
-    model: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,29 +171,6 @@ class Contest:
         return f"{self.setting.model} on {self.setting.dataset}, protocol {self.setting.protocol}"
 
 
-def by_setting(arms: Sequence[ArmRecords]) -> dict[Setting, list[ArmRecords]]:
-    """Two data sets, protocols or model versions of one name get `#` and a fingerprint added."""
-    everything = [runs.arm for runs in arms]
-    redrawn = {arm.protocol.name for arm in everything if not arm.protocol.has_fixed_split}
-    datasets = _told_apart([(arm.dataset.name, arm.dataset.fingerprint, "") for arm in everything])
-    protocols = _told_apart(
-        [
-            (_protocol_name(arm.protocol, redrawn), arm.protocol.fingerprint, "")
-            for arm in everything
-        ]
-    )
-    models = _told_apart(
-        [
-            (arm.model.label, digest([arm.model.fingerprint, arm.loop]), protocol)
-            for arm, protocol in zip(everything, protocols, strict=True)
-        ]
-    )
-    groups = defaultdict(list)
-    for runs, *names in zip(arms, datasets, protocols, models, strict=True):
-        groups[Setting(*names)].append(runs)
-    return dict(groups)
-
-
 def contests(arms: Sequence[ArmRecords], view: View | None = None) -> list[Contest]:
     groups = {setting: _viewed_alike(group) for setting, group in by_setting(arms).items()}
     view = _checked(view or View(), [runs for group in groups.values() for runs in group])
@@ -229,23 +197,6 @@ def arm_named(name: str, arms: Sequence[ArmRecords]) -> str:
     label = labels.get("".join(name.split()), name)
     check_name("arm", label, labels.values())
     return label
-
-
-def _told_apart(named: Sequence[tuple[str, str, str]]) -> list[str]:
-    """From each thing's name, its fingerprint, and the scope in which its name must be unique."""
-    fingerprints = defaultdict(set)
-    for name, fingerprint, scope in named:
-        fingerprints[name, scope].add(fingerprint)
-    return [
-        name if len(fingerprints[name, scope]) == 1 else f"{name}#{fingerprint[:6]}"
-        for name, fingerprint, scope in named
-    ]
-
-
-def _protocol_name(protocol: ProtocolSummary, redrawn: set[str]) -> str:
-    if protocol.has_fixed_split and protocol.name in redrawn:
-        return f"{protocol.name}{',' if ':' in protocol.name else ':'}split=fixed"
-    return protocol.name
 
 
 def _viewed_alike(group: Sequence[ArmRecords]) -> list[ArmRecords]:

@@ -12,9 +12,10 @@ from alharness.records import Record
 from alharness.results.across import across_datasets
 from alharness.results.across_models import ModelContest
 from alharness.results.ceiling import ceiling_score, cost_to_ceiling
-from alharness.results.contests import Contender, Contest, by_setting
+from alharness.results.contests import Contender, Contest
 from alharness.results.forecasts import Question, outlooks
 from alharness.results.ranking import Ranking
+from alharness.results.settings import by_setting
 from alharness.results.standings import Comparison, against_baseline, all_pairs, summarise
 from alharness.results.statistics import Difference
 from alharness.results.stored import ArmRecords

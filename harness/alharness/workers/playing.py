@@ -34,7 +34,7 @@ def play(
     setup: Setup, device: Device, run: Run, split: Split, checkpoint: Checkpoint
 ) -> Iterator[Checkpoint | Record]:
     def inputs() -> tuple[Input, ...]:
-        found = {*checkpoint.inputs, *files_read(setup.choices), *plugins_made(made)}
+        found = {*checkpoint.inputs, *files_read(setup.own_files), *plugins_made(made)}
         return tuple(sorted(found, key=str))
 
     due = monotonic() + SECONDS_BETWEEN_CHECKPOINTS

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError, summarise
@@ -88,7 +89,7 @@ def bench(
 
 
 def _overrides(given: object) -> Sequence[Mapping[str, object]]:
-    each = given if isinstance(given, list | tuple) else [given or {}]
+    each: Sequence[Any] = given if isinstance(given, list | tuple) else [given or {}]
     if not all(isinstance(changes, Mapping) for changes in each):
         raise UsageError(f"set takes a dictionary such as {{'budget': 256}}, not {given!r}.")
     return each or [{}]

@@ -165,3 +165,9 @@ def test_expand_may_ask_any_model_about_a_pool_that_has_run_out():
     ended = simulate({"start": 120, "batch": 100}, augmenter=Guessing, model=naive_bayes())
     assert not len(ended.ledger.unlabelled)
     assert [round_.extra for round_ in ended.rounds] == [40, 0]
+
+
+@pytest.mark.parametrize("name", ["random", "ceiling"])
+def test_a_start_may_not_go_by_a_name_that_means_another_arm(name):
+    with pytest.raises(UsageError, match=f"their own use for the name '{name}'"):
+        plan(first={name: Peeking})

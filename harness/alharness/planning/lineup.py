@@ -10,7 +10,7 @@ from alharness.errors import UsageError
 from alharness.loop.learner import Strategy
 from alharness.planning.protocol import Protocol
 from alharness.planning.request import Request, named
-from alharness.records import RANDOM_START, Role
+from alharness.records import CEILING, RANDOM_START, Role
 from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Kind, Registry
 
@@ -54,6 +54,7 @@ class Lineup:
                 chosen = [choice, *chosen] if request.baselines else chosen
             choices[role] = _distinct(role, chosen)
         del baseline["first"]
+        _check_start_names(choices["first"])
         _check_needs(choices["policy"], protocol, request)
         check_weights(choices["model"], choices["augmenter"])
         ceilings = _ceilings(registry, choices["model"], protocol) if request.ceiling else []
@@ -85,6 +86,15 @@ def _ceilings(
         choose(registry, KIND_OF[role], name) for role, name in CEILING_PLUGINS.items()
     )
     return [(Strategy(sampler, augmenter, model), policy) for model in models]
+
+
+def _check_start_names(firsts: Sequence[Choice]) -> None:
+    for first in (choice.component for choice in firsts):
+        if first.label == CEILING or first.label == RANDOM_START != first.name:
+            raise UsageError(
+                f"Tables have their own use for the name {first.label!r} in the column first. "
+                f"Give the sampler {first.name} another."
+            )
 
 
 def _check_needs(policies: Sequence[Choice], protocol: Protocol, request: Request) -> None:

@@ -1,5 +1,7 @@
 """Where PyTorch computes, and in which precision."""
 
+import ctypes
+import platform
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -68,6 +70,12 @@ class _OneDnnLinear(torch.overrides.TorchFunctionMode):
         if func is torch.nn.functional.linear and len(args) == 3:
             return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
         return func(*args, **(kwargs or {}))
+
+
+def release_memory() -> None:
+    """glibc holds on to the gaps that freed tensors leave, and every fit would add to them."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -96,6 +96,7 @@ class TunedModel(ABC):
         self._tuned, self._embeddings = None, {}  # Frees the last fit's weights first.
         with hardware.minding_memory(self.encoder):
             self._train(texts, labels, weights, n_classes, steps, rng)
+        hardware.release_memory()
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """The encoder's embeddings, at unit length. Before a fit, they are the pretrained ones."""

@@ -40,10 +40,11 @@ class Profile:
 
     def overlap(self, other: "Profile") -> float:
         """The share of its picks that the other made too. A start that they share is left out."""
-        shares_start = self.contender.arm.first == other.contender.arm.first
-        mine, theirs = (each._picks[int(shares_start)] for each in (self, other))
-        seeds = mine.keys() & theirs.keys()
-        shares = [len(mine[seed] & theirs[seed]) / len(mine[seed]) for seed in seeds]
+        shares = []
+        for seed in self._picks.keys() & other._picks.keys():
+            (start, mine), (their_start, theirs) = self._picks[seed], other._picks[seed]
+            if chosen := mine - start if start == their_start else mine:
+                shares.append(len(chosen & theirs) / len(chosen))
         return float(np.mean(shares)) if shares else np.nan
 
     @cached_property
@@ -61,10 +62,9 @@ class Profile:
         return {k: pd.DataFrame(v, list(self.refits), self.classes) for k, v in scores.items()}
 
     @property
-    def confusion(self) -> pd.DataFrame:
+    def confusion(self) -> Floats:
         """The test texts of a run, by true class (rows) and predicted class."""
-        counts = np.mean([each.confusion for each in self.refits.values()], axis=0)
-        return pd.DataFrame(counts, self.classes, self.classes)
+        return np.mean([each.confusion for each in self.refits.values()], axis=0)
 
     @cached_property
     def calibration(self) -> pd.DataFrame:
@@ -90,7 +90,7 @@ class Profile:
         """A row per band of lengths: its share of the texts bought and tested, and the accuracy."""
         refits = self.refits.values()
         is_right = pd.Series(np.concatenate([each.is_right for each in refits]))
-        lengths = np.concatenate([each.lengths for each in refits])
+        lengths = pd.Series(np.concatenate([each.lengths for each in refits]))
         tested = is_right.groupby(pd.cut(lengths, bands), observed=False)
         bought = pd.cut(self.bought.words, bands).value_counts(normalize=True)
         shares = {"share_bought": bought, "share_tested": tested.size() / len(is_right)}
@@ -132,10 +132,12 @@ class Profile:
         return picks + (self.refits[min(self.refits)].specimens if self.refits else [])
 
     @cached_property
-    def _picks(self) -> list[dict[object, set[int]]]:
-        """The ids by seed: from round 0 on, and from round 1 on."""
-        picked = self.bought[self.bought.source == "picked"]
-        return [
-            {seed: set(ids) for seed, ids in picked[picked["round"] >= first].groupby("seed").id}
-            for first in (0, 1)
-        ]
+    def _picks(self) -> dict[int, tuple[set[int], set[int]]]:
+        """By seed: the ids of its first round, and those of all rounds."""
+        return {
+            record.run.seed: (
+                set(record.rounds[0].picked),
+                {id_ for round_ in record.rounds for id_ in round_.picked},
+            )
+            for record in self.contender.runs.records
+        }

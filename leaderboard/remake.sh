@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the project's own runs, and submits them in place of those that are here.
-# It needs the extras albert and skactiveml. After an interruption, run it again to go on.
+# It needs the extras transformers and skactiveml. After an interruption, run it again to go on.
 #
 #   leaderboard/remake.sh [PART...] [-- more options for bench, such as --jobs 4]
 #
@@ -51,8 +51,9 @@ part_sentence() {
 part_cnn() { bench standard cnn "${four[@]}" "${thesis[@]}"; }
 part_colstm() { bench standard colstm --dataset={rotten-tomatoes,trec6} "${thesis[@]}"; }
 part_albert() { bench compact albert --dataset=trec6 "${thesis[@]}"; }
-part_finetune() { bench compact finetune --dataset=trec6 --sampler=margin; }
-part_setfit() { bench compact setfit --dataset=trec6 --sampler=margin; }
+# In float32, which any processor can replay.
+part_finetune() { bench compact finetune:bfloat16=false --dataset=trec6 --sampler=margin; }
+part_setfit() { bench compact setfit:bfloat16=false --dataset=trec6 --sampler=margin; }
 
 bench() {
     alharness bench --protocol "$1" --model "$2" --out "$results" "${options[@]}" "${@:3}" >/dev/null

@@ -6,9 +6,20 @@ import pytest
 import alharness
 from alharness import ContractError, Extra, UsageError
 from alharness.data.split import Part, Split
+from alharness.loop import start
 from alharness.loop.simulation import Simulation
 from alharness_plugins.models.logreg import LogReg
-from support import SMALL, finish, first_run, naive_bayes, outcome, plan, reachable_from, simulate
+from support import (
+    SMALL,
+    finish,
+    first_run,
+    naive_bayes,
+    outcome,
+    plan,
+    reachable_from,
+    simulate,
+    wait_for,
+)
 
 SEEN = []
 
@@ -171,3 +182,22 @@ def test_expand_may_ask_any_model_about_a_pool_that_has_run_out():
 def test_a_start_may_not_go_by_a_name_that_means_another_arm(name):
     with pytest.raises(UsageError, match=f"their own use for the name '{name}'"):
         plan(first={name: Peeking})
+
+
+def test_a_start_is_not_refused_for_the_smallness_of_its_trial():
+    class Spaced:
+        def select(self, query):
+            return np.arange(0, 210, 210 // query.n + 1)
+
+    assert simulate(first=Spaced).rounds[0].labels == 12
+
+
+def test_a_start_that_is_slow_in_its_trial_is_named(capsys, monkeypatch):
+    class Stuck:
+        def select(self, query):
+            wait_for(lambda: "Stuck is still in select" in capsys.readouterr().err, seconds=10)
+            raise SystemExit("named")
+
+    monkeypatch.setattr(start, "_SLOW_TRIAL", 0)
+    with pytest.raises(UsageError, match=r"cannot pick the starting set: .*named"):
+        plan(first=Stuck)

@@ -109,7 +109,8 @@ def _testbed(
     )
     for first in firsts if request.first else ():
         split = testbed.splitter.split(0)
-        check_can_start(first, Pool(split.pool.ids, split.pool.texts, split.classes))
+        pool, spending = Pool(split.pool.ids, split.pool.texts, split.classes), testbed.spending
+        check_can_start(first, pool, spending.start or spending.batch)
     return testbed
 
 

@@ -224,8 +224,8 @@ def test_failing_runs_are_named_and_the_others_go_on(here):
     assert "Traceback" not in done.stderr
     [log] = Path("results").rglob("*random_repeat*/seed-0.log")
     assert 'raise MemoryError("too many rows")' in log.read_text()
-    assert "random + repeat lacks seed 0" in done.stdout
-    assert "random + repeat lacks seed 0" in run("leaderboard").stdout
+    assert "No run of random + repeat has finished" in done.stdout
+    assert "No run of random + repeat has finished" in run("leaderboard").stdout
     assert len(alharness.load().records) == 1
 
 

@@ -37,6 +37,7 @@ def test_a_submission_opens_whole(tmp_path):
 @pytest.mark.usefixtures("benched")
 def test_its_files_are_in_order_but_today_s_loop_cannot_replay_it():
     assert inspect_files(Registry(["mine.py"]), [BOARD]).all_pass
+    Path("toy.csv").unlink()  # Its data is not even looked for.
     findings = verified(BOARD)
     assert set(outcomes(findings).values()) == {"not verified"}
     assert "it ran with version 1 of the loop" in said(findings)

@@ -80,10 +80,7 @@ class Rebuilder:
 
     def rebuild(self, arm: Arm) -> Rebuilt:
         """Raises `MissingError`."""
-        if arm.loop != LOOP_VERSION:
-            raise MissingError(
-                f"it ran with version {arm.loop} of the loop, and this alharness has {LOOP_VERSION}"
-            )
+        check_loop(arm)
         found = {role: self._choice(KIND_OF[role], each) for role, each in arm.components.items()}
         strategy = Strategy(
             found["sampler"], found["augmenter"], found["model"], found.get("first"), arm.copies
@@ -207,6 +204,13 @@ class Rebuilder:
                 self.registry, source, text_column=text, label_column=label, positive=positive
             )
         return self._loaded[key]
+
+
+def check_loop(arm: Arm) -> None:
+    if arm.loop != LOOP_VERSION:
+        raise MissingError(
+            f"it ran with version {arm.loop} of the loop, and this alharness has {LOOP_VERSION}"
+        )
 
 
 def _difference(here: Component, recorded: Component) -> str:

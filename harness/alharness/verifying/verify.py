@@ -8,7 +8,7 @@ import numpy as np
 
 from alharness.loop.replay import Script, replay_run
 from alharness.notices import counted, notice
-from alharness.planning.rebuild import MissingError, Rebuilder, Rebuilt
+from alharness.planning.rebuild import MissingError, Rebuilder, Rebuilt, check_loop
 from alharness.records import Record, Run
 from alharness.verifying.agreement import Agreement
 from alharness.verifying.books import book_faults
@@ -44,6 +44,7 @@ class Verifier:
         """The arm, if it is fit to be replayed."""
         arm = finding.runs.arm
         try:
+            check_loop(arm)  # Another version may have drawn other splits.
             finding.faults += book_faults(finding.runs, self.rebuilder.testbed(arm))
             rebuilt = None if finding.faults else self.rebuilder.rebuild(arm)
         except MissingError as error:

@@ -9,7 +9,7 @@ set -euo pipefail
 results=${RESULTS:-results/leaderboard}
 board=${BOARD-$(dirname "$0")}
 
-four=(--dataset={imdb,rotten-tomatoes,trec6,ag-news})
+four=(--dataset={trec6,rotten-tomatoes,ag-news,imdb})
 other=(--dataset={subj,cr,sst5,counterfactual})
 many=(--dataset={banking77,clinc150})
 short=(--dataset={rotten-tomatoes,trec6,ag-news} "${other[@]}")
@@ -32,15 +32,22 @@ part_augmenters() {
     bench standard logreg "${four[@]}" "${thesis[@]}"
     bench few-labels logreg "${four[@]}" "${other[@]}" --first=kmeans --sampler=margin \
         --augmenter=label-names
-    bench few-labels logreg --dataset=trec6 --augmenter=masked-lm
 }
+
+part_masked-lm() { bench few-labels logreg --dataset=trec6 --augmenter=masked-lm; }
 
 part_starts() {
     bench few-labels sentence "${short[@]}" "${many[@]}" --first=maxherding --sampler=margin \
         --augmenter=label-names
     bench few-labels sentence "${short[@]}" --first={kmeans,probcover,typiclust,coreset}
     bench few-labels sentence --dataset=trec6 --first={uherding,dropquery}
+}
+
+part_herding() {
     bench few-labels sentence "${short[@]}" "${many[@]}" --sampler={badge,maxherding,uherding}
+}
+
+part_self-training() {
     bench few-labels sentence "${short[@]}" --dataset=banking77 --augmenter=self-training
 }
 
@@ -62,8 +69,8 @@ bench() {
 parts=()
 while (($#)) && [[ $1 != -- ]]; do parts+=("$1") && shift; done
 options=("${@:2}")
-((${#parts[@]})) || parts=(samplers covering augmenters starts sentence
-    cnn colstm albert finetune setfit)
+((${#parts[@]})) || parts=(samplers covering augmenters masked-lm starts herding self-training
+    sentence cnn colstm albert finetune setfit)
 for part in "${parts[@]}"; do "part_$part"; done
 
 if [[ $board ]]; then

@@ -152,6 +152,12 @@ def test_the_table_fits_100_columns_and_ends_with_the_verdict():
     assert "<0.001" in text
 
 
+def test_a_table_that_cannot_fit_keeps_its_names_whole():
+    names = [f"a-long-data-set-{number}" for number in range(10)]
+    arms = [runs(arm("least-confidence", dataset=name), curves(3)) for name in names]
+    assert "least-confidence + none " in Results(arms).render(across="datasets")
+
+
 def test_names_stay_text_in_every_format(tmp_path):
     name = "=1+1<script>[red]\x1b[2J|$\\x_%"
     found = results({"random": curves(3), name: curves(3, 0.1)})

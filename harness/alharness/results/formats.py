@@ -55,9 +55,12 @@ def _columns(table: TextTable) -> Iterator[str]:
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
     gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= WIDTH else " "
     folding = [0] if table.text_columns else range(len(widths))
-    for _ in range(sum(widths) + len(gap) * (len(widths) - 1) - WIDTH):
+    excess = sum(widths) + len(gap) * (len(widths) - 1) - WIDTH
+    # Where the table overflows anyway, broken names would gain nothing.
+    can_fit = excess <= sum(max(widths[column] - _NARROWEST, 0) for column in folding)
+    for _ in range(excess):
         widest = max(folding, key=widths.__getitem__)
-        widths[widest] -= widths[widest] > _NARROWEST
+        widths[widest] -= widths[widest] > (_NARROWEST if can_fit else WIDTH // 2)
 
     def padded(column: int, text: str) -> str:
         room = " " * (widths[column] - cell_len(text))

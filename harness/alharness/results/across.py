@@ -98,7 +98,7 @@ def conclusion(overalls: Sequence[Overall]) -> str:
         if (labels := _labels(overalls, verdict))
     ]
     if labels := _labels(overalls, "no evidence"):
-        which = _named(labels, "or")
+        which = _named(labels, "or", other=bool(sentences))
         sentences.append(f"There is no evidence that {which} differs from {baseline} in general.")
     return f"Verdict, across data sets: {' '.join(sentences) or 'none.'}"
 
@@ -156,7 +156,7 @@ def _labels(overalls: Sequence[Overall], verdict: Verdict) -> list[str]:
     return [each.place.label for each in overalls if each.verdict == verdict]
 
 
-def _named(labels: Sequence[str], conjunction: str) -> str:
+def _named(labels: Sequence[str], conjunction: str, *, other: bool = False) -> str:
     if len(labels) > _MOST_NAMED:
-        return f"{'any of ' * (conjunction == 'or')}{len(labels)} arms"
+        return f"{'any of ' * (conjunction == 'or')}{len(labels)} {'other ' * other}arms"
     return listed(labels, conjunction)

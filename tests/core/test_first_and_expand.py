@@ -192,12 +192,13 @@ def test_a_start_is_not_refused_for_the_smallness_of_its_trial():
     assert simulate(first=Spaced).rounds[0].labels == 12
 
 
-def test_a_start_that_is_slow_in_its_trial_is_named(capsys, monkeypatch):
+def test_a_start_that_is_slow_in_its_trial_is_named(monkeypatch):
     class Stuck:
         def select(self, query):
-            wait_for(lambda: "Stuck is still in select" in capsys.readouterr().err, seconds=10)
+            wait_for(lambda: "Stuck is still in select" in str(SEEN), seconds=10)
             raise SystemExit("named")
 
     monkeypatch.setattr(start, "_SLOW_TRIAL", 0)
+    monkeypatch.setattr(start, "notice", SEEN.append)
     with pytest.raises(UsageError, match=r"cannot pick the starting set: .*named"):
         plan(first=Stuck)

@@ -4,6 +4,8 @@ import sys
 import unicodedata
 from collections.abc import Sequence
 
+_MOST_NAMED = 6
+
 
 def printable(text: str) -> str:
     """The text with control characters spelled out, so that it cannot steer a terminal."""
@@ -31,3 +33,10 @@ def counted(number: int, noun: str) -> str:
 def listed(names: Sequence[str], conjunction: str) -> str:
     """`a, b and c`."""
     return f"{', '.join(names[:-1])} {conjunction} {names[-1]}" if names[1:] else "".join(names)
+
+
+def listed_arms(labels: Sequence[str], conjunction: str, *, other: bool = False) -> str:
+    """By name or, where they are many, by their number."""
+    if len(labels) > _MOST_NAMED:
+        return f"{'any of ' * (conjunction == 'or')}{len(labels)} {'other ' * other}arms"
+    return listed(labels, conjunction)

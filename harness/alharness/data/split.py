@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -171,6 +172,10 @@ class Splitter:
             f"{total[1]:,} positive), and it has {have[0]:,} negative and {have[1]:,} positive"
             f"{'' if corpus.in_test is None else ', in a split of its own'}."
         )
+
+
+remembered_split = lru_cache(maxsize=64)(Splitter.split)
+"""For going through the records of many arms, which share each seed's split."""
 
 
 def _stratified(ids: Integers, labels: Integers, size: int) -> Integers:

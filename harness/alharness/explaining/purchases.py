@@ -1,20 +1,17 @@
 """Puts the texts and labels back beside the ids that records hold."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from alharness.data.split import Splitter
+from alharness.data.split import Splitter, remembered_split
 from alharness.errors import AlharnessError
 from alharness.explaining.refit import class_names
 from alharness.records import Receipt, Record
 from alharness.results.stored import ArmRecords
 
 COLUMNS = ["seed", "round", "source", "id", "label", "text"]
-
-_split = lru_cache(maxsize=64)(Splitter.split)
 
 
 def purchases_of(runs: ArmRecords, splitter: Splitter) -> pd.DataFrame:
@@ -30,14 +27,14 @@ def purchases_of(runs: ArmRecords, splitter: Splitter) -> pd.DataFrame:
 
 def pool_shares(splitter: Splitter, seed: int) -> "pd.Series[float]":
     """Each class's share of the pool, which is drawn by class and so alike for all seeds."""
-    split = _split(splitter, seed)
+    split = remembered_split(splitter, seed)
     counts = np.bincount(split.pool.labels, minlength=len(split.classes))
     return pd.Series(counts / counts.sum(), class_names(split.classes))
 
 
 def _rows(record: Record, splitter: Splitter) -> Iterator[tuple[object, ...]]:
     seed = record.run.seed
-    split = _split(splitter, seed)
+    split = remembered_split(splitter, seed)
     for number, round_ in enumerate(record.rounds):
         for source in Receipt.model_fields:
             if not (ids := getattr(round_, source)):

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from alharness.api import Floats
-from alharness.notices import listed
+from alharness.notices import listed_arms
 from alharness.results.ranking import Place, Ranking
 from alharness.results.standings import Comparison, Verdict, compare
 from alharness.results.statistics import ALPHA, Difference, holm, paired
@@ -25,8 +25,6 @@ RULE = (
 )
 
 Test = Literal["wilcoxon", "t"]
-
-_MOST_NAMED = 6
 
 
 @dataclass(frozen=True)
@@ -93,12 +91,12 @@ def conclusion(overalls: Sequence[Overall]) -> str:
         "equivalent": f"equivalent to {baseline} on average",
     }
     sentences = [
-        f"{_named(labels, 'and')} {'are' if labels[1:] else 'is'} {claim}."
+        f"{listed_arms(labels, 'and')} {'are' if labels[1:] else 'is'} {claim}."
         for verdict, claim in claims.items()
         if (labels := _labels(overalls, verdict))
     ]
     if labels := _labels(overalls, "no evidence"):
-        which = _named(labels, "or", other=bool(sentences))
+        which = listed_arms(labels, "or", other=bool(sentences))
         sentences.append(f"There is no evidence that {which} differs from {baseline} in general.")
     return f"Verdict, across data sets: {' '.join(sentences) or 'none.'}"
 
@@ -154,9 +152,3 @@ def _unless_copies(wins: Sequence[Comparison], test: Test | None) -> Verdict | N
 
 def _labels(overalls: Sequence[Overall], verdict: Verdict) -> list[str]:
     return [each.place.label for each in overalls if each.verdict == verdict]
-
-
-def _named(labels: Sequence[str], conjunction: str, *, other: bool = False) -> str:
-    if len(labels) > _MOST_NAMED:
-        return f"{'any of ' * (conjunction == 'or')}{len(labels)} {'other ' * other}arms"
-    return listed(labels, conjunction)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from alharness.notices import counted, listed
+from alharness.notices import counted, listed, listed_arms
 from alharness.results.contests import Contender, Contest
 from alharness.results.ranking import Ranking
 from alharness.results.standings import Comparison, winner
@@ -17,7 +17,6 @@ LOW_YIELD = 0.25
 TEST_NAMES = {"welch": "Welch's test", "paired": "the paired t-test"}
 
 _FEW_ARMS = 3
-_MOST_NAMED = 6
 
 SENSITIVITY = (
     "Where there is no evidence: the Δ AULC that these seeds could have detected, and the seeds "
@@ -141,9 +140,8 @@ def _subject(comparisons: Sequence[Comparison], *, other: bool = False) -> str:
 
 
 def _listed(comparisons: Sequence[Comparison], conjunction: str, *, other: bool = False) -> str:
-    if len(comparisons) > _MOST_NAMED:
-        return f"{'any of ' * (conjunction == 'or')}{len(comparisons)} {'other ' * other}arms"
-    return listed([comparison.contender.arm.label for comparison in comparisons], conjunction)
+    labels = [comparison.contender.arm.label for comparison in comparisons]
+    return listed_arms(labels, conjunction, other=other)
 
 
 def _low_yield(contender: Contender) -> str | None:

@@ -1,15 +1,12 @@
 """Checks what a run bought against its pool and its prices."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
-from alharness.data.split import Splitter
+from alharness.data.split import remembered_split
 from alharness.loop.spending import money
 from alharness.planning.testbed import Testbed
 from alharness.records import Record
 from alharness.results.stored import ArmRecords
-
-_split = lru_cache(maxsize=64)(Splitter.split)
 
 
 def book_faults(runs: ArmRecords, testbed: Testbed) -> Iterator[str]:
@@ -32,7 +29,7 @@ def _ceiling_fault(record: Record, testbed: Testbed) -> str | None:
 
 
 def _first_book_fault(record: Record, testbed: Testbed) -> str | None:
-    spending, split = testbed.spending, _split(testbed.splitter, record.run.seed)
+    spending, split = testbed.spending, remembered_split(testbed.splitter, record.run.seed)
     pool = set(split.pool.ids.tolist())
     unlabelled, unwritten = set(pool), set(range(len(split.generated or ())))
     spent = 0.0

@@ -1,5 +1,9 @@
 """Measures the networks on a GPU, and has the CPU verify its runs: `make gpu-check`.
 
+It times a round of `cnn` and `colstm` against their literal versions: alone, as one of ten
+restarts, and with a worker for each core. Each side's first round, which compiles, is left out. It
+then runs the `standard` protocol's four CNN arms on both devices.
+
 It prints the table for docs/performance.md, and fails if the GPU's results are not the CPU's.
 """
 

@@ -1,9 +1,15 @@
 """Build the synonym table of the augmenters `plsda` and `eda` from WordNet 3.0.
 
-Usage: python scripts/build_synonyms.py WORDNET_FOLDER
+    sudo apt-get install wordnet-base wordnet-sense-index
+    pip install '.[test]'
+    python scripts/build_synonyms.py /usr/share/wordnet
 
 Tagging and inflection depend on the word alone, so they are done here, once, and the augmenters
-need nothing but the table.
+need nothing but the table. Tags come from TextBlob's lexicon (Brill's, with additions from Gimpel
+et al. 2011), and inflections from LemmInflect.
+
+The same libraries always give the same table. The shipped one is from NLTK 3.10.4, TextBlob 0.20.1
+and LemmInflect 0.2.3.
 """
 
 import argparse
@@ -51,6 +57,7 @@ FUNCTION_WORDS = frozenset(
 )
 ABBREVIATIONS = frozenset(["atm", "meq", "min", "sec"])
 KEPT = STOP_WORDS | NEGATIONS | FUNCTION_WORDS | ABBREVIATIONS
+"""These carry the grammar, and a negation can carry the label."""
 OFFENSIVE_DOMAINS = {"disparagement.n.01", "ethnic_slur.n.01", "obscenity.n.02"}
 # What the usage domains miss, and words that become an insult or a claim about a person's race,
 # sexuality or health when they are read in the wrong sense.
@@ -120,7 +127,10 @@ def read_senses(folder: Path) -> Senses:
 
 
 def similarity(first: dict[str, Sense], second: dict[str, Sense]) -> float:
-    """The cosine between two words' sense distributions: P(sense | word) ∝ uses + 1 / rank."""
+    """The cosine between two words' sense distributions: P(sense | word) ∝ uses + 1 / rank.
+
+    WordNet's usual measures compare senses, so all synonyms would score 1.
+    """
     a, b = (
         {synset: sense.uses + 1 / rank for rank, (synset, sense) in enumerate(word.items(), 1)}
         for word in (first, second)
@@ -171,7 +181,7 @@ def synonyms(senses: Senses) -> Iterator[tuple[Lemma, dict[str, float]]]:
     attested = defaultdict(list)
     for (word, _), own in usable.items():
         for synset, sense in own.items():
-            if sense.uses >= 1 and sense.spelling == word:
+            if sense.uses >= 1 and sense.spelling == word:  # That keeps obscure words out.
                 attested[synset].append(word)
     for word, pos in sorted(usable, key=lambda it: (sum(s.uses for s in usable[it].values()), it)):
         own = usable[word, pos]

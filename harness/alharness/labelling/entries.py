@@ -1,4 +1,8 @@
-"""The lines of a progress file. docs/labelling.md describes the format."""
+"""The lines of a progress file, which are JSON objects.
+
+A text's key is `t` and 16 digits of its SHA-256. A file of format 1 goes on as format 2, after a
+second `opened` line.
+"""
 
 from typing import Annotated, Literal
 

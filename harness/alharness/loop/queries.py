@@ -17,7 +17,10 @@ from alharness.loop.stopwatch import SET_UP, Stopwatch
 
 @dataclass(frozen=True)
 class Showing:
-    """Texts and arrays are copies, so a plugin that changes them harms nothing."""
+    """Texts and arrays are copies, so a plugin that changes them harms nothing.
+
+    The model is the run's own, since a copy of a network would cost too much.
+    """
 
     ledger: Ledger
     stopwatch: Stopwatch

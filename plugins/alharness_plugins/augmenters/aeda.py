@@ -18,6 +18,8 @@ class Aeda:
     classification".
 
     Each of `n` draws puts a mark before some words: at least one, and at most the share `ratio`.
+
+    The default ratio is the paper's, and `n` is that of `eda`, so that the two compare.
     """
 
     version = 1

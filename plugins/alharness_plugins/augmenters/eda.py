@@ -17,6 +17,10 @@ class Eda:
     classification tasks". The defaults are the paper's advice for 500 labelled texts.
 
     Each of `n` draws applies one of the four operations to the share `alpha` of a text's words.
+
+    The authors' code strips all but lower-case letters. Here case, punctuation and markup stay, or
+    variants would differ from test texts in a second way. Synonyms come from the table of `plsda`,
+    with no threshold: it is narrower than WordNet, but needs no download and holds no slurs.
     """
 
     version = 1

@@ -33,6 +33,9 @@ class MaskedLm:
 
     Each of `n` draws masks the share `p` of the words, and fills each gap with one of the `top`
     likeliest other words.
+
+    The default `p` is the rate at which BERT was trained. Words are replaced in the text itself,
+    since decoding the tokens would rewrite its case and spacing.
     """
 
     version = 1

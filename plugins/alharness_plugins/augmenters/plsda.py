@@ -20,6 +20,9 @@ class Plsda:
     A word's candidates are its synonyms of the same part of speech whose similarity to it is at
     least `threshold`. Each of `n` variants replaces each word of `pos` with probability `p`, by a
     candidate drawn uniformly.
+
+    Verbs are not in the default `pos`, since a verb's synonym often needs another object or
+    preposition. scripts/build_synonyms.py says which words are candidates.
     """
 
     version = 1

@@ -19,6 +19,9 @@ class SelfTraining:
     Classification with Pre-Trained Language Models".
 
     At most `n` texts take `share` of the weight, and each of their classes an equal part of it.
+
+    Otherwise a class that is predicted too often would grow further. The paper's bar on probability
+    is left out, because with many classes hardly a text passes it. `n` bounds the time of a fit.
     """
 
     version = 1

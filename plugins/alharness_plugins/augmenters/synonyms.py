@@ -10,7 +10,7 @@ from typing import NamedTuple
 import alharness
 
 TABLE = Path(__file__).with_name("synonyms.json.xz")
-# Of the unpacked table. A run's identity covers only source code, so this ties it to the table.
+# Of the unpacked table. A new table needs a new `version` of `plsda` and `eda`.
 SHA256 = "b802b7fb42606a29262c3870c7db5f6211f8107b1c52e730cb58dc4f614164ae"
 
 PARTS_OF_SPEECH = frozenset({"noun", "adjective", "adverb", "verb"})

@@ -16,6 +16,9 @@ class Albert(KerasModel):
 
     Aarts (2025), chapter 5, on the encoder of Lan et al. (2020). Token vectors are read from the
     store in bounded amounts, so memory does not grow with the number of texts.
+
+    The thesis took ALBERT-large, on which the layers have its numbers of parameters. The default is
+    the base model, which costs far less. Activation and training are this project's choices.
     """
 
     version = 2

@@ -15,6 +15,9 @@ class CNN(WordModel):
     """Four stacked convolutions over word embeddings, from scratch.
 
     Aarts (2025), chapter 5.
+
+    The layers have the thesis' numbers of parameters, which give the last convolution a kernel of 2
+    where its text says 3. It names no activation, so that is ReLU.
     """
 
     version = 2

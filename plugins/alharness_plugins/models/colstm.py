@@ -15,6 +15,9 @@ class CoLSTM(WordModel):
     """Three convolutions side by side, then an LSTM, from scratch.
 
     Aarts (2025), chapter 5.
+
+    The layers have the thesis' numbers of parameters. By those, the LSTM has a feature for each
+    position, so `max_tokens` also sets the size of that layer.
     """
 
     version = 2

@@ -13,6 +13,8 @@ class FineTune(TunedModel):
     """A pretrained transformer, fine-tuned anew in every round.
 
     Devlin et al. 2019, with the loop and the optimiser of ActiveGLAE (Rauch et al. 2023).
+
+    The default encoder is that of `sentence`, so that the two differ in their training alone.
     """
 
     version = 1

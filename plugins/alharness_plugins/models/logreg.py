@@ -14,6 +14,8 @@ class LogReg:
     """TF-IDF and logistic regression: fast, and hard to beat.
 
     `c` is the inverse strength of the L2 penalty. `balanced` gives every class the same weight.
+    For two classes, scikit-learn's `C` is twice `c`. Unbalanced, a model with few labels mostly
+    predicts the largest class; balanced, it hardly depends on `c`.
     """
 
     version = 1

@@ -26,6 +26,9 @@ class MLP:
     """One hidden layer over a 0/1 vector of word stems.
 
     Daudpota et al. (2023). The vector covers the `words` most frequent stems of the training texts.
+
+    The paper gives no layer size or training settings. Twice the default units score the same, and
+    a short fit without a penalty scores worse. There is no lemmatiser, which would need a download.
     """
 
     version = 2

@@ -17,6 +17,7 @@ class Sentence:
     """Frozen sentence embeddings and logistic regression.
 
     Reimers and Gurevych 2019, "Sentence-BERT". `c` and `balanced` are as for `logreg`.
+    The default `c` serves 3 classes and 150 alike; with thousands of labels, 30 is a little better.
     """
 
     version = 2

@@ -16,6 +16,9 @@ class SetFit(TunedModel):
     """A sentence encoder tuned to draw each class together, then logistic regression.
 
     Tunstall et al. 2022, "Efficient Few-Shot Learning Without Prompts".
+
+    The paper encodes a text anew for each pair, 80 times in all. Here all the pairs within a batch
+    count, so 10 encodings give it about 150.
     """
 
     max_tokens: int = 256

@@ -20,7 +20,10 @@ class Guided(Balanced):
 
 
 class GuidedHybrid(Balanced):
-    """Have positives written until learning levels off, then label."""
+    """Have positives written until learning levels off, then label.
+
+    `slope` is in cross-validated F1 per dollar, since dollars are the learning curve's axis.
+    """
 
     version = 1
 

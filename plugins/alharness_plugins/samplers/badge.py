@@ -26,6 +26,7 @@ class Badge:
             return (errors[picks] @ errors[texts].T) * (embeddings[picks] @ embeddings[texts].T)
 
         lengths = squared_lengths(errors) * squared_lengths(embeddings)
+        # A random first pick could be a text that the model is sure of.
         return kmeans_plus_plus(
             query.n, products, lengths=lengths, first=int(lengths.argmax()), rng=query.rng
         )

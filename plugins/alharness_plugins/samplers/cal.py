@@ -12,6 +12,8 @@ class Contrastive:
     """Pick texts predicted unlike their nearest labelled neighbours.
 
     Margatina et al. 2021, "Active Learning by Acquiring Contrastive Examples", algorithm 1.
+
+    Embeddings are scaled to unit length, as in the authors' code.
     """
 
     version = 1

@@ -9,7 +9,7 @@ from alharness_plugins.samplers.ranking import at_most
 from alharness_plugins.samplers.seeding import seeds_among
 
 _STEPS = 100
-_SAMPLE = 25_000
+_SAMPLE = 25_000  # Further points cost much, and tighten the clusters little.
 _POINTS_PER_CLUSTER = 32
 _MINI_BATCH = 5_000
 
@@ -46,7 +46,7 @@ def members_of(clusters: Integers) -> list[Integers]:
 
 
 def central_points(points: Floats, k: int, rng: np.random.Generator) -> list[int]:
-    """From each of `k` clusters of unit points, the member nearest its centre."""
+    """From each of `k` clusters of unit points, the member nearest its centre, so none repeats."""
     clusters, centres = cluster(points, k, rng)
     # By cosine: a row of zeros is nearer to a wide cluster's centre than any real member is.
     return [

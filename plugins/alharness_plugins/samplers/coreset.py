@@ -12,6 +12,8 @@ class Coreset:
 
     Sener and Savarese 2018, "Active Learning for Convolutional Neural Networks: A Core-Set
     Approach", algorithm 1 (k-centre greedy).
+
+    The paper's further refinement is left out, since it needs an integer-programming solver.
     """
 
     version = 1

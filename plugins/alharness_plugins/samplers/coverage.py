@@ -14,6 +14,7 @@ Kernel: TypeAlias = Callable[[Floats], Floats]
 """From cosines, which it may overwrite, to how well one text covers another, from 0 to 1."""
 
 CANDIDATES = 10_000
+"""More pick a little better, but the time grows with their square. MaxHerding takes 35,000."""
 ROUNDING = 2e-6
 """The cosine of two copies, in float32, is no further than this from 1."""
 _FIRST_STEP, _LARGEST_STEP = 32, 256  # How many gains are brought up to date at a time.

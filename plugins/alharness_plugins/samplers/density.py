@@ -27,5 +27,5 @@ class InformationDensity:
         vectors = query.pool.vectors
         # A unit vector's mean cosine with the pool is its product with the pool's mean.
         cosine = np.einsum("ij,j->i", vectors, vectors.mean(axis=0, dtype=np.float64))
-        density = np.maximum(cosine, 0)
+        density = np.maximum(cosine, 0)  # The power of a negative cosine may be undefined.
         return largest(entropy(query.pool.probabilities) * density**self.beta, query.n)

@@ -18,6 +18,9 @@ class DropQuery:
     """Pick varied texts whose predicted class does not survive dropout.
 
     Gupte et al. 2024, "Revisiting Active Learning in the Era of Vision Foundation Models".
+
+    The passes, the thresholds and the scaling of kept values are those of the authors' code.
+    scikit-activeml makes five passes, and does not scale.
     """
 
     version = 1

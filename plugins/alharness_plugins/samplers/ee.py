@@ -17,6 +17,10 @@ class ExplorationExploitation:
 
     Aarts 2025, "Combining Active Learning and Data Augmentation to Reduce Labelled Training Data
     for Sentiment Analysis", section 3.2.5.1, after Yin et al. 2017.
+
+    The thesis subtracts the similarity unweighted, and its example splits the batch evenly, which
+    gives the defaults. It refits its vectors on the labelled texts, as `lsa=labelled` does; those
+    of the pool need no labels and cover all its words.
     """
 
     version = 1
@@ -39,6 +43,7 @@ class ExplorationExploitation:
         n_explore = math.floor(round(query.n * self.explore, 9))  # 100 × 0.29 is 28.999…
         batch: list[int] = []
         if n_explore < query.n:
+            # From 0 to 1, so that alpha means the same for any number of classes.
             uncertainty = entropy(query.pool.probabilities) / math.log(max(query.n_classes, 2))
             batch += exploit(query.n - n_explore, pool, uncertainty, self.alpha)
         if n_explore > 0:

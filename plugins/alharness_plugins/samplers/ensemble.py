@@ -8,7 +8,10 @@ from alharness import Floats, Query
 
 
 def bootstrap_predictions(query: Query, members: int, texts: list[str]) -> Iterator[Floats]:
-    """The predictions of fresh models, each fitted on a resample of the labelled set."""
+    """The predictions of fresh models, each fitted on a resample of the labelled set.
+
+    Unlike dropout, that works with every model.
+    """
     size = len(query.labelled)
     for _ in range(members):
         model = query.train(query.rng.integers(size, size=size))

@@ -9,6 +9,8 @@ class Entropy:
     """Pick the texts whose prediction has the largest entropy.
 
     Settles 2009, "Active Learning Literature Survey", section 3.1.
+
+    Daudpota et al. 2023 print the formula without its sign, but their worked numbers have it.
     """
 
     version = 1

@@ -29,7 +29,10 @@ def relative_to(origin: Floats, rows: Floats) -> Floats:
 
 
 def unit(rows: Floats) -> Floats:
-    """Rows of length 1 in float32, whose products are cosines. A row of zeros stays so."""
+    """Rows of length 1 in float32, whose products are cosines. A row of zeros stays so.
+
+    It is then at right angles to all. By plain distance, it would be nearer than most real rows.
+    """
     rows = np.asarray(rows, np.float32)
     lengths = np.sqrt(squared_lengths(rows))
     scaled: Floats = rows / np.where(lengths > 0, lengths, 1)[:, None]

@@ -21,7 +21,7 @@ class PowerMargin:
         self.beta = beta
 
     def select(self, query: Query) -> Integers:
-        score = 1 - margin(query.pool.probabilities)
+        score = 1 - margin(query.pool.probabilities)  # A power needs a score that is not negative.
         # The top n after Gumbel noise are n draws without replacement, in proportion to score^β.
         noise = query.rng.gumbel(size=len(score))
         return largest(self.beta * log(score) + noise, query.n)

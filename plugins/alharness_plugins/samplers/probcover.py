@@ -16,7 +16,8 @@ class ProbCover:
     """Pick the texts with the most neighbours that no labelled text is near.
 
     Yehuda et al. 2022, "Active Learning Through a Covering Lens". Without `radius`, it is the
-    largest at which the share `purity` of all balls lie within one cluster.
+    largest at which the share `purity` of all balls lie within one cluster. That is the authors'
+    rule, solved exactly and not on a grid; their fixed radius is for images.
     """
 
     version = 1

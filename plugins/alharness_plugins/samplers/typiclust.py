@@ -21,6 +21,8 @@ class TypiClust:
 
     Hacohen, Dekel and Weinshall 2022, "Active Learning on a Budget: Opposite Strategies Suit High
     and Low Budgets", algorithm 1, with the safeguards of their code.
+
+    `space=vectors` needs no fit, and suits a small network, whose embeddings say little at first.
     """
 
     version = 1
@@ -44,7 +46,7 @@ class TypiClust:
         ranked = sorted(members_of(clusters), key=lambda c: (np.sum(c >= size), -len(c), c[0]))
         large = [members[members < size] for members in ranked if len(members) > _TOO_SMALL]
         small = [members[members < size] for members in ranked if len(members) <= _TOO_SMALL]
-        # The small clusters serve only where the large ones run dry.
+        # The small clusters serve only where the large ones run dry, and the authors' code fails.
         picks = (pick for group in (large, small) for pick in self._in_turn(group, points))
         return np.array(list(islice(picks, query.n)))
 

@@ -9,7 +9,7 @@ from alharness_plugins.samplers.coverage import CANDIDATES, ROUNDING, Candidates
 from alharness_plugins.samplers.geometry import blocks
 from alharness_plugins.samplers.uncertainty import log, margin
 
-_TEMPERATURES = np.arange(10, 200) / 10
+_TEMPERATURES = np.arange(10, 200) / 10  # The authors' range, which never sharpens a model.
 _HELD_OUT = 0.3
 _BINS = 15
 

@@ -20,6 +20,9 @@ class MDABiLSTM(KerasModel):
 
     Wang, Xu, Liu and Chen (2022). The defaults are the paper's final model, and its seven other
     variants are settings of `views`, `fusion` and `attention`.
+
+    The paper's prose fixes the views, jieba, CBOW, the length, the order of the layers and the
+    loss. Its settings and formulas were not at hand, so all else is this project's choice.
     """
 
     version = 2

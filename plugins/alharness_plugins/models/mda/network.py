@@ -90,7 +90,10 @@ def concat(views: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def dot(views: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-    """Two views' dot product over the positions: a square matrix, all of whose rows are read."""
+    """Two views' dot product over the positions: a square matrix, all of whose rows are read.
+
+    A dot product at each position would leave the BiLSTM one number to read.
+    """
     first, second = ops.unstack(views, axis=2)
     product = ops.matmul(ops.transpose(first, (0, 2, 1)), second)
     scale = ops.sqrt(ops.cast(lengths, "float32"))[:, None, None]

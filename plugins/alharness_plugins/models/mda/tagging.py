@@ -1,4 +1,7 @@
-"""Words and their parts of speech, from jieba's `posseg`."""
+"""Words and their parts of speech, from jieba's `posseg`.
+
+The Rust port rjieba is far faster, but it is another tagger: it changes the tags of most reviews.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Word2Vec vectors for one view of some texts."""
+"""Word2Vec vectors for one view of some texts, which never include the test set."""
 
 import sys
 from collections.abc import Sequence

@@ -42,6 +42,7 @@ class WordModel(KerasModel):
             raise ValueError("stop_words must be keep or remove")
         self.steps = steps
         self.epochs = epochs
+        # Longer training scores no better, and at this length no run collapses to one class.
         self.schedule = Schedule(steps, epochs, passes=4, min_steps=48)
         self.ignores_weights = epochs is not None
         self.max_tokens = max_tokens

@@ -21,7 +21,7 @@ class Fitted(Protocol):
 
 
 class KerasModel:
-    """Keras is imported only when it is needed, which is never in the command's own process."""
+    """Keras is imported only when it is needed, so planning a benchmark does not wait for it."""
 
     fitted: Fitted
 

@@ -13,7 +13,11 @@ class Rates:
 
 @dataclass(frozen=True)
 class Recipe:
-    """For a network that learns its word embeddings from scratch."""
+    """For a network that learns its word embeddings from scratch.
+
+    They start small and learn much faster than the layers: at first, there is little to learn but
+    what each word means.
+    """
 
     rates: Rates
     embedding_scale: float = 0.005

@@ -67,6 +67,7 @@ class Schedule:
             steps = self.epochs * math.ceil(size / BATCH_SIZE)
         else:
             steps = self.steps or max(self.min_steps, math.ceil(self.passes * size / BATCH_SIZE))
+            # The score is macro-F1, and a sampler may buy few texts of a class.
             totals = np.bincount(labels, weights)
             weights = weights / np.where(totals, totals, 1)[labels]  # Classes weigh the same.
         plans = []

@@ -1,4 +1,4 @@
-"""The training loop: AdamW, with a warm-up and a linear decay."""
+"""The training loop: AdamW, with a warm-up and a linear decay. Nothing is held out."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext

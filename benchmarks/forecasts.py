@@ -3,8 +3,10 @@
     alharness bench --set budget=2048 --sampler margin --dataset trec6 --dataset sst5 --out long
     python benchmarks/forecasts.py long --known 512
 
-Each arm's curve is cut at `--known`, and forecast for its last budget. docs/decisions.md gives
-the data sets on which the method was chosen, and the figures for others.
+Each arm's curve is cut at `--known`, and forecast for its last budget. The method was chosen on
+CR, Subj, CLINC150, airline tweets, EmoInt, SMS spam, news headlines and Chinese shopping reviews.
+docs/decisions.md has the figures for `logreg` on the other named data sets but imdb-full, and for
+`sentence` on rotten-tomatoes and trec6.
 """
 
 import argparse

@@ -4,7 +4,7 @@ It times a round of `cnn` and `colstm` against their literal versions: alone, as
 restarts, and with a worker for each core. Each side's first round, which compiles, is left out. It
 then runs the `standard` protocol's four CNN arms on both devices.
 
-It prints the table for docs/performance.md, and fails if the GPU's results are not the CPU's.
+It prints a table for docs/performance.md, and fails if the GPU's results are not the CPU's.
 """
 
 import argparse

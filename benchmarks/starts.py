@@ -1,4 +1,4 @@
-"""What a chosen start and free labels gain after one batch: the tables of docs/samplers.md and
+"""What a chosen start and free labels gain after one batch: the figures of docs/samplers.md and
 docs/augmenters.md.
 
     python benchmarks/starts.py --model sentence

@@ -1,4 +1,5 @@
 import dataclasses
+import inspect
 import re
 import shlex
 import subprocess
@@ -6,6 +7,8 @@ import sys
 from pathlib import Path
 
 import click
+import numpy as np
+import pandas as pd
 import pytest
 
 import alharness
@@ -15,7 +18,8 @@ from alharness.registry.discovery import HOOKS, KINDS, Registry
 from support import SMALL_ARGUMENTS, run
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {path: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
+MANUAL = "".join(text for path, text in PAGES.items() if path.name != "CHANGELOG.md")
 
 
 def page(name):
@@ -30,14 +34,54 @@ def is_mentioned(name, text):
     return re.search(rf"`{re.escape(name)}[`(:. ]", text)
 
 
-def test_the_tutorial_runs(here):
+def headlines(size):
+    """The tutorial's four classes, two of them small. Each has common words and rare ones."""
+    rng = np.random.default_rng(0)
+    classes = ["business", "entertainment", "science", "health"]
+    labels = rng.choice(classes, size, p=[0.5, 0.35, 0.1, 0.05])
+    texts = [
+        f"{label[:2]}{rng.zipf(1.3)} {label[:2]}{rng.zipf(1.3)} any{rng.integers(30)} n{row}"
+        for row, label in enumerate(labels)
+    ]
+    return pd.DataFrame({"text": texts, "label": labels})
+
+
+def commands_in(text):
+    lines = (
+        line for block in blocks(text, "sh") for line in block.replace("\\\n", "").splitlines()
+    )
+    return [shlex.split(line)[1:] for line in lines]
+
+
+def test_the_tutorial_goes_from_a_csv_to_a_verdict_a_forecast_and_a_labelled_file(here):
+    news = headlines(2400)
+    news[:1600].to_csv("old.csv", index=False)
+    news[1600:][["text"]].to_csv("new.csv", index=False)
+    truth = news.set_index("text").label
+    printed = {}
+    for words in commands_in(page("tutorial.md")):
+        printed[words[0]] = " ".join(run(*words).stdout.split())
+        for path in Path().glob("new.csv.batch-*.csv"):
+            sheet = pd.read_csv(path)
+            sheet.assign(label=sheet.text.map(truth)).to_csv(path, index=False)
+    assert "1,600 rows" in printed["data"]
+    assert re.search(r"Verdict: .*margin \+ label-names is better", printed["bench"])
+    assert "margin + none is better than random + none" in printed["explain"]
+    assert re.search(
+        r"margin \+ label-names 10 [\d., <>=]+ (forecast|measured)", printed["forecast"]
+    )
+    assert "200 rows labelled by a person, 600 by the model" in printed["label"]
+    assert "Estimated accuracy" in printed["label"]
+    labelled = pd.read_csv("new.csv.labelled.csv").query("label_source == 'model'")
+    assert (labelled.label == labelled.text.map(truth)).mean() > 0.6
+
+
+def test_the_tutorial_on_plugins_runs(here):
     tutorial = page("plugins.md")
     for code in blocks(tutorial, "python"):
         Path(code.split()[1]).write_text(code)
-    commands = [
-        shlex.split(line) for block in blocks(tutorial, "sh") for line in block.splitlines()
-    ]
-    printed = [run(*words[1:], *SMALL_ARGUMENTS * ("bench" in words)).stdout for words in commands]
+    commands = commands_in(tutorial)
+    printed = [run(*words, *SMALL_ARGUMENTS * ("bench" in words)).stdout for words in commands]
     assert printed[0].endswith(" 0 failed\n")
     assert "short:penalty=0.2 + none" in " ".join(printed[1].split())
     assert "shorter then random + surest" in " ".join(printed[2].split())
@@ -66,17 +110,27 @@ def test_all_that_plugins_are_handed_is_documented():
 
 def test_every_protocol_key_and_built_in_is_documented():
     assert not [key for key in Protocol.model_fields if not is_mentioned(key, page("protocols.md"))]
-    everything = "".join(PAGES.values())
     offers = [offers[0] for kind in KINDS for offers in Registry().offers(kind).values()]
     built_in = [offer.name for offer in offers if offer.origin.distribution == "alharness"]
-    assert not [name for name in built_in if not is_mentioned(name, everything)]
+    assert not [name for name in built_in if not is_mentioned(name, MANUAL)]
+
+
+def test_the_manual_stays_short():
+    assert sum(len(text.split()) for text in PAGES.values()) <= 23_000
+
+
+@pytest.mark.parametrize("kind", ["sampler", "augmenter", "model", "policy"])
+def test_every_parameter_of_a_built_in_is_documented(kind):
+    offers = [offers[0] for offers in Registry().offers(kind).values()]
+    built_in = [offer.target for offer in offers if offer.origin.distribution == "alharness"]
+    names = {name for plugin in built_in for name in inspect.signature(plugin).parameters}
+    assert not [name for name in names if not re.search(rf"`{name}`|\b{name}=", MANUAL)]
 
 
 def test_every_option_is_documented():
-    everything = page("command-line.md") + page("labelling.md")
     options = (p for each in command.commands.values() for p in each.params)
     flags = {option.opts[0] for option in options if isinstance(option, click.Option)}
-    assert not [flag for flag in flags if flag not in everything]
+    assert not [flag for flag in flags if flag not in MANUAL]
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

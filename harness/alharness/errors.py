@@ -19,6 +19,10 @@ class ContractError(AlharnessError):
     """A plugin returned something that its interface forbids."""
 
 
+class MissingError(AlharnessError):
+    """Something that the replay of a record needs is not here."""
+
+
 def suggest(name: str, valid: Iterable[str]) -> str:
     """The sentence that follows an unknown name: the nearest valid one, or else all of them."""
     names = sorted(valid)

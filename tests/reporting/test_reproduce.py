@@ -59,6 +59,23 @@ def test_each_kind_of_command_makes_the_same_runs_on_a_user_s_file(here):
     assert scores("again").equals(first[first["first"] == "coreset"].reset_index(drop=True))
     typed(printed(page, 'id="all-arms"'), "again")
     assert scores("again").equals(first)
+    assert len(alharness.picks("results").text.unique()) > 30  # From the record's own columns.
+
+
+def test_the_command_for_a_plugin_s_metric_needs_no_protocol_file(here):
+    source = """
+        import alharness
+
+        @alharness.hookimpl
+        def alharness_metrics():
+            return {"sureness": lambda truth, probabilities: probabilities.max(axis=1).mean()}
+    """
+    plugin = write("metric.py", source)
+    alharness.bench(dataset="toy.csv", plugin=plugin, set=SMALL | {"metric": "sureness"}, jobs=1)
+    page = contest_html(Store("results").latest()).decode()
+    assert "the plugin that offers the metric sureness" in page
+    typed(printed(page, 'id="all-arms"').strip() + f" --plugin {plugin}", "again")
+    assert scores("again").equals(scores("results"))
 
 
 def test_the_install_command_names_the_extras():

@@ -11,12 +11,12 @@ import pandas as pd
 
 from alharness.api import Floats
 from alharness.data.split import Splitter
-from alharness.errors import UsageError
+from alharness.errors import MissingError, UsageError
 from alharness.explaining.profile import Profile
 from alharness.explaining.purchases import pool_shares, purchases_of
 from alharness.explaining.refit import Refit, refit
 from alharness.notices import listed, notice
-from alharness.planning.rebuild import MissingError, Rebuilder
+from alharness.planning.rebuild import Rebuilder
 from alharness.records import RANDOM_START
 from alharness.registry.choice import choose
 from alharness.results.contests import Contender, Contest
@@ -82,7 +82,7 @@ class Gatherer:
         rivals = [each for each in rivals if not self._labels or each.arm.label in self._labels]
         if not rivals:
             raise MissingError(f"it has no arm to set beside {baseline.arm.label}")
-        self._rebuilder.testbed(baseline.arm)
+        self._rebuilder.data.testbed(baseline.arm)
         return [baseline, *rivals]
 
     def _refit(self, fields: Collection[list[Contender]], workers: Workers) -> None:
@@ -115,7 +115,7 @@ class Gatherer:
                 yield Task.of(record.run, work, registry), rebuilt.splitter
 
     def _evidence(self, contest: Contest, field: list[Contender]) -> Evidence:
-        splitter = self._rebuilder.testbed(field[0].arm).splitter
+        splitter = self._rebuilder.data.testbed(field[0].arm).splitter
         baseline, *rivals = profiles = [self._profile(each, splitter) for each in field]
         comparisons = {each.contender: each for each in against_baseline(contest)}
         return Evidence(

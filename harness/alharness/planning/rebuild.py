@@ -4,33 +4,24 @@ A record is a stranger's text. It may choose among what is here, and set numbers
 but nothing that it names is ever imported, installed or fetched.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from alharness.data.clean import Corpus
-from alharness.data.labels import SeveralLabelsError
 from alharness.data.split import Splitter
-from alharness.errors import AlharnessError, UsageError
+from alharness.errors import MissingError, UsageError
 from alharness.loop.examiner import Scoring
 from alharness.loop.learner import LOOP_VERSION, Strategy
 from alharness.loop.simulation import Setup
-from alharness.planning.datasets import corpus_of, load_corpus, name_of
 from alharness.planning.lineup import KIND_OF
 from alharness.planning.plan import metric_fingerprints, scoring_for
 from alharness.planning.protocol import recorded_protocol
-from alharness.planning.testbed import Testbed, testbed_for
+from alharness.planning.recorded_data import RecordedData
 from alharness.records import Arm, Component
 from alharness.registry import parameters
 from alharness.registry.choice import Choice, choose, from_offer
 from alharness.registry.discovery import Kind, Offer, Registry
 from alharness.registry.identity import off_default
 from alharness.registry.trust import first_unsafe
-
-
-class MissingError(AlharnessError):
-    """Something that a replay needs is not here."""
 
 
 @dataclass(frozen=True)
@@ -69,14 +60,12 @@ class Rebuilder:
     supplies: Supplies = field(default_factory=Supplies)
 
     def __post_init__(self) -> None:
-        self._loaded: dict[tuple[object, str | None], Corpus] = {}
-        for source in self.supplies.datasets:
-            with suppress(SeveralLabelsError):  # Each arm's protocol says which one counts.
-                self._load(source, None)
+        given = self.supplies
+        self.data = RecordedData(
+            self.registry, given.datasets, given.generated, given.text_column, given.label_column
+        )
         self._trusted = [choice for text in self.supplies.trusted for choice in self._trust(text)]
         self._trusted += [choose(self.registry, *each) for each in self.supplies.objects]
-        self._corpora: dict[tuple[str, str | None], list[Corpus] | MissingError] = {}
-        self._testbeds: dict[tuple[str, ...], Testbed] = {}
 
     def rebuild(self, arm: Arm) -> Rebuilt:
         """Raises `MissingError`."""
@@ -85,17 +74,10 @@ class Rebuilder:
         strategy = Strategy(
             found["sampler"], found["augmenter"], found["model"], found.get("first"), arm.copies
         )
-        testbed = self.testbed(arm)
+        testbed = self.data.testbed(arm)
         setup = Setup(strategy, found["policy"], testbed.spending, self._scoring(arm))
         setup = setup.as_ceiling(testbed.data.pool) if arm.ceiling else setup
         return Rebuilt(arm, setup, testbed.splitter)
-
-    def testbed(self, arm: Arm) -> Testbed:
-        """Raises `MissingError`."""
-        key = arm.dataset.name, arm.dataset.fingerprint, arm.protocol.fingerprint
-        if key not in self._testbeds:
-            self._testbeds[key] = self._find_testbed(arm)
-        return self._testbeds[key]
 
     def _scoring(self, arm: Arm) -> Scoring:
         try:
@@ -149,61 +131,6 @@ class Rebuilder:
         if recorded.distribution:
             remedy = f"it is from {recorded.distribution} {recorded.version}"
         raise MissingError(f"the {kind} {recorded.name} is not installed ({remedy})")
-
-    def _find_testbed(self, arm: Arm) -> Testbed:
-        protocol, name = recorded_protocol(arm.protocol), arm.dataset.name
-        for corpus in self._candidates(name, protocol.positive):
-            for generated in {None, self.supplies.generated}:
-                with suppress(UsageError):  # Another data set may well not suit this protocol.
-                    testbed = testbed_for(protocol, corpus, generated)
-                    if testbed.data.fingerprint == arm.dataset.fingerprint:
-                        return testbed
-        is_here = any(self._candidates(name, protocol.positive))
-        if protocol.prices.generate and not self.supplies.generated and is_here:
-            raise MissingError("its data differs: name the written examples with --generated")
-        state = "is not the data that it ran on" if is_here else "is not here"
-        raise MissingError(f"the data set {name} {state} (name its file with --dataset)")
-
-    def _candidates(self, name: str, positive: str | None) -> Iterator[Corpus]:
-        yield from self._readable(self.supplies.datasets, positive)
-        yield from self._called(name, positive)
-
-    def _called(self, name: str, positive: str | None) -> list[Corpus]:
-        if (name, positive) not in self._corpora:
-            try:
-                self._corpora[name, positive] = self._look_up(name, positive)
-            except UsageError as error:
-                self._corpora[name, positive] = MissingError(str(error).removesuffix("."))
-        if isinstance(found := self._corpora[name, positive], MissingError):
-            raise found
-        return found
-
-    def _look_up(self, label: str, positive: str | None) -> list[Corpus]:
-        """The offered data set of that name, or else the files of that name in this folder."""
-        if label.partition(":")[0] in self.registry.offers("dataset"):
-            name, values = parameters.parse(label)
-            offer = self.registry.find("dataset", name)
-            if first_unsafe(offer, values):
-                return []
-            return [corpus_of(from_offer(self.registry, offer, values), positive)]
-        paths = [path for path in sorted(Path().iterdir()) if name_of(str(path)) == label]
-        return self._readable(paths, positive)
-
-    def _readable(self, sources: Sequence[object], positive: str | None) -> list[Corpus]:
-        found = []
-        for source in sources:
-            with suppress(UsageError):
-                found.append(self._load(source, positive))
-        return found
-
-    def _load(self, source: object, positive: str | None) -> Corpus:
-        key = source if isinstance(source, Hashable) else id(source), positive
-        if key not in self._loaded:
-            text, label = self.supplies.text_column, self.supplies.label_column
-            self._loaded[key] = load_corpus(
-                self.registry, source, text_column=text, label_column=label, positive=positive
-            )
-        return self._loaded[key]
 
 
 def check_loop(arm: Arm) -> None:

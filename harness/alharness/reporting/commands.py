@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from alharness.errors import UsageError
-from alharness.planning.protocol import DEFAULT, load_protocol, recorded_protocol
+from alharness.planning.protocol import DEFAULT, Protocol, load_protocol, recorded_protocol
 from alharness.records import RANDOM_START, Arm, Component, DataOrigin, ProtocolSummary
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell
@@ -19,6 +19,7 @@ from alharness.results.contests import Contender, Contest
 Option = tuple[str, ...]
 
 _WIDTH = 88
+_METRIC_KEYS = ("metric", "also_report")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ class Commands:
             yield f"The data is a user's own. Put {data.origin.file} in the folder where you run."
         for role, name in dict.fromkeys(each for arm in self._arms for each in _loose_plugins(arm)):
             yield f"Add --plugin with the file that offers the {role} {name}."
+        for name in dict.fromkeys(name for arm in self._arms for name in arm.metrics):
+            yield f"Install the plugin that offers the metric {name}, or name it with --plugin."
         if any(contender.runs.sheet.has_generated for contender in self.contest.contenders):
             yield "Add --generated with the file of written examples."
 
@@ -157,8 +160,7 @@ def _protocol_options(registry: Registry, summary: ProtocolSummary) -> tuple[Seq
         deciding = {
             *summary.settings,
             *base.settings,
-            "metric",
-            "also_report",
+            *_METRIC_KEYS,
             "baseline",
             "negligible",
         }
@@ -167,11 +169,17 @@ def _protocol_options(registry: Registry, summary: ProtocolSummary) -> tuple[Seq
             for key, value in wanted.items()
             if key.partition(".")[0] in deciding and given.get(key) != value
         }
+        # A plugin's metric need not be installed where the page is made.
+        rules = {key: value for key, value in changes.items() if key not in _METRIC_KEYS}
         with suppress(UsageError):
-            if load_protocol(registry, name, changes)[1].settings == recorded.settings:
+            if _rules_of(load_protocol(registry, name, rules)[1]) == _rules_of(recorded):
                 sets = (("--set", f"{key}={value}") for key, value in changes.items())
                 return [("--protocol", name), *sets], base.seeds
     return [("--protocol", f"{summary.name.partition(':')[0]}.toml")], 0
+
+
+def _rules_of(protocol: Protocol) -> dict[str, Any]:
+    return {key: value for key, value in protocol.settings.items() if key not in _METRIC_KEYS}
 
 
 def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

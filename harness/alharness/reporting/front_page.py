@@ -41,9 +41,9 @@ class FrontPage:
         return re.sub(r"\W+", "-", ranking.title.lower())
 
     def described(self, arm: Arm) -> Iterator[tuple[str, str]]:
-        """What sets the arm apart from the baseline, in the words of `alharness list`."""
+        """The model, and what sets the arm apart, in the words of `alharness list`."""
         for role, plugin in arm.components.items():
-            if role != "model" and plugin.label != arm.protocol.baseline_plugins[role]:
+            if plugin.label != arm.protocol.baseline_plugins.get(role):
                 for offer in self.registry.offers(KIND_OF[role]).get(plugin.name, [])[:1]:
                     if offer.origin.distribution == plugin.distribution:
                         yield plugin.name, (inspect.getdoc(offer.target) or "").partition("\n")[0]

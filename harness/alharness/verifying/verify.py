@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
+from alharness.errors import MissingError
 from alharness.loop.replay import Script, replay_run
 from alharness.notices import counted, notice
-from alharness.planning.rebuild import MissingError, Rebuilder, Rebuilt, check_loop
+from alharness.planning.rebuild import Rebuilder, Rebuilt, check_loop
 from alharness.records import Record, Run
 from alharness.verifying.agreement import Agreement
 from alharness.verifying.books import book_faults
@@ -45,7 +46,7 @@ class Verifier:
         arm = finding.runs.arm
         try:
             check_loop(arm)  # Another version may have drawn other splits.
-            finding.faults += book_faults(finding.runs, self.rebuilder.testbed(arm))
+            finding.faults += book_faults(finding.runs, self.rebuilder.data.testbed(arm))
             rebuilt = None if finding.faults else self.rebuilder.rebuild(arm)
         except MissingError as error:
             finding.obstacle = str(error)

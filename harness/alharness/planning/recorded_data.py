@@ -1,0 +1,112 @@
+"""Finds the data that a record was made on, by its name or among the files that the user names."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from alharness.data.clean import Corpus
+from alharness.data.labels import SeveralLabelsError
+from alharness.errors import MissingError, UsageError
+from alharness.planning.datasets import corpus_of, load_corpus, name_of
+from alharness.planning.protocol import recorded_protocol
+from alharness.planning.testbed import Testbed, testbed_for
+from alharness.records import Arm, DataOrigin, DataSummary
+from alharness.registry import parameters
+from alharness.registry.choice import from_offer
+from alharness.registry.discovery import Registry
+from alharness.registry.trust import first_unsafe
+
+
+class _Reading(NamedTuple):
+    text_column: tuple[str, ...]
+    label_column: str | None
+    positive: str | None = None
+
+
+class RecordedData:
+    def __init__(
+        self,
+        registry: Registry,
+        sources: Sequence[object],
+        generated: str | None,
+        text_column: str | Sequence[str] | None,
+        label_column: str | None,
+    ) -> None:
+        self._registry = registry
+        self._sources = sources
+        self._generated = generated
+        texts = (text_column,) if isinstance(text_column, str) else tuple(text_column or ())
+        self._given = _Reading(texts, label_column)
+        self._loaded: dict[tuple[object, _Reading], Corpus] = {}
+        self._found: dict[tuple[DataSummary, _Reading], list[Corpus] | MissingError] = {}
+        self._testbeds: dict[tuple[str, ...], Testbed] = {}
+        for source in sources:
+            with suppress(SeveralLabelsError):  # Each arm's protocol says which one counts.
+                self._load(source, self._given)
+
+    def testbed(self, arm: Arm) -> Testbed:
+        """Raises `MissingError`."""
+        key = arm.dataset.name, arm.dataset.fingerprint, arm.protocol.fingerprint
+        if key not in self._testbeds:
+            self._testbeds[key] = self._find_testbed(arm)
+        return self._testbeds[key]
+
+    def _find_testbed(self, arm: Arm) -> Testbed:
+        protocol, data = recorded_protocol(arm.protocol), arm.dataset
+        is_here = False
+        for corpus in self._candidates(data, protocol.positive):
+            is_here = True
+            for generated in {None, self._generated}:
+                with suppress(UsageError):  # Another data set may well not suit this protocol.
+                    testbed = testbed_for(protocol, corpus, generated)
+                    if testbed.data.fingerprint == data.fingerprint:
+                        return testbed
+        if protocol.prices.generate and not self._generated and is_here:
+            raise MissingError("its data differs: name the written examples with --generated")
+        state = "is not the data that it ran on" if is_here else "is not here"
+        raise MissingError(f"the data set {data.name} {state} (name its file with --dataset)")
+
+    def _candidates(self, data: DataSummary, positive: str | None) -> Iterator[Corpus]:
+        """A file is read as the user says, and then by the columns that the run was given."""
+        origin = data.origin or DataOrigin()
+        given = self._given._replace(positive=positive)
+        recorded = _Reading(origin.text_columns, origin.label_column, positive)
+        for reading in dict.fromkeys((given, recorded)):
+            yield from self._readable(self._sources, reading)
+            yield from self._called(data, reading)
+
+    def _called(self, data: DataSummary, reading: _Reading) -> list[Corpus]:
+        if (data, reading) not in self._found:
+            try:
+                self._found[data, reading] = self._look_up(data, reading)
+            except UsageError as error:
+                self._found[data, reading] = MissingError(str(error).removesuffix("."))
+        if isinstance(found := self._found[data, reading], MissingError):
+            raise found
+        return found
+
+    def _look_up(self, data: DataSummary, reading: _Reading) -> list[Corpus]:
+        """The offered data set of that name, or else the files of that name in this folder."""
+        is_a_file = bool(data.origin and data.origin.file)
+        if not is_a_file and data.name.partition(":")[0] in self._registry.offers("dataset"):
+            name, values = parameters.parse(data.name)
+            offer = self._registry.find("dataset", name)
+            if first_unsafe(offer, values):
+                return []
+            return [corpus_of(from_offer(self._registry, offer, values), reading.positive)]
+        paths = [path for path in sorted(Path().iterdir()) if name_of(str(path)) == data.name]
+        return self._readable(paths, reading)
+
+    def _readable(self, sources: Sequence[object], reading: _Reading) -> list[Corpus]:
+        found = []
+        for source in sources:
+            with suppress(UsageError):
+                found.append(self._load(source, reading))
+        return found
+
+    def _load(self, source: object, reading: _Reading) -> Corpus:
+        key = source if isinstance(source, Hashable) else id(source), reading
+        if key not in self._loaded:
+            self._loaded[key] = load_corpus(self._registry, source, **reading._asdict())
+        return self._loaded[key]

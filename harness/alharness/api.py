@@ -147,7 +147,10 @@ class Augmenter(Protocol):
 
 
 class Expander(Protocol):
-    """An augmenter that sees the pool, the model and the classes' names."""
+    """An augmenter that sees the pool, the model and the classes' names.
+
+    It may offer `check_classes(classes)`, which raises `UsageError` for names that it cannot use.
+    """
 
     def expand(self, query: Query) -> Extra:
         """Return examples for this round's fit alone."""

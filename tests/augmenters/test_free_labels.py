@@ -11,7 +11,7 @@ from alharness.testing import make_query
 from alharness_plugins.augmenters import self_training
 from alharness_plugins.augmenters.label_names import LabelNames
 from alharness_plugins.augmenters.self_training import SelfTraining
-from support import SMALL, simulate
+from support import SMALL, plan, run, simulate, toy_frame
 
 
 def noisy_query(size=300):
@@ -97,6 +97,16 @@ def test_a_template_and_a_name_are_only_text():
 def test_classes_that_are_only_numbered_are_refused(classes):
     with pytest.raises(UsageError, match="only numbered"):
         LabelNames().expand(make_query(0, classes=classes))
+
+
+def test_numbered_classes_are_refused_before_any_label_is_bought(here):
+    frame = toy_frame()
+    with pytest.raises(UsageError, match="only numbered"):
+        plan(dataset=frame.assign(label=frame.label.factorize()[0]), augmenter="label-names")
+    frame[["text"]].to_csv("new.csv", index=False)
+    asked = ["label", "new.csv", "--classes", "0,1", "--next", "5"]
+    assert "only numbered" in run(*asked, "--augmenter", "label-names", status=2).stderr
+    assert "--augmenter none" in run(*asked).stderr
 
 
 @pytest.mark.parametrize(

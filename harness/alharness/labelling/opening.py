@@ -21,6 +21,7 @@ from alharness.loop.learner import Strategy
 from alharness.loop.ledger import Pool
 from alharness.loop.start import check_can_start
 from alharness.notices import counted, notice
+from alharness.planning.lineup import check_classes
 
 _MOST_LISTED = 20
 
@@ -52,6 +53,7 @@ def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
         _settle_seed(journal, call.seed)
         settle_classes(source, journal, call.classes, call.renames)
         pool = Pool(np.arange(len(source.texts)), source.texts, journal.classes)
+        check_classes(strategy.augmenter, journal.classes)
         if choices != journal.choices:
             if strategy.first:
                 check_can_start(strategy.first, pool)

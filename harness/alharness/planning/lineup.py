@@ -122,6 +122,12 @@ def check_weights(models: Sequence[Choice], augmenters: Sequence[Choice]) -> Non
             )
 
 
+def check_classes(augmenter: Choice, classes: Sequence[str]) -> None:
+    """Let it refuse these classes now, and not once labels have been bought."""
+    if check := getattr(augmenter.build(), "check_classes", None):
+        check(classes)
+
+
 def _distinct(role: Role, choices: Sequence[Choice]) -> list[Choice]:
     by_label: dict[str, Choice] = {}
     for choice in choices:

@@ -14,7 +14,7 @@ from alharness.loop.ledger import Pool
 from alharness.loop.simulation import Setup
 from alharness.loop.start import check_can_start
 from alharness.planning.datasets import load_corpus, origin_of
-from alharness.planning.lineup import Lineup
+from alharness.planning.lineup import Lineup, check_classes
 from alharness.planning.protocol import Protocol, load_protocol
 from alharness.planning.request import Request, named
 from alharness.planning.testbed import Testbed, testbed_for
@@ -69,7 +69,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
         origin = {"origin": origin_of(registry, source, columns)}
         for (title, protocol), lineup in zip(protocols, lineups, strict=True):
             corpus = load(positive=protocol.positive)
-            testbed = _testbed(protocol, corpus, lineup.choices["first"], request)
+            testbed = _testbed(protocol, corpus, lineup, request)
             testbed = replace(testbed, data=testbed.data.model_copy(update=origin))
             plan.notices += [line for line in testbed.notices if line not in plan.notices]
             for planned in _arms(registry, title, protocol, lineup, testbed):
@@ -101,16 +101,17 @@ def _check_distinct(protocols: Sequence[tuple[str, Protocol]]) -> None:
             )
 
 
-def _testbed(
-    protocol: Protocol, corpus: Corpus, firsts: Sequence[Choice], request: Request
-) -> Testbed:
+def _testbed(protocol: Protocol, corpus: Corpus, lineup: Lineup, request: Request) -> Testbed:
     testbed = testbed_for(
         protocol, corpus, None if request.generated is None else str(request.generated)
     )
-    for first in firsts if request.first else ():
+    for augmenter in lineup.choices["augmenter"]:
+        check_classes(augmenter, testbed.splitter.corpus.classes)
+    if request.first:
         split = testbed.splitter.split(0)
         pool, spending = Pool(split.pool.ids, split.pool.texts, split.classes), testbed.spending
-        check_can_start(first, pool, spending.start or spending.batch)
+        for first in lineup.choices["first"]:
+            check_can_start(first, pool, spending.start or spending.batch)
     return testbed
 
 

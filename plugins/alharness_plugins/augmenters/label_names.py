@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+from collections.abc import Sequence
 
 import regex
 
@@ -30,17 +31,24 @@ class LabelNames:
         self.template = template
         self.weight = weight
 
-    def expand(self, query: Query) -> Extra:
-        names = [_SEPARATOR.sub(" ", name).strip() for name in query.classes]
-        labels = [label for label, name in enumerate(names) if _says_something(name)]
-        if not labels:
+    def check_classes(self, classes: Sequence[str]) -> None:
+        if not any(_says_something(_in_words(name)) for name in classes):
             raise UsageError(
                 "label-names needs classes that are named in words, but these are only numbered: "
-                f"{reprlib.repr(list(query.classes))}. Give them names in the data."
+                f"{reprlib.repr(list(classes))}. Give them names in the data."
             )
+
+    def expand(self, query: Query) -> Extra:
+        self.check_classes(query.classes)
+        names = list(map(_in_words, query.classes))
+        labels = [label for label, name in enumerate(names) if _says_something(name)]
         texts = [self.template.replace("{name}", names[label]) for label in labels]
         weight = self.weight * len(labels)
         return Extra(texts, labels, weight / (weight + len(query.labelled)))
+
+
+def _in_words(name: str) -> str:
+    return _SEPARATOR.sub(" ", name).strip()
 
 
 def _says_something(name: str) -> bool:

@@ -39,7 +39,8 @@ def test_output_stays_text_and_replaces_nobody_s_work(label):
     texts = ["=1+1", "@user hello there", "-5", "plain, with\na line break"]
     pd.DataFrame({"text": texts, "label": ["=a", "b", "", ""]}).to_csv("texts.csv", index=False)
     for name in ("out.csv", "out.csv", "out.jsonl"):
-        label("--auto", "--out", name)
+        said = label("--auto", "--out", name)
+        assert ("A spreadsheet would run" in said) == name.endswith(".csv")
     sheet = pd.read_csv("out.csv")
     assert sheet.text.tolist() == ["'=1+1", "'@user hello there", *texts[2:]]
     assert sheet.label[0] == "'=a"

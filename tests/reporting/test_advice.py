@@ -39,7 +39,9 @@ def test_the_labels_saved_are_those_of_the_curves():
     given = advice(study({"x": {"a": 0.05}, "y": {"a": 0.1}}))
     least, most = (win.saved.cost / 300 for win in given.wins.values())
     assert 0.13 < least < 0.2 < most < 0.37  # The curves rise by 0.1 in a third of the budget.
-    assert given.saving == f"Where it won, it saved {least:.0%} to {most:.0%} of the labels."
+    assert given.saving == f"It saved {least:.0%} to {most:.0%} of the labels."
+    mixed = advice(study({"x": {"a": 0.05}, "y": {"a": 0}}))
+    assert mixed.saving.endswith(f"{least:.0%} of the labels: {least / 2:.0%} on average over all.")
 
 
 def test_no_part_is_advised_that_adds_nothing():
@@ -64,6 +66,12 @@ def test_confidence_grows_with_the_data_sets():
     assert confidence(0.03, 0.15, 0) == "Moderate"
     assert confidence(0.05, 0.04, 0.05, 0.06) == "High"
     assert "one split" in advice(study({"x": {"a": 0.05}}, split="fixed")).certainty
+
+
+def test_other_situations_alone_give_no_high_confidence():
+    arms = study({f"d{i}": {"a": 0.04 + i / 200} for i in range(5)})
+    [given] = answered([*arms, *study({"fifty": {"a": 0.05}}, classes=50)])[MANY].advice
+    assert given.certainty.startswith("Moderate: a test finds it better across 6 data sets")
 
 
 def test_without_a_winner_or_without_seeds_it_says_so():

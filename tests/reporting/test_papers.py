@@ -10,8 +10,10 @@ import pytest
 from matplotlib import font_manager
 
 from alharness.reporting.figures import curves_figure, differences_figure
+from alharness.results.contests import contests
 from alharness.results.latex import as_latex
-from alharness.results.tables import contest_table
+from alharness.results.ranking import rankings
+from alharness.results.tables import contest_table, ranking_table
 from browsing import contest_page
 from made_up import arm, curves, runs
 
@@ -52,6 +54,20 @@ def test_any_name_compiles_and_any_length_fits_its_pages(tmp_path):
     assert "Größe" in odd
     found = re.findall(r"\\newlabel\{(.*?)\}", labels)
     assert len(set(found)) == len(found) == (odd + many + letters).count(r"\caption") > 5
+
+
+@needs_latex
+def test_a_ranking_on_many_data_sets_is_cut_to_the_width_of_a_page(tmp_path):
+    names = [f"long-data-set-{number}" for number in range(10)]
+    arms = [
+        runs(arm(sampler, dataset=name, data=name), curves(3, seed=len(sampler)))
+        for name in names
+        for sampler in ("random", "least-confidence")
+    ]
+    latex = as_latex(ranking_table(*rankings(contests(arms))))
+    assert [latex.count(f"& {name} ") for name in names] == [1] * 10
+    log, _ = compiled(tmp_path, latex.replace(r"\makebox[\linewidth]", r"\hbox to\linewidth"))
+    assert "Overfull" not in log
 
 
 @pytest.mark.filterwarnings("error")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from alharness.records import Component
 from alharness.results.stored import ArmRecords
@@ -58,7 +59,7 @@ def test_the_front_page_opens_with_an_answer(page, show):
     advice = page.locator(".advice")
     assert advice.bounding_box()["y"] < 500 < page.locator("table").bounding_box()["y"]
     said = advice.inner_text()
-    assert "With logreg, try margin + none." in said
+    assert "With the model logreg, try margin + none." in said
     assert "% of the labels" in said
     assert "margin: Pick" not in said  # This one is not from alharness, and only has its name.
     assert "baseline, random + none" in page.locator("main > p").first.inner_text()
@@ -131,6 +132,12 @@ def test_tables_fit_a_laptop_and_keep_their_header(page, show, html, request):
     assert set(boxes.evaluate_all("all => all.map(box => box.scrollWidth - box.clientWidth)")) == {
         0
     }
+    expect(boxes.first).to_have_css("max-height", "none")  # No row hides inside it.
+    boxes.first.evaluate("box => scrollBy(0, box.getBoundingClientRect().top + 200)")
+    assert page.locator("thead th").nth(1).bounding_box()["y"] == pytest.approx(0, abs=1)
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    expect(boxes.first).to_have_css("overflow", "auto")
     assert boxes.first.evaluate("box => (box.scrollTop = 200, box.scrollTop)") == 200
     assert page.locator("thead th").nth(1).bounding_box()["y"] == boxes.first.bounding_box()["y"]
 
@@ -170,10 +177,29 @@ def test_a_link_leads_to_the_same_view(page, show, crowded_contest):
     assert "--sampler poor" in page.locator("#reproduce details[open] pre").inner_text()
 
 
+def test_the_curves_follow_the_filter(page, show, crowded_contest):
+    def drawn():
+        return set(page.locator("#values span").all_inner_texts())
+
+    show(crowded_contest)
+    featured, search = drawn(), page.locator("#curves").get_by_role("searchbox")
+    search.fill("margin")
+    assert drawn() == {"margin + none", "margin + eda", "random + none"} != featured
+    page.reload()
+    assert len(drawn()) == 3
+    search.fill("least")
+    assert len(drawn()) == 8
+    search.fill("")
+    assert drawn() == featured
+
+
 def test_the_front_page_filters_by_name_and_by_table(page, show):
     show(front_html([*crowd(), runs(arm(model="other"), curves(5))]))
     page.get_by_role("searchbox").fill("eda")
     page.get_by_label("Model and protocol").select_option("logreg, protocol quick: F1")
-    page.reload()
+    link = page.url
+    page.goto("data:,")
+    page.goto(link)
+    expect(page.get_by_role("searchbox")).to_be_in_viewport()
     assert [row[0] for row in rows(page, "main")] == ["margin + eda", "random + none"]
     assert page.locator("output").inner_text() == "2 of 35 rows"

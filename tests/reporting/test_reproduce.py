@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 import alharness
-from alharness.records import DataOrigin
+from alharness.records import Component, DataOrigin
 from alharness.results.store import Store
 from alharness.results.stored import ArmRecords
-from browsing import contest_html, contest_page
+from browsing import contest_html, contest_page, front_html
+from made_up import arm, curves, runs
 from support import COMMAND, SMALL, plan, run, toy_frame, write
 
 ROOT = Path(__file__).parents[2]
@@ -76,6 +77,17 @@ def test_the_command_for_a_plugin_s_metric_needs_no_protocol_file(here):
     assert "the plugin that offers the metric sureness" in page
     typed(printed(page, 'id="all-arms"').strip() + f" --plugin {plugin}", "again")
     assert scores("again").equals(scores("results"))
+
+
+def test_the_advice_can_be_tried_on_a_visitor_s_file(here):
+    winner = arm("margin", augmenter="label-names", first=Component(name="kmeans", label="kmeans"))
+    page = front_html([runs(arm(), curves(5)), runs(winner, curves(5, 0.1, seed=1))])
+    install, bench = printed(page.decode(), "Try it on your own file").split("\n", 1)
+    Path("toy.csv").rename("yours.csv")
+    typed(f"{bench.strip()} {shlex.join(SIZES)}", "tried")
+    tried = {each.arm.label for each in Store("tried").latest()}
+    assert install == "pip install ."
+    assert {"kmeans then margin + label-names", "random + none"} <= tried
 
 
 def test_the_install_command_names_the_extras():

@@ -19,6 +19,8 @@ from alharness.labelling.session import Session
 from alharness.labelling.sheets import as_sheet
 from alharness.labelling.source import Source, beside, mode_for
 from alharness.labelling.trainer import Trainer
+from alharness.notices import counted, notice
+from alharness.results.formats import spreadsheet_safe
 from alharness.results.store import write_atomically
 
 CONFIDENCE_COLUMN = "label_confidence"
@@ -136,8 +138,13 @@ def _as_csv(table: Table) -> bytes:
         is_nested = isinstance(cell, list | dict)
         return as_string(_as_json(cell) if is_nested else cell)
 
-    rows = zip(*table.values, strict=True)
-    return as_sheet([table.header, *(list(map(shown, row)) for row in rows)])
+    rows = [table.header, *(list(map(shown, row)) for row in zip(*table.values, strict=True))]
+    if guarded := sum(spreadsheet_safe(cell) != cell for row in rows for cell in row):
+        notice(
+            f"A spreadsheet would run {counted(guarded, 'cell')} as a formula, so each gets a "
+            "leading apostrophe. To keep them exactly as they are, write --out NAME.jsonl."
+        )
+    return as_sheet(rows)
 
 
 def _as_json_lines(table: Table) -> bytes:

@@ -49,7 +49,8 @@ def submit(
     elif any(submissions):
         folder = shlex.quote(str(board.folder))
         notice(
-            f"For the README's tables to show them, run: alharness submit {folder} --to {folder}"
+            "Commit the new files. The leaderboard's maintainer adds them to its README with: "
+            f"alharness submit {folder} --to {folder}"
         )
     return lines
 

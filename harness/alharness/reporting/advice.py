@@ -94,12 +94,16 @@ class Advice:
 
     @property
     def saving(self) -> str:
+        assert self.choice is not None
         shares = [share_saved(win)[0] for win in self.wins.values()]
         least, most = f"{min(shares):.0%}", f"{max(shares):.0%}"
         if most == "0%":
             return "It leads early on, but saves no labels by the end of the budget."
         amount = most if least == most else f"{least} to {most}"
-        return f"Where it won, it saved {amount} of the labels."
+        if not (others := len(_tests(self.choice)) - len(shares)):
+            return f"It saved {amount} of the labels."
+        mean = fmean([*shares, *[0] * others])
+        return f"Where it won, it saved {amount} of the labels: {mean:.0%} on average over all."
 
     @property
     def confidence(self) -> str:
@@ -124,17 +128,27 @@ class Advice:
     def _generality(self) -> tuple[str, str]:
         """How sure the choice is, and why."""
         assert self.choice is not None
-        contenders = {comparison.contender for comparison in self.wins.values()}
-        for ranking, which in ((self.ranking, "these"), (self.everywhere, "all")):
-            for overall in across_datasets(ranking):
-                ran = (each.contender for each in overall.place.comparisons.values())
-                if overall.verdict == "better" and not contenders.isdisjoint(ran):
-                    count = len(overall.datasets)
-                    return "High", f"a test across {which} {count} data sets finds it better."
-        if (count := len(_tests(self.choice))) < FEWEST_DATASETS:
+        count, everywhere = len(_tests(self.choice)), self._better_in_general(self.everywhere)
+        if self._better_in_general(self.ranking):
+            return "High", f"a test across these {count} data sets finds it better."
+        if everywhere:
+            return "Moderate", (
+                f"a test finds it better across {everywhere} data sets with any number of classes, "
+                f"but not across these {count} alone."
+            )
+        if count < FEWEST_DATASETS:
             return "Low", f"{counted(count, 'data set')} cannot show what holds on yours."
         level = "Moderate" if 2 * len(self.wins) > count else "Low"
         return level, "a test across data sets does not show that it is better in general."
+
+    def _better_in_general(self, ranking: Ranking) -> int:
+        """The number of data sets in the test that finds the choice better, or else 0."""
+        contenders = {comparison.contender for comparison in self.wins.values()}
+        for overall in across_datasets(ranking):
+            ran = (each.contender for each in overall.place.comparisons.values())
+            if overall.verdict == "better" and not contenders.isdisjoint(ran):
+                return len(overall.datasets)
+        return 0
 
     def _gain(self, place: Place) -> float:
         """A data set that an arm skipped counts as no gain, so that skipping never pays."""
@@ -183,9 +197,9 @@ def _answer(situation: Situation, advice: list[Advice]) -> Answer:
     means = {each: fmean(each.areas()[name] for name in shared) for each in leading}
     ahead, behind = sorted(leading, key=lambda each: -means[each])
     which_model = (
-        f"With these choices, {ahead.ranking.first.setting.model} has a mean AULC of "
-        f"{means[ahead]:.3f} and {behind.ranking.first.setting.model} of {means[behind]:.3f}, "
-        f"on the {counted(len(shared), 'data set')} that both ran on."
+        f"The model matters too. With the choices below, {ahead.ranking.first.setting.model} has a "
+        f"mean score of {means[ahead]:.3f} and {behind.ranking.first.setting.model} of "
+        f"{means[behind]:.3f}, on the {counted(len(shared), 'data set')} that both ran on."
     )
     return Answer(situation, [ahead, behind, *advice[2:]], which_model)
 

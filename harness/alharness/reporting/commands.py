@@ -18,7 +18,7 @@ from alharness.results.contests import Contender, Contest
 
 Option = tuple[str, ...]
 
-_WIDTH = 88
+_WIDTH, _CARD_WIDTH = 88, 60
 _METRIC_KEYS = ("metric", "also_report")
 
 
@@ -30,12 +30,15 @@ class Commands:
     @property
     def install(self) -> str:
         """With the extras that the contest's plugins and data need."""
-        extras = {
-            extra for arm in self._arms for p in arm.components.values() for extra in p.extras
-        }
-        if self._location.startswith("hf:"):
-            extras.add("hf")
-        return shlex.join(["pip", "install", f".[{','.join(sorted(extras))}]" if extras else "."])
+        return _install(self._arms, *["hf"] * self._location.startswith("hf:"))
+
+    def for_your_file(self, contender: Contender) -> str:
+        """Sets the arm against the baseline on a file of the reader's own."""
+        arm, usual = contender.arm, self.contest.protocol.baseline_plugins
+        own = {role: p for role, p in arm.components.items() if p.label != usual.get(role)}
+        choices = ((f"--{role}", _choice(plugin)) for role, plugin in own.items())
+        bench = _typed([*self._protocol[0], ("--dataset", "./yours.csv"), *choices], _CARD_WIDTH)
+        return f"{_install([arm])}\n{bench}"
 
     def for_arm(self, contender: Contender) -> str:
         """An arm of copies comes with the augmenter that it stands in for."""
@@ -135,6 +138,12 @@ class _Shared(NamedTuple):
         return cls(_choice(arm.first) if arm.first else RANDOM_START, _choice(arm.policy), seeds)
 
 
+def _install(arms: Sequence[Arm], *more: str) -> str:
+    extras = {extra for arm in arms for p in arm.components.values() for extra in p.extras}
+    named = ",".join(sorted(extras.union(more)))
+    return shlex.join(["pip", "install", f".[{named}]" if named else "."])
+
+
 def _loose_plugins(arm: Arm) -> list[tuple[str, str]]:
     return [(role, p.name) for role, p in arm.components.items() if p.distribution is None]
 
@@ -194,10 +203,10 @@ def _as_setting(value: object) -> str:
     return "none" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _typed(options: Sequence[Option]) -> str:
+def _typed(options: Sequence[Option], width: int = _WIDTH) -> str:
     lines = ["alharness bench"]
     for option in map(shlex.join, options):
-        if len(lines[-1]) + len(option) >= _WIDTH:
+        if len(lines[-1]) + len(option) >= width:
             lines.append("   ")
         lines[-1] += f" {option}"
     return " \\\n".join(lines)

@@ -9,7 +9,8 @@ from functools import cached_property
 from alharness.planning.lineup import KIND_OF
 from alharness.records import Arm
 from alharness.registry.discovery import Registry
-from alharness.reporting.advice import Answer, answers
+from alharness.reporting.advice import Advice, Answer, answers
+from alharness.reporting.commands import Commands
 from alharness.results.contests import Contest
 from alharness.results.ranking import Ranking, rankings
 
@@ -39,6 +40,11 @@ class FrontPage:
 
     def anchor(self, ranking: Ranking) -> str:
         return re.sub(r"\W+", "-", ranking.title.lower())
+
+    def trial(self, advice: Advice) -> str:
+        """The commands that test the advised arm on a visitor's data."""
+        win = next(iter(advice.wins.values()))
+        return Commands(self.registry, win.contest).for_your_file(win.contender)
 
     def described(self, arm: Arm) -> Iterator[tuple[str, str]]:
         """The model, and what sets the arm apart, in the words of `alharness list`."""

@@ -16,7 +16,7 @@ from alharness.results import across, ceiling, remarks
 from alharness.results.standings import summarise
 from alharness.results.tables import number_cell, p_cell, sensitivity_cells
 
-_SCRIPTS = ("address.js", "filtering.js", "tables.js", "curves.js")
+_SCRIPTS = ("address.js", "tables.js", "curves.js", "filtering.js")  # The curves wait for it.
 
 
 def render(template: str, **context: Any) -> bytes:

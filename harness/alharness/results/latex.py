@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -11,6 +11,7 @@ from alharness.records import digest
 from alharness.results.tables import TextTable
 
 _ROWS_PER_PAGE = 40
+_CHARACTERS_PER_LINE = 84
 _MINUS = re.compile(r"^-(?=\d)")
 _GREEK = (
     "α alpha β beta γ gamma δ delta ε varepsilon ϵ epsilon ζ zeta η eta θ theta ι iota κ kappa "
@@ -38,21 +39,38 @@ _OTHER_LETTERS = frozenset("ßæÆøØœŒłŁı–—‘’“”…")
 
 
 def as_latex(table: TextTable, part: str = "") -> str:
-    """A long table and its details get floats of their own, so that each fits a page."""
-    starts = range(0, max(len(table.rows), 1), _ROWS_PER_PAGE)
+    """A long or wide table, and its details, get floats of their own, so that each fits a page."""
+    pieces = [
+        _tabular(narrow, narrow.rows[start : start + _ROWS_PER_PAGE])
+        for narrow in (_narrow_parts(table) if table.can_be_cut else [table])
+        for start in range(0, max(len(narrow.rows), 1), _ROWS_PER_PAGE)
+    ]
     caption = _text(" ".join(filter(None, (f"{table.title}.", table.caption))))
     floats = [
         _float(
-            _tabular(table, table.rows[start : start + _ROWS_PER_PAGE]),
-            caption if start == 0 else _text(f"{table.title}, continued."),
-            _label(table) + part + (f"-{number}" if start else ""),
-            _text(" ".join(table.remarks)) if start == starts[-1] else "",
+            piece,
+            caption if number == 1 else _text(f"{table.title}, continued."),
+            _label(table) + part + (f"-{number}" if number > 1 else ""),
+            _text(" ".join(table.remarks)) if number == len(pieces) else "",
         )
-        for number, start in enumerate(starts, 1)
+        for number, piece in enumerate(pieces, 1)
     ]
     if table.details:
         floats.append(as_latex(replace(table.details, title=table.title), "-details"))
     return "\n\n".join(floats)
+
+
+def _narrow_parts(table: TextTable) -> Iterator[TextTable]:
+    """Each has the first column, as many others as fit a line, and the rows with a cell in them."""
+    widths = [1 + max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    groups = [[0, 1]]
+    for column in range(2, len(widths)):
+        if sum(widths[each] for each in (*groups[-1], column)) > _CHARACTERS_PER_LINE:
+            groups.append([0])
+        groups[-1].append(column)
+    for group in groups:
+        header, *rows = ([row[each] for each in group] for row in (table.header, *table.rows))
+        yield replace(table, header=header, rows=[row for row in rows if any(row[1:])])
 
 
 def _float(tabular: Iterable[str], caption: str, label: str, remarks: str) -> str:

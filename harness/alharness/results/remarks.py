@@ -130,7 +130,7 @@ def _saving(comparison: Comparison) -> str:
     protocol = comparison.contender.arm.protocol
     share, low, high = (cost / protocol.budgets[-1] for cost in (saved.cost, saved.low, saved.high))
     return (
-        f": it reaches that arm's final score {protocol.spell(saved.cost)} sooner "
+        f": it reaches the baseline's final score {protocol.spell(saved.cost)} sooner "
         f"({share:.0%} saved; 95% interval {low:z.0%} to {high:z.0%})"
     )
 

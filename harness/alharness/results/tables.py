@@ -27,6 +27,8 @@ class TextTable:
     """The others hold numbers."""
     details: TextTable | None = None
     """A smaller table that stands between the rows and the remarks."""
+    can_be_cut: bool = False
+    """Whether print may set its columns as several tables, each of which repeats the first."""
 
 
 def tables(contests: Sequence[Contest], pairs: bool) -> Iterator[TextTable]:
@@ -127,6 +129,7 @@ def ranking_table(ranking: Ranking) -> TextTable:
             ]
             for place in ranking.places
         ],
+        can_be_cut=True,
     )
 
 

@@ -1,6 +1,7 @@
 
 // The chart is drawn at the size of its box, so that its text is as large on a phone as anywhere.
 const MARGIN = { left: 48, right: 14, top: 10, bottom: 42 };
+const MOST_BY_FILTER = 7;
 
 function shape(parent, name, attributes, text = "") {
   const element = document.createElementNS(parent.namespaceURI, name);
@@ -103,6 +104,14 @@ function restoreChart(form, boxes, budgets) {
   if (address.has("arm")) for (const box of boxes) box.checked = address.getAll("arm").includes(box.value);
 }
 
+// Until the visitor picks curves, they are the filter's best, or without a filter the page's own.
+function followFilter(boxes, featured) {
+  const listed = boxes.filter((box) => !box.parentElement.hidden);
+  const isWanted = (box, rank) => rank < MOST_BY_FILTER || box.parentElement.matches(".baseline");
+  const drawn = listed.length < boxes.length ? listed.filter(isWanted) : featured;
+  for (const box of boxes) box.checked = box.defaultChecked = drawn.includes(box);
+}
+
 function rememberChart(form, boxes, budgets) {
   const { at } = form.elements;
   const view = new FormData(form).get("view");
@@ -129,8 +138,12 @@ for (const section of document.querySelectorAll("#curves")) {
     rememberChart(form, boxes, data.budgets);
     draw();
   });
-  restoreChart(form, boxes, data.budgets);
+  const featured = boxes.filter((box) => box.checked);
   form.hidden = false;
-  draw();
+  addEventListener("filtered", () => {
+    followFilter(boxes, featured);
+    restoreChart(form, boxes, data.budgets);
+    draw();
+  });
   new ResizeObserver(draw).observe(form.querySelector(".plot"));
 }

@@ -26,14 +26,17 @@ function applyFilter() {
     for (const field of form.querySelectorAll("[name]")) field.value = address.get(field.name) ?? "";
     form.querySelector("output").textContent = `${count} of ${rows.length} rows`;
   }
+  dispatchEvent(new Event("filtered"));
 }
 
 for (const form of filters) {
   form.addEventListener("input", ({ target: { name, value } }) => {
     remember(name, ...(value ? [value] : []));
+    remember("arm");
     applyFilter();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
   form.hidden = false;
 }
 applyFilter();
+if (!location.hash && ["q", "verdict", "table"].some((name) => address.has(name))) filters[0]?.scrollIntoView();

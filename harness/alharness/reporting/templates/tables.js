@@ -32,6 +32,15 @@ for (const heading of document.querySelectorAll("table.sortable thead th")) {
   if (linked) sortBy(heading, linked);
 }
 
+// A table that is narrow enough needs no box of its own, whose lower rows a visitor could miss.
+for (const box of document.querySelectorAll(".scrolling")) {
+  const [table, around] = [box.firstElementChild, box.parentElement];
+  const observer = new ResizeObserver(() =>
+    requestAnimationFrame(() => box.classList.toggle("fits", table.offsetWidth <= around.clientWidth)),
+  );
+  for (const each of [table, around]) observer.observe(each);
+}
+
 // A phone shows no tooltip, so a tap spells a pair out.
 document.querySelector("#pairs table")?.addEventListener("click", ({ target: cell }) => {
   if (!cell.matches("td[title]")) return;

@@ -41,7 +41,9 @@ def test_the_labels_saved_are_those_of_the_curves():
     assert 0.13 < least < 0.2 < most < 0.37  # The curves rise by 0.1 in a third of the budget.
     assert given.saving == f"It saved {least:.0%} to {most:.0%} of the labels."
     mixed = advice(study({"x": {"a": 0.05}, "y": {"a": 0}}))
-    assert mixed.saving.endswith(f"{least:.0%} of the labels: {least / 2:.0%} on average over all.")
+    assert mixed.saving.endswith(
+        f"{least:.0%} of the labels. Over all, that averages {least / 2:.0%}."
+    )
 
 
 def test_no_part_is_advised_that_adds_nothing():

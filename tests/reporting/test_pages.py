@@ -80,7 +80,7 @@ def test_headings_sort_by_value_with_empty_cells_last(page, site):
 def test_curves_switch_on_and_off(page, site):
     page.goto((site / TOY).as_uri())
     drawn = page.locator("#chart .curve")
-    assert (drawn.count(), drawn.locator(".band").count()) == (4, 4)
+    assert (drawn.count(), page.locator("#chart .band").count()) == (4, 4)
     page.get_by_label("good + noise").uncheck()
     assert drawn.count() == 3
     assert "good + noise" not in page.locator("#values").text_content()

@@ -103,7 +103,7 @@ class Advice:
         if not (others := len(_tests(self.choice)) - len(shares)):
             return f"It saved {amount} of the labels."
         mean = fmean([*shares, *[0] * others])
-        return f"Where it won, it saved {amount} of the labels: {mean:.0%} on average over all."
+        return f"Where it won, it saved {amount} of the labels. Over all, that averages {mean:.0%}."
 
     @property
     def confidence(self) -> str:
@@ -197,7 +197,7 @@ def _answer(situation: Situation, advice: list[Advice]) -> Answer:
     means = {each: fmean(each.areas()[name] for name in shared) for each in leading}
     ahead, behind = sorted(leading, key=lambda each: -means[each])
     which_model = (
-        f"The model matters too. With the choices below, {ahead.ranking.first.setting.model} has a "
+        f"First choose the model. With the advice below, {ahead.ranking.first.setting.model} has a "
         f"mean score of {means[ahead]:.3f} and {behind.ranking.first.setting.model} of "
         f"{means[behind]:.3f}, on the {counted(len(shared), 'data set')} that both ran on."
     )

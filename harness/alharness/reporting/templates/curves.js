@@ -62,13 +62,14 @@ function drawCurves(form, { budgets, spelled, unit, ceiling, arms }) {
   }
 
   const markEvery = Math.ceil((budgets.length * 28) / (right - MARGIN.left));
+  const bands = shape(chart, "g", {}); // Below every line, which they would otherwise dim.
   for (const { key, points } of shown.reverse()) {
     const color = key.querySelector("svg").getAttribute("color") ?? "inherit";
     const curve = shape(chart, "g", { class: "curve", color });
     const [mean, low, high] = [0, 1, 2].map((part) =>
       points.map((point, index) => `${x.at(budgets[index])} ${y.at(point[part])}`),
     );
-    shape(curve, "path", { class: "band", d: `M${[...low, ...high.reverse()].join("L")}Z` });
+    shape(bands, "path", { class: "band", color, d: `M${[...low, ...high.reverse()].join("L")}Z` });
     curve.appendChild(key.querySelector(".line").cloneNode()).setAttribute("d", `M${mean.join("L")}`);
     for (let index = 0; index < mean.length; index += markEvery) {
       const marker = curve.appendChild(key.querySelector(".marker").cloneNode());

@@ -32,7 +32,7 @@ jobs:
           python-version: "3.11"
       - name: Install alharness and the reviewed plugins
         working-directory: trusted
-        run: pip install '.[albert,chinese,skactiveml]' --requirement .github/reviewed-plugins.txt
+        run: pip install '.[transformers,chinese,skactiveml]' --requirement .github/reviewed-plugins.txt
       - name: Check the whole leaderboard, and replay what changed
         working-directory: trusted
         run: .github/verify-submission.sh ../submitted

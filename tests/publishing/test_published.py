@@ -1,17 +1,58 @@
 """The project's own leaderboard. `make verify` replays it."""
 
+from collections import defaultdict
 from pathlib import Path
+
+import pytest
 
 from alharness.registry.discovery import Registry
 from alharness.verifying.inspection import inspect_files
 
 BOARD = Path(__file__).parents[2] / "leaderboard"
+THESIS = {"random + none", "ee + none", "random + plsda", "ee + plsda"}
 
 
-def test_its_files_and_tables_are_in_order():
-    findings = inspect_files(Registry(), [BOARD])
+@pytest.fixture(scope="module")
+def findings():
+    return inspect_files(Registry(), [BOARD])
+
+
+def built_in(kind):
+    offers = Registry().offers(kind).items()
+    return {name for name, [offer, *_] in offers if offer.origin.distribution == "alharness"}
+
+
+def test_its_files_and_tables_are_in_order(findings):
     assert findings.all_pass, findings.render()
-    assert len(findings.arms) > 100
+    assert len(findings.arms) >= 400
+
+
+def test_it_holds_every_built_in_method(findings):
+    arms = [finding.runs.arm for finding in findings.arms]
+    linear = [arm for arm in arms if arm.model.name in ("logreg", "sentence")]
+    assert {arm.dataset.name for arm in linear} >= built_in("dataset") - {"imdb-full"}
+    assert {arm.sampler.name for arm in linear} >= built_in("sampler")
+    assert {arm.augmenter.name for arm in linear} >= built_in("augmenter") - {"function"}
+    starts = {"kmeans", "maxherding", "uherding", "probcover", "typiclust", "coreset", "dropquery"}
+    assert {arm.first.name for arm in linear if arm.first} >= starts
+
+
+@pytest.mark.parametrize(
+    ("model", "datasets", "labels"),
+    [
+        ("cnn", 4, THESIS),
+        ("colstm", 2, THESIS),
+        ("albert", 1, THESIS),
+        ("finetune", 1, {"random + none", "margin + none"}),
+        ("setfit", 1, {"random + none", "margin + none"}),
+    ],
+)
+def test_it_holds_the_costly_models(findings, model, datasets, labels):
+    by_dataset = defaultdict(set)
+    for arm in (finding.runs.arm for finding in findings.arms):
+        if arm.model.name == model:
+            by_dataset[arm.dataset.name].add(arm.label)
+    assert sum(found >= labels for found in by_dataset.values()) >= datasets
 
 
 def test_it_stays_under_25_mb():

@@ -9,11 +9,13 @@ from alharness.verifying.tolerances import Tolerance
 from made_up import arm, record
 
 ROUND = record(arm()).rounds[0]
+TREC = (9, 65, 81, 94, 113, 138)
 
 
-def replayed(gaps, overlap=1, is_network=True):
+def replayed(gaps, overlap=1, is_network=True, class_sizes=(2500, 2500)):
     """`gaps` has a row per seed and a column per round."""
-    agreement = Agreement("f1", Tolerance.of(is_network=is_network, test_texts=5000))
+    labels = np.repeat(np.arange(len(class_sizes)), class_sizes)
+    agreement = Agreement("f1", Tolerance.of(is_network=is_network, test_labels=labels))
     for seed, row in enumerate(gaps):
         scores = [Evaluation(scores={"f1": 0.5 - gap}, collapsed=False) for gap in row]
         rounds = [
@@ -49,3 +51,20 @@ def test_other_picks_are_a_fault_only_where_the_model_is_the_same():
 def test_only_a_network_may_lose_a_quarter_of_its_picks():
     assert replayed(noise(0) / 10, 0.75).is_close
     assert "only 75% of its picks" in replayed(np.zeros((10, 15)), 0.75, is_network=False).doubt
+
+
+def test_a_gap_that_a_rare_class_could_explain_is_neither_verified_nor_a_fault():
+    gaps = np.zeros((10, 15))
+    gaps[4, 1] = 0.156
+    swung = replayed(gaps, class_sizes=TREC)
+    assert not any(swung.faults())
+    assert "in round 1, its f1 is on average 0.016 above" in swung.doubt
+    assert any(replayed(gaps).faults())
+    assert any(replayed(gaps, is_network=False, class_sizes=TREC).faults())
+
+
+def test_a_rare_class_excuses_no_shift_and_no_gap_beyond_its_part():
+    assert any(replayed(noise(0) + 0.008, class_sizes=TREC).faults())
+    gaps = np.zeros((10, 15))
+    gaps[4, 1] = 0.06 + 1 / 6 + 0.01
+    assert any(replayed(gaps, class_sizes=TREC).faults())

@@ -78,17 +78,21 @@ class Agreement:
 
     def faults(self) -> Iterator[str]:
         yield from sorted(self._mismatches)[:1]
-        yield from islice(self._score_faults(), 1)
+        yield from islice(self._score_faults(self.tolerance.swing), 1)
         if _mean([gap.size == 0 for gap in self._gaps]) > 0.95:  # The model is the same here.
             yield from islice(self._picks_below(OTHER_PICKS), 1)
 
     @property
     def doubt(self) -> str | None:
-        """Picks that differ this much may come from other hardware, or from a person."""
-        picks = next(self._picks_below(self.tolerance.overlap), None)
-        if picks is None or any(self.faults()):
+        """What differs this much may come from other hardware, or from a person."""
+        if any(self.faults()):
             return None
-        return f"{picks}, too few to tell: verify it on a machine like the one that ran it"
+        advice = "verify it with the backend and the kind of machine that ran it"
+        if picks := next(self._picks_below(self.tolerance.overlap), None):
+            return f"{picks}, too few to tell: {advice}"
+        if score := next(self._score_faults(swing=0), None):
+            return f"{score}, which a few texts of one class could explain: {advice}"
+        return None
 
     def _picks_below(self, overlap: float) -> Iterator[str]:
         if self.mean_overlap < overlap:
@@ -100,7 +104,7 @@ class Agreement:
             if len(shares) >= SMALLEST_GROUP and _mean(shares) < overlap / 2:
                 yield f"the replay makes only {_mean(shares):.0%} of the picks of seed {seed}"
 
-    def _score_faults(self) -> Iterator[str]:
+    def _score_faults(self, swing: float) -> Iterator[str]:
         """Over the arm, then over each run and each round, and last one by one."""
         gaps = sorted(self._gaps, key=lambda gap: (gap.metric != self.metric, gap))
         for place in ("over the arm", "in seed {0.seed}", "in round {0.round}"):
@@ -108,10 +112,10 @@ class Agreement:
             for gap in gaps:
                 groups[gap.metric, place.format(gap)].append(gap.size)
             for (metric, where), sizes in groups.items():
-                if is_biased(sizes):
+                if is_biased(sizes, swing):
                     yield f"{where}, its {metric} is on average {_off(_mean(sizes))}"
         for gap in gaps:
-            if abs(gap.size) > self.tolerance.gap:
+            if abs(gap.size) > self.tolerance.gap + swing:
                 where = f"in round {gap.round} of seed {gap.seed}"
                 yield f"{where}, its {gap.metric} is {_off(gap.size)}"
 

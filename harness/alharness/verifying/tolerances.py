@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
+from alharness.api import Integers
 from alharness.results.statistics import Noise
 
 GAP = 0.015
@@ -18,6 +19,8 @@ SMALLEST_GROUP = 5
 """Fewer rounds than this are only looked at one by one."""
 OTHER_PICKS = 0.5
 """A batch that shares less with the recorded one is another batch."""
+SWINGING_TEXTS = 10
+"""How many test texts of the rarest class may change sides together."""
 
 
 @dataclass(frozen=True)
@@ -26,18 +29,25 @@ class Tolerance:
     """For a single score."""
     overlap: float = 0.8
     """The least share of an arm's picks that a replay must repeat. For one seed it is half that."""
+    swing: float = 0
+    """A score that is off by up to this much more is in doubt, but not shown to be wrong."""
 
     @classmethod
-    def of(cls, *, is_network: bool, test_texts: int) -> Self:
+    def of(cls, *, is_network: bool, test_labels: Integers) -> Self:
         """Training a network can blow a rounding error up, and with it change a whole batch."""
-        usual = cls(gap=0.06, overlap=0.5) if is_network else cls()
-        return cls(max(usual.gap, 2 / test_texts), usual.overlap)
+        two_texts = 2 / len(test_labels)
+        if not is_network:
+            return cls(max(GAP, two_texts))
+        # A rare class has a full part in F1, and a network can gain or lose all of it at once.
+        sizes = np.unique(test_labels, return_counts=True)[1]
+        swing = min(1, SWINGING_TEXTS / int(sizes.min())) / len(sizes)
+        return cls(max(0.06, two_texts), overlap=0.5, swing=swing)
 
 
-def is_biased(gaps: Sequence[float]) -> bool:
+def is_biased(gaps: Sequence[float], swing: float) -> bool:
     """Rounding errs in both directions, and whoever improves a record in one."""
     if len(gaps) < SMALLEST_GROUP:
         return False
     noise = Noise.of(np.array(gaps))
     reach = float(stdtrit(noise.freedom, 1 - CHANCE / 2)) * noise.error
-    return abs(float(np.mean(gaps))) > min(max(BIAS, reach), GAP)
+    return abs(float(np.mean(gaps))) > min(max(BIAS, reach), GAP + swing / len(gaps))

@@ -61,7 +61,8 @@ class Verifier:
         tasks, owners = [], {}
         for finding, rebuilt in ready.items():
             arm = rebuilt.arm
-            tolerance = Tolerance.of(is_network=rebuilt.is_network, test_texts=arm.dataset.test)
+            labels = rebuilt.splitter.split(0).test.labels  # Class sizes hardly vary by seed.
+            tolerance = Tolerance.of(is_network=rebuilt.is_network, test_labels=labels)
             finding.agreement = Agreement(arm.protocol.metrics[0], tolerance, arm.first is not None)
             finding.obstacle = None
             for seed, script in choose(finding.runs.records).items():

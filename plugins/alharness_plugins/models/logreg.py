@@ -11,7 +11,7 @@ from alharness_plugins.models.weighting import balance, merge_copies
 
 
 class LogReg:
-    """TF-IDF and logistic regression: fast, and hard to beat.
+    """TF-IDF and logistic regression: fast, and needs no download.
 
     `c` is the inverse strength of the L2 penalty. `balanced` gives every class the same weight.
     For two classes, scikit-learn's `C` is twice `c`. Unbalanced, a model with few labels mostly

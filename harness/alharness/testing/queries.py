@@ -147,11 +147,13 @@ class _NearestCentroid:
     def fit_rows(self, rows: Floats, labels: Integers, n_classes: int) -> None:
         members = np.eye(n_classes, dtype=np.float32)[labels]
         counts = members.sum(axis=0)
-        self.centroids = rows.T @ members / np.maximum(counts, 1)
+        self.centroids = members.T @ rows / np.maximum(counts, 1)[:, None]
         self.seen = counts > 0
 
     def predict_rows(self, rows: Floats) -> Floats:
-        scores = np.where(self.seen, 10 * (rows @ self.centroids), -np.inf).astype(np.float64)
+        # BLAS rounds a matrix's last rows differently, so equal texts would not tie.
+        products = np.einsum("ij,kj->ik", rows, self.centroids)
+        scores = np.where(self.seen, 10 * products, -np.inf).astype(np.float64)
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
         return probabilities

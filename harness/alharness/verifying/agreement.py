@@ -85,14 +85,15 @@ class Agreement:
     @property
     def doubt(self) -> str | None:
         """What differs this much may come from other hardware, or from a person."""
+        if picks := next(self._picks_below(self.tolerance.overlap), None):
+            reason = f"{picks}, too few to tell"
+        elif score := next(self._score_faults(swing=0), None):
+            reason = f"{score}, which a few texts of one class could explain"
+        else:
+            return None
         if any(self.faults()):
             return None
-        advice = "verify it with the backend and the kind of machine that ran it"
-        if picks := next(self._picks_below(self.tolerance.overlap), None):
-            return f"{picks}, too few to tell: {advice}"
-        if score := next(self._score_faults(swing=0), None):
-            return f"{score}, which a few texts of one class could explain: {advice}"
-        return None
+        return f"{reason}: verify it with the backend and the kind of machine that ran it"
 
     def _picks_below(self, overlap: float) -> Iterator[str]:
         if self.mean_overlap < overlap:

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from alharness.data.split import remembered_split
 from alharness.errors import MissingError
 from alharness.loop.replay import Script, replay_run
 from alharness.notices import counted, notice
@@ -61,8 +62,8 @@ class Verifier:
         tasks, owners = [], {}
         for finding, rebuilt in ready.items():
             arm = rebuilt.arm
-            labels = rebuilt.splitter.split(0).test.labels  # Class sizes hardly vary by seed.
-            tolerance = Tolerance.of(is_network=rebuilt.is_network, test_labels=labels)
+            test = remembered_split(rebuilt.splitter, 0).test  # Class sizes hardly vary by seed.
+            tolerance = Tolerance.of(is_network=rebuilt.is_network, test_labels=test.labels)
             finding.agreement = Agreement(arm.protocol.metrics[0], tolerance, arm.first is not None)
             finding.obstacle = None
             for seed, script in choose(finding.runs.records).items():

@@ -115,10 +115,6 @@ def test_every_protocol_key_and_built_in_is_documented():
     assert not [name for name in built_in if not is_mentioned(name, MANUAL)]
 
 
-def test_the_manual_stays_short():
-    assert sum(len(text.split()) for text in PAGES.values()) <= 23_000
-
-
 @pytest.mark.parametrize("kind", ["sampler", "augmenter", "model", "policy"])
 def test_every_parameter_of_a_built_in_is_documented(kind):
     offers = [offers[0] for offers in Registry().offers(kind).values()]

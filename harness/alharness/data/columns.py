@@ -61,13 +61,15 @@ def label_role(chosen: str | None = None, *, is_needed: bool = True) -> Role:
     return Role("label", _forms(names, *others), _is_categorical, _each(chosen), is_needed)
 
 
-def find_columns(table: Table, text: Role, label: Role) -> tuple[list[int], int | None]:
+def find_columns(
+    table: Table, text: Role, label: Role, group_at: int | None = None
+) -> tuple[list[int], int | None]:
     """The positions of the texts and the label: by name, or else where only one reading fits."""
     texts = _chosen(table, text)
     labels = _chosen(table, label) or _by_name(table, label, besides=texts)
     texts = texts or _by_name(table, text, besides=labels) or _by_content(table, text, labels)
     if label.is_needed and not labels:
-        labels = _by_content(table, label, texts)
+        labels = _by_content(table, label, [*texts, group_at])
     if len({*texts, *labels}) < len(texts) + len(labels):
         raise UsageError("--text-column and --label-column name the same column twice")
     _refuse_objects(table, [(text, texts), (label, labels)])
@@ -88,21 +90,24 @@ def holds_prose(table: Table, position: int) -> bool:
     return _is_prose([cell for cell in cells if isinstance(cell, str) and cell.strip()])
 
 
-def _chosen(table: Table, role: Role) -> list[int]:
-    names, positions = list(enumerate(table.header)), []
-    for chosen in role.chosen:
-        matches = (
-            [at for at, name in names if name == chosen]
-            or [at for at, name in names if name_key(name) == name_key(chosen) != ""]
-            or [at for at, _ in names if str(at + 1) == chosen]
+def position_of(table: Table, chosen: str, role: str) -> int:
+    """The column that a user chose for a role, by its name or its number."""
+    names = list(enumerate(table.header))
+    matches = (
+        [at for at, name in names if name == chosen]
+        or [at for at, name in names if name_key(name) == name_key(chosen) != ""]
+        or [at for at, _ in names if str(at + 1) == chosen]
+    )
+    if not matches:
+        raise UsageError(
+            f"--{role}-column {chosen!r} is none of its columns, "
+            f"which are {_listed(table, range(len(names)))}"
         )
-        if not matches:
-            raise UsageError(
-                f"--{role.name}-column {chosen!r} is none of its columns, "
-                f"which are {_listed(table, range(len(names)))}"
-            )
-        positions += _unambiguous(matches, table, role)
-    return positions
+    return _unambiguous(matches, table, role)[0]
+
+
+def _chosen(table: Table, role: Role) -> list[int]:
+    return [position_of(table, chosen, role.name) for chosen in role.chosen]
 
 
 def _by_name(table: Table, role: Role, besides: Collection[int]) -> list[int]:
@@ -116,36 +121,36 @@ def _by_name(table: Table, role: Role, besides: Collection[int]) -> list[int]:
         heading, body = sorted(matches, key=lambda at: keys[at] in _BODIES)
         if keys[heading] in _HEADINGS and keys[body] in _BODIES:
             return [heading, body]
-    return _unambiguous(matches, table, role)
+    return _unambiguous(matches, table, role.name)
 
 
-def _by_content(table: Table, role: Role, besides: Collection[int]) -> list[int]:
+def _by_content(table: Table, role: Role, besides: Collection[int | None]) -> list[int]:
     taken = {*besides, find_split(table)}
     others = [at for at in range(len(table.header)) if at not in taken]
     cells = ((at, [cell for cell in table.column(at) if cell.strip()]) for at in others)
     if matches := [at for at, filled in cells if filled and role.suits(filled)]:
-        return _unambiguous(matches, table, role)
+        return _unambiguous(matches, table, role.name)
     advice = "Name the columns with --text-column and --label-column"
-    if besides and not others and role.name == "label":
+    if not others and role.name == "label":
         advice = "If each line holds its label too, put a tab between the two, and a header on top"
     raise (NoLabelsError if role.name == "label" else UsageError)(
         f"found no {role.name} column among {_listed(table, range(len(table.header)))}. {advice}"
     )
 
 
-def _unambiguous(matches: list[int], table: Table, role: Role) -> list[int]:
+def _unambiguous(matches: list[int], table: Table, role: str) -> list[int]:
     if len(matches) <= 1:
         return matches
     flags = [at for at in matches if set(map(label_key, _sample(table, at))) - {""} <= _FLAGS]
-    if role.name == "text":
+    if role == "text":
         remark = ". Repeat the option to join several"
     elif len(flags) > 1:
         remark = ". These look like several labels, a column for each: one stands against the rest"
     else:
         remark = ""
     raise UsageError(
-        f"the {role.name} could be in any of the columns {_listed(table, matches)}. "
-        f"Choose one, by name or number, with --{role.name}-column{remark}"
+        f"the {role} could be in any of the columns {_listed(table, matches)}. "
+        f"Choose one, by name or number, with --{role}-column{remark}"
     )
 
 

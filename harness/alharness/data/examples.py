@@ -10,8 +10,10 @@ from alharness.data.columns import (
     find_split,
     holds_prose,
     label_role,
+    position_of,
     text_role,
 )
+from alharness.data.group_column import NONE, GroupColumn, guessed_groups, named_groups
 from alharness.data.labels import labels_in
 from alharness.data.spelling import normalise_text
 from alharness.data.table import Table, as_strings, quoted
@@ -26,10 +28,11 @@ class Examples:
     texts: list[str]
     labels: list[str]
     parts: list[str] | None
+    group_column: GroupColumn | None
     label_at: int | None
     """The table's own column that holds the labels, if one does."""
     uses: list[tuple[str, str]]
-    """Each column's name with `text`, `label`, `split` or an empty string."""
+    """Each column's name with `text`, `label`, `split`, `group` or an empty string."""
     notes: tuple[str, ...]
 
     @property
@@ -49,6 +52,7 @@ def examples_in(
     *,
     text_column: Names = None,
     label_column: str | None = None,
+    group_column: str | None = None,
     positive: str | None = None,
     needs_label: bool = True,
 ) -> Examples:
@@ -56,14 +60,17 @@ def examples_in(
     if not len(table):
         raise UsageError("it has no rows of data")
     text, label = text_role(text_column), label_role(label_column, is_needed=needs_label)
-    paths = [*text.chosen, *label.chosen]
+    named_group = None if group_column == NONE else group_column
+    paths = [*text.chosen, *label.chosen, *filter(None, [named_group])]
     view, questions = exports.unpack(nested.with_fields(table, paths))
     if len(questions) > 1 and not label_column:
         raise UsageError(
             f"it answers several questions, {quoted(questions)}. Choose one with --label-column"
         )
     view = nested.with_fields(view, paths)  # An export's fields are now columns themselves.
-    text_at, label_at = find_columns(view, text, replace(label, chosen=label.chosen or questions))
+    label = replace(label, chosen=label.chosen or questions)
+    group_at = position_of(view, named_group, "group") if named_group else None
+    text_at, label_at = find_columns(view, text, label, group_at)
     split_at = find_split(view, besides=[*text_at, label_at])
 
     parts = None if split_at is None else view.column(split_at)
@@ -72,12 +79,21 @@ def examples_in(
         labels, notes = labels_in(view, label_at, parts, positive)
         cells = view.values[label_at]
         own_at = next((at for at, own in enumerate(table.values) if own is cells), None)
-    use_of = {label_at: "label", split_at: "split"}
+    groups = None
+    if group_at is not None:
+        groups = named_groups(view, group_at, taken=[*text_at, label_at])
+    elif group_column != NONE and (groups := guessed_groups(view, taken=[*text_at, label_at])):
+        # The column that a nested field lies in stands for it among the uses.
+        group_at = next(
+            at for at, n in enumerate(view.header) if f"{groups.name}.".startswith(f"{n}.")
+        )
+    use_of = {group_at: "group", label_at: "label", split_at: "split"}
     use_of.update(dict.fromkeys(text_at, "text"))
     return Examples(
         texts=_joined([_texts(view.values[at]) for at in text_at]),
         labels=labels,
         parts=parts,
+        group_column=groups,
         label_at=own_at,
         uses=[(view.title(at), use_of.get(at, "")) for at in range(len(view.header))],
         notes=(*view.notes, *_column_notes(view, use_of), *notes),

@@ -1,4 +1,4 @@
-"""From a path, `hf:NAME` or a data frame to the columns `text`, `label` and perhaps `split`."""
+"""From a path, `hf:NAME` or a data frame to the columns `text`, `label`, `split` and `group`."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from alharness.data.columns import Names, Role, label_role, text_role
 from alharness.data.examples import Examples, examples_in
 from alharness.data.frames import table_of
+from alharness.data.group_column import NONE
 from alharness.data.table import Table, naming
 from alharness.errors import UsageError
 
@@ -21,12 +22,18 @@ class Hints(TypedDict, total=False):
 
     text_column: Names
     label_column: str | None
+    group_column: str | None
+    """Which texts belong together. None guesses a column by its name, and `none` asks for none."""
     positive: str | None
     """Where texts have several labels, the one that stands against the rest."""
 
 
 def read(source: str, **hints: Unpack[Hints]) -> pd.DataFrame:
-    """Read a file, a folder or `hf:NAME`. The frame's `attrs` hold the `notes` and the `uses`."""
+    """Read a file, a folder or `hf:NAME`.
+
+    The frame has `split` and `group` only where the data have them. Its `attrs` hold the `notes`,
+    each column's `uses`, and the name of the `group_column`, which is None where there is none.
+    """
     text_column, label_column = hints.get("text_column"), hints.get("label_column")
     table = read_table(source, text_column=text_column, label_column=label_column, needs_label=True)
     with naming(source):
@@ -46,7 +53,11 @@ def read_unlabelled(
     table = read_table(source, text_column=text_column, label_column=label_column)
     with naming(source):
         examples = examples_in(
-            table, text_column=text_column, label_column=label_column, needs_label=False
+            table,
+            text_column=text_column,
+            label_column=label_column,
+            group_column=NONE,
+            needs_label=False,
         )
         if not any(map(str.strip, examples.texts)):
             raise UsageError("it has no texts")
@@ -85,7 +96,13 @@ def _frame(table: Table, hints: Hints) -> pd.DataFrame:
     import pandas as pd
 
     examples = examples_in(table, **hints)
-    columns = {"text": examples.texts, "label": examples.labels, "split": examples.parts}
-    frame = pd.DataFrame({name: cells for name, cells in columns.items() if cells}, dtype=object)
-    frame.attrs = {"notes": examples.notes, "uses": examples.uses}
+    name, groups = examples.group_column or (None, None)
+    columns = {
+        "text": examples.texts,
+        "label": examples.labels,
+        "split": examples.parts,
+        "group": groups,
+    }
+    frame = pd.DataFrame({key: cells for key, cells in columns.items() if cells}, dtype=object)
+    frame.attrs = {"notes": examples.notes, "uses": examples.uses, "group_column": name}
     return frame

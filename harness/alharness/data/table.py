@@ -117,7 +117,7 @@ def as_strings(values: Iterable[Any]) -> list[str]:
     try:
         deque(map(str.encode, cells), maxlen=0)
     except (TypeError, UnicodeEncodeError):
-        return list(map(as_string, cells))
+        return list(map(str if set(map(type, cells)) == {int} else as_string, cells))
     return cells
 
 

@@ -5,6 +5,8 @@ import json
 from bisect import bisect_right
 from typing import Literal, Self, cast, get_args
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -15,13 +17,14 @@ from pydantic import (
     model_validator,
 )
 
-FORMAT = 2
+FORMAT = 3
 STANDARD_METRICS = ("f1", "accuracy", "mcc")
 """Those that every run stores."""
 RANDOM_START = "random"
 CEILING = "ceiling"
 WITHOUT_PICKS = "without picks"
 """The context in which a record is read for its scores alone."""
+SKETCH_SIZE = 16
 
 Role = Literal["model", "first", "sampler", "augmenter", "policy"]
 """What a plugin is in an arm. The first is a sampler too: the one that picks the starting set."""
@@ -32,6 +35,15 @@ Ending = Literal["budget", "pool", "generated"]
 def digest(value: object) -> str:
     """A short, stable hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def sketch_of_texts(hashes: NDArray[np.uint64]) -> str:
+    """A MinHash sketch of a corpus, from its sorted `hashes`, for `DataSummary.texts`.
+
+    It stands for the texts with the smallest hashes, which a few more or fewer rows hardly change.
+    Each gets four hexadecimal digits, which are too few to find a text by.
+    """
+    return " ".join(f"{number & 0xFFFF:04x}" for number in hashes[:SKETCH_SIZE, -1].tolist())
 
 
 class _Frozen(BaseModel):
@@ -68,7 +80,15 @@ class DataOrigin(_Frozen):
     """The file's or folder's name without its path, or `hf:NAME`. None for data from Python."""
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
+    group_column: str | None = None
     """The columns that the user chose, where they were not left to the reader."""
+
+
+class Grouping(_Frozen):
+    """Says that near twins were kept on one side of each split."""
+
+    column: str | None = None
+    """The column whose texts of one value were kept together too, if there was one."""
 
 
 class DataSummary(_Frozen):
@@ -79,11 +99,22 @@ class DataSummary(_Frozen):
     test: int
     origin: DataOrigin | None = None
     """None for a data set that a plugin offers by name."""
+    grouping: Grouping | None = None
+    """None for a named data set and for a record from before groups, which replay without them."""
+    texts: str | None = None
+    """A sketch of its texts without their labels. Records from before format 3 have none."""
 
     @property
     def content(self) -> tuple[str, int, int, int]:
         """What is the same for the same data, whatever it is called and wherever it lay."""
         return self.fingerprint, self.classes, self.pool, self.test
+
+    def shares_texts_with(self, other: "DataSummary") -> bool:
+        """Whether about half or more of the two data sets' texts are the same."""
+        if self.texts is None or other.texts is None:
+            return self.fingerprint == other.fingerprint
+        mine, theirs = set(self.texts.split()), set(other.texts.split())
+        return 2 * len(mine & theirs) >= max(len(mine), len(theirs))
 
 
 class ProtocolSummary(_Frozen):
@@ -264,6 +295,8 @@ class Checkpoint(_Frozen):
     inputs: tuple[Input, ...] = ()
     keeps_state: bool = False
     """Whether a plugin other than the model has changed since it was made."""
+    device: str | None = None
+    """Where its model trained, if it has trained and the checkpoint's format stores that."""
 
 
 class Record(_Frozen):

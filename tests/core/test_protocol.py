@@ -93,7 +93,7 @@ def test_a_wrong_key_is_named(overrides, message):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("budget = ", "is not TOML"), ("format = 3", "a newer alharness")]
+    ("content", "message"), [("budget = ", "is not TOML"), ("format = 4", "a newer alharness")]
 )
 def test_a_wrong_file_is_named(tmp_path, content, message):
     with pytest.raises(UsageError, match=message):

@@ -1,13 +1,16 @@
 import gzip
+import io
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import alharness
 from alharness.errors import AlharnessError
+from alharness.records import Grouping
 from alharness.results.store import Store
 from alharness.results.stored import Submission
 from made_up import arm, record
@@ -66,8 +69,8 @@ def test_a_damaged_record_is_named_and_shown_as_missing(tmp_path, capsys, damage
 
 
 def test_a_newer_format_gets_a_clear_message(tmp_path):
-    (tmp_path / "seed-0.json").write_text('{"format": 3, "anything": "else"}')
-    with pytest.raises(alharness.UsageError, match=r"has format 3.*upgrade"):
+    (tmp_path / "seed-0.json").write_text('{"format": 4, "anything": "else"}')
+    with pytest.raises(alharness.UsageError, match=r"has format 4.*upgrade"):
         alharness.load(tmp_path)
 
 
@@ -97,3 +100,27 @@ def test_an_edited_submission_is_noticed_though_tables_skip_its_picks(tmp_path, 
     else:
         with pytest.raises(AlharnessError, match="its picks do not match its labels"):
             [runs.records[0] for runs in store.latest()]
+
+
+@pytest.mark.parametrize("folder", ["records", "board"])
+def test_format_2_opens_with_the_figures_and_verdicts_that_it_had(folder):
+    """Release 0.3.0 wrote the fixture, which is never remade."""
+    results = alharness.load(FIXTURES / "format-2" / folder)
+    had = pd.read_csv(FIXTURES / "format-2" / "table.csv")
+    has = pd.read_csv(io.StringIO(results.render("csv")))
+    pd.testing.assert_frame_equal(has[had.columns], had)
+    assert {(each.format, each.run.arm.dataset.grouping) for each in results.records} == {(3, None)}
+
+
+def test_what_format_3_adds_enters_no_identity():
+    added = {"grouping": Grouping(column="thread"), "texts": "0a1b 2c3d"}
+    newer = arm().model_copy(update={"dataset": arm().dataset.model_copy(update=added)})
+    assert newer.identity == arm().identity
+
+
+def test_a_record_is_read_once_for_its_inputs_and_itself(tmp_path):
+    store, stored = Store(tmp_path), record(arm())
+    store.save_record(stored)
+    assert not list(store.inputs(arm()))
+    store.path(stored.run).unlink()
+    assert store.record(stored.run) == stored

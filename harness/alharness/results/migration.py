@@ -1,4 +1,4 @@
-"""Brings what format 1 stored into today's form. Nothing else knows of format 1."""
+"""Brings what older formats stored into today's form. Nothing else knows of them."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import Any
 
 from alharness.records import FORMAT, digest
 
+READ_AS_THEY_ARE = (2, FORMAT)
+"""Format 3 only adds keys, whose defaults say what format 2 meant."""
 LOOSE_SUBMISSION = "submission.json"
 """It lay beside its records, where a submission now holds them."""
 _EXTRAS = {"albert": "albert", "sentence": "albert", "mda": "chinese", "skactiveml": "skactiveml"}
@@ -13,8 +15,10 @@ _EXTRAS = {"albert": "albert", "sentence": "albert", "mda": "chinese", "skactive
 
 
 def migrated(content: dict[str, Any]) -> dict[str, Any]:
-    with suppress(KeyError, TypeError):  # Validation names what is missing.
-        _migrate_arm(content.get("run", content)["arm"])
+    """The content of a file of any earlier format, as today's format has it."""
+    if content["format"] == 1:
+        with suppress(KeyError, TypeError):  # Validation names what is missing.
+            _migrate_arm(content.get("run", content)["arm"])
     return content | {"format": FORMAT}
 
 

@@ -15,7 +15,7 @@ from pydantic_core import from_json
 
 from alharness.errors import AlharnessError, UsageError
 from alharness.records import FORMAT, WITHOUT_PICKS, Record
-from alharness.results.migration import LOOSE_SUBMISSION, migrated
+from alharness.results.migration import LOOSE_SUBMISSION, READ_AS_THEY_ARE, migrated
 from alharness.results.stored import Asked, PackedRecords, Submission
 
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -81,8 +81,10 @@ def read_stored(path: Path, kind: type[Stored], **more: object) -> Stored | None
         raise UsageError(
             f"{path} has format {found}, but this alharness reads up to {FORMAT}: upgrade it."
         )
+    if found in range(1, FORMAT):
+        content = migrated(content) | more
     try:
-        return kind.model_validate(migrated(content) | more if found == 1 else content)
+        return kind.model_validate(content)
     except ValidationError as error:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Value error, ")
@@ -98,8 +100,10 @@ def _skimmed(path: Path) -> Submission | None:
         skimmed = Submission.model_validate_json(text, context=WITHOUT_PICKS)
     except (OSError, ValueError, zlib.error):
         return None
+    if skimmed.format not in READ_AS_THEY_ARE:
+        return None
     records = PackedRecords(skimmed.by_seed, partial(_whole_records, path, packed))
-    return skimmed.model_copy(update={"records": records}) if skimmed.format == FORMAT else None
+    return skimmed.model_copy(update={"format": FORMAT, "records": records})
 
 
 def _whole_records(path: Path, packed: bytes) -> Sequence[Record]:

@@ -21,6 +21,8 @@ from alharness.results.stored import NEVER, ArmRecords, Asked, Submission
 class Store:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser()
+        self._read_ahead: dict[Path, Record] = {}
+        """The records that `inputs` has read, until `record` is asked for them."""
 
     def arm_folder(self, arm: Arm) -> Path:
         plugins = "_".join(_slug(part.name) for part in arm.components.values())
@@ -34,7 +36,7 @@ class Store:
         """The run's record. A damaged one is named, and counts as absent."""
         path = self.path(run)
         try:
-            record = read_stored(path, Record)
+            record = self._read_ahead.pop(path, None) or read_stored(path, Record)
             if record and (record.run.arm.key, record.run.seed) != (run.arm.key, run.seed):
                 raise DamagedError("it is another run's")
         except DamagedError as error:
@@ -52,10 +54,15 @@ class Store:
 
     def inputs(self, arm: Arm) -> Iterator[Input]:
         """What this version's runs have depended on, whether they are finished or not."""
-        for suffix, kind in ((".json", Record), (".partial", Checkpoint)):
-            for path in self.arm_folder(arm).glob(f"seed-*{suffix}"):
-                with suppress(DamagedError):
-                    yield from getattr(read_stored(path, kind), "inputs", ())
+        folder = self.arm_folder(arm)
+        for path in folder.glob("seed-*.json"):
+            with suppress(DamagedError):
+                if record := read_stored(path, Record):
+                    self._read_ahead[path] = record
+                    yield from record.inputs
+        for path in folder.glob("seed-*.partial"):
+            with suppress(DamagedError):
+                yield from (read_stored(path, Checkpoint) or Checkpoint()).inputs
 
     def save_checkpoint(self, run: Run, checkpoint: Checkpoint) -> None:
         write_atomically(self.path(run, ".partial"), checkpoint.model_dump_json().encode())

@@ -10,7 +10,7 @@ from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError, summarise
 from alharness.notices import counted, notice
 from alharness.planning.editions import in_current_edition
-from alharness.planning.plan import PlannedArm, make_plan
+from alharness.planning.plan import PlannedArm, check_plugins, make_plan
 from alharness.planning.protocol import DEFAULT
 from alharness.planning.request import Request
 from alharness.records import Checkpoint, Record, Run
@@ -116,10 +116,9 @@ class Benchmark:
         tasks = [self._task(each, run) for each in self._arms for run in self._to_make(each)]
         if tasks and self._device == "gpu":
             self._require_gpu(workers)
+        check_plugins(each for each in self._arms if self._to_make(each))
         for line in self._plan.notices:
             notice(line)
-        for choice in self._plan.choices if tasks else ():
-            choice.fetched()
         self._store.mark_asked((each.arm, each.seeds) for each in self._arms)
         notice(self._summary())
         for event in carry_out(tasks, workers):

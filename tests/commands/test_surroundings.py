@@ -68,3 +68,16 @@ def test_a_temporary_folder_that_cannot_be_written_is_named(monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", "toy.csv")
     with pytest.raises(alharness.AlharnessError, match=r"temporary folder toy\.csv cannot be writ"):
         alharness.bench(dataset="toy.csv")
+
+
+def test_a_plugin_may_refuse_a_data_set_before_any_run():
+    class Latin:
+        def check_texts(self, texts):
+            raise alharness.UsageError(f"It cannot read these {len(texts)} texts.")
+
+        def select(self, query):
+            return range(query.n)
+
+    with pytest.raises(alharness.UsageError, match="toy: It cannot read these 210 texts"):
+        alharness.bench(dataset="toy.csv", sampler=Latin, set=SMALL)
+    assert not Path("results").exists()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -85,6 +85,11 @@ class Splitter:
             usable = usable[np.argsort(~corpus.in_test[usable], kind="stable")]
         kept = np.sort(usable[np.unique(family[usable], return_index=True)[1]])
         return cls(corpus, kept, sizes, False, family, written, len(usable) - len(kept))
+
+    @cached_property
+    def first_split(self) -> Split:
+        """Seed 0's split, on which a plan is checked. Every seed's has the same sizes."""
+        return self.split(0)
 
     def split(self, seed: int) -> Split:
         pool, test = self._draw(seed)

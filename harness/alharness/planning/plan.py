@@ -1,12 +1,13 @@
 """Turns a request into the list of runs, and finds every mistake before any of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from alharness.data.clean import Corpus
 from alharness.data.read import Hints
 from alharness.data.split import Splitter
+from alharness.data.table import naming
 from alharness.errors import UsageError
 from alharness.loop.examiner import OPTIONAL_METRICS, Scoring
 from alharness.loop.learner import LOOP_VERSION
@@ -19,7 +20,6 @@ from alharness.planning.protocol import Protocol, load_protocol
 from alharness.planning.request import Request, named
 from alharness.planning.testbed import Testbed, testbed_for
 from alharness.records import Arm, ProtocolSummary, Run
-from alharness.registry.choice import Choice
 from alharness.registry.discovery import Registry
 from alharness.registry.fingerprint import code_of, fingerprint
 
@@ -41,7 +41,6 @@ class PlannedArm:
 @dataclass
 class Plan:
     arms: list[PlannedArm] = field(default_factory=list)
-    choices: list[Choice] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     """To be shown once nothing can be refused, so that a mistake is the one line that is seen."""
 
@@ -61,7 +60,7 @@ def make_plan(registry: Registry, request: Request) -> Plan:
     if runs > MOST_RUNS:
         raise UsageError(f"That makes {runs:,} runs, and the limit is {MOST_RUNS:,}.")
 
-    plan = Plan(choices=[choice for lineup in lineups for choice in lineup.all])
+    plan = Plan()
     arms: dict[str, PlannedArm] = {}
     columns = Hints(text_column=request.text_column, label_column=request.label_column)
     for name, source in datasets:
@@ -76,6 +75,18 @@ def make_plan(registry: Registry, request: Request) -> Plan:
                 arms[planned.arm.identity] = planned
     plan.arms += arms.values()
     return plan
+
+
+def check_plugins(arms: Iterable[PlannedArm]) -> None:
+    """Have each plugin download what it needs, and refuse a data set that it cannot read."""
+    uses = {
+        (str(choice), planned.arm.dataset): (choice, planned.splitter)
+        for planned in arms
+        for choice in planned.setup.choices.values()
+    }
+    for (_, dataset), (choice, splitter) in uses.items():
+        with naming(dataset.name):
+            choice.check_texts(splitter.first_split.pool.texts)
 
 
 def scoring_for(registry: Registry, protocol: Protocol) -> Scoring:
@@ -108,7 +119,7 @@ def _testbed(protocol: Protocol, corpus: Corpus, lineup: Lineup, request: Reques
     for augmenter in lineup.choices["augmenter"]:
         check_classes(augmenter, testbed.splitter.corpus.classes)
     if request.first:
-        split = testbed.splitter.split(0)
+        split = testbed.splitter.first_split
         pool, spending = Pool(split.pool.ids, split.pool.texts, split.classes), testbed.spending
         for first in lineup.choices["first"]:
             check_can_start(first, pool, spending.start or spending.batch)

@@ -37,7 +37,7 @@ def testbed_for(protocol: Protocol, corpus: Corpus, generated: str | None) -> Te
     pool, test = (count_of(amount, len(usable)) for amount in (protocol.pool, protocol.test))
     sizes = Sizes(pool, test, protocol.skew, protocol.test_positives)
     splitter = Splitter.of(corpus, usable, sizes, protocol.split == "fixed", written)
-    split = splitter.split(0)  # Every seed's has the same sizes.
+    split = splitter.first_split
     spending = spending_for(protocol, len(split.pool))
     if splitter.twins_left_out:
         notices.append(

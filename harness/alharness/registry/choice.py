@@ -2,7 +2,7 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -45,6 +45,12 @@ class Choice:
         if hasattr(plugin, "fetch"):
             plugin.fetch()
         return plugin
+
+    def check_texts(self, texts: Sequence[str]) -> None:
+        """Fetch the plugin, and let it raise `UsageError` if it cannot read these texts."""
+        plugin = self.fetched()
+        if hasattr(plugin, "check_texts"):
+            plugin.check_texts(texts)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.component.label}"

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from alharness.planning.protocol import load_protocol
+from alharness.planning.rebuild import Rebuilder
 from alharness.registry.discovery import Registry
 from alharness.verifying.inspection import inspect_files
 
@@ -25,6 +27,26 @@ def built_in(kind):
 def test_its_files_and_tables_are_in_order(findings):
     assert findings.all_pass, findings.render()
     assert len(findings.arms) >= 400
+
+
+def test_every_arm_that_was_published_keeps_its_identity(findings):
+    """Lines are only ever added to the list: a changed identity orphans users' stored runs."""
+    pinned = Path(__file__).with_name("identities.txt").read_text("utf-8").splitlines()
+    found = {finding.runs.arm.identity for finding in findings.arms}
+    assert len(pinned) >= 451
+    assert [line for line in pinned if line.split()[0] not in found] == []
+
+
+def test_today_s_plugins_and_protocols_have_the_published_fingerprints(findings):
+    """Otherwise `bench` would make the runs again. Those that need a download are left out."""
+    rebuilder = Rebuilder(Registry())
+    arms = [finding.runs.arm for finding in findings.arms]
+    embedded = [arm for arm in arms if arm.dataset.name == "rotten-tomatoes"]
+    for arm in embedded:
+        if not any(plugin.extras or plugin.weights_digest for plugin in arm.components.values()):
+            assert not list(rebuilder.rebuild(arm).other_names)
+            today = load_protocol(rebuilder.registry, arm.protocol.name)[1]
+            assert today.fingerprint == arm.protocol.fingerprint
 
 
 def test_it_holds_every_built_in_method(findings):

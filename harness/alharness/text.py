@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import struct
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
-from itertools import count, repeat
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
 import regex
 
+from alharness.word_counts import WordCounts
+
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-    from alharness.api import Floats
+    from alharness.api import Floats, Integers
 
 # NLTK's English list, whose wheel does not include it.
 STOP_WORDS = frozenset(
@@ -43,8 +42,6 @@ _WORD = regex.compile(
 _WHOLE_WORD_CHARACTER = regex.compile(rf"{UNSPACED}|\p{{Hangul}}")
 _LINE_BREAK = regex.compile(r"<br\s*/?>")
 _ASCII_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
-_KEPT_BYTES = 400_000_000
-_ENTRY_BYTES = 150  # What Python spends on an entry of a dict, with its objects' headers.
 
 
 def words(text: str) -> list[str]:
@@ -71,83 +68,58 @@ def content_words(text: str, stop_words: frozenset[str] = STOP_WORDS) -> list[st
 
 
 class TfIdf:
-    """scikit-learn's sublinear TF-IDF over `words`, with rows of unit length."""
+    """Sublinear TF-IDF over `words`, with rows of unit length.
+
+    The numbers are those of scikit-learn, which takes longer to import than a short run takes.
+    """
 
     def fit_transform(self, texts: Sequence[str]) -> csr_array:
         """Learn the vocabulary and its document frequencies, and return the texts' rows."""
-        from sklearn.feature_extraction.text import TfidfTransformer
-
-        counts, found = _count_words(texts)
-        self.vocabulary = dict(zip(found, count()))
-        self._weighting = TfidfTransformer(sublinear_tf=True)
-        if found:
-            self._weighting.fit(counts)
-        return self._weigh(counts)
+        counts, lexicon = _word_counts.matrix(texts)
+        used = _in_order_of_first_use(counts.indices, len(lexicon))
+        self.vocabulary = dict(zip(map(lexicon.__getitem__, used.tolist()), count()))
+        columns = np.empty(len(lexicon), np.int32)
+        columns[used] = np.arange(len(used))
+        rows = self._renumbered(counts, columns.take(counts.indices))
+        frequencies = np.bincount(rows.indices, minlength=rows.shape[1]).astype(np.float32)
+        self._idf = np.log((len(texts) + 1) / (frequencies + 1)) + 1
+        return self._weighted(rows)
 
     def transform(self, texts: Iterable[str]) -> csr_array:
         """A row per text. Unknown words are dropped."""
-        from scipy.sparse import csr_array
-
-        counts, found = _count_words(texts)
-        known = np.fromiter(map(self.vocabulary.get, found, repeat(-1)), np.int32, len(found))
-        columns = known.take(counts.indices)
-        rows = csr_array(
-            (counts.data * (columns >= 0), columns.clip(0), counts.indptr),
-            shape=(counts.shape[0], max(len(self.vocabulary), 1)),
-        )
+        counts, lexicon = _word_counts.matrix(texts)
+        met = np.flatnonzero(np.bincount(counts.indices))
+        columns = np.empty(len(lexicon), np.int32)
+        columns[met] = [self.vocabulary.get(lexicon[number], -1) for number in met.tolist()]
+        indices = columns.take(counts.indices)
+        counts.data[indices < 0] = 0
+        rows = self._renumbered(counts, indices.clip(0))
         rows.eliminate_zeros()
-        return self._weigh(rows)
+        return self._weighted(rows)
 
-    def _weigh(self, counts: csr_array) -> csr_array:
-        from scipy.sparse import csr_array
+    def _renumbered(self, counts: csr_array, indices: Integers) -> csr_array:
+        shape = counts.shape[0], max(len(self.vocabulary), 1)
+        return type(counts)((counts.data, indices, counts.indptr), shape=shape)
 
-        return csr_array(self._weighting.transform(counts, copy=False)) if counts.nnz else counts
-
-
-class _Bags(dict[str, bytes]):
-    """For each text that was asked for, its words' numbers and their counts, packed in pairs."""
-
-    def __init__(self) -> None:
-        self.lexicon: dict[str, int] = defaultdict(count().__next__)
-        self.kept_bytes = 0
-
-    def __missing__(self, text: str) -> bytes:
-        counts = Counter(words(text))
-        pairs = [0, 0] * len(counts)
-        pairs[::2], pairs[1::2] = map(self.lexicon.__getitem__, counts), counts.values()
-        bag = self[text] = struct.pack(f"{len(pairs)}i", *pairs)
-        self.kept_bytes += _ENTRY_BYTES + len(text) + len(bag)
-        return bag
+    def _weighted(self, rows: csr_array) -> csr_array:
+        """Turn counts into weights, in place."""
+        weights = np.log(rows.data, out=rows.data)
+        weights += 1
+        weights *= self._idf.take(rows.indices)
+        squares = type(rows)((weights * weights, rows.indices, rows.indptr), shape=rows.shape)
+        lengths = np.sqrt(squares @ np.ones(rows.shape[1]))
+        weights /= lengths.repeat(np.diff(rows.indptr))
+        return rows
 
 
-_bags = cache(_Bags)
+_word_counts = WordCounts(words)
 
 
-def _count_words(texts: Iterable[str]) -> tuple[csr_array, list[str]]:
-    """A row of counts per text, and the columns' words, in the order in which the texts use them.
-
-    Unlike `CountVectorizer`, this reads a text once, however many seeds' pools it is in. The
-    lexicon's numbers depend on what the process has read before, so no order here follows them.
-    """
-    from scipy.sparse import csr_array
-
-    if _bags().kept_bytes + _ENTRY_BYTES * len(_bags().lexicon) > _KEPT_BYTES:
-        _bags.cache_clear()
-    kept = _bags()
-    bags, met = list(map(kept.__getitem__, texts)), list(kept.lexicon)
-    numbers, counts = np.frombuffer(b"".join(bags), np.int32).reshape(-1, 2).T
-    starts = np.cumsum([0, *map(len, bags)]) // struct.calcsize("2i")
-
-    first_use = np.full(len(met), len(numbers), np.int32)
+def _in_order_of_first_use(numbers: Integers, bound: int) -> Integers:
+    """The distinct numbers, which are all below `bound`. `np.unique` would sort every one."""
+    first_use = np.full(bound, len(numbers), np.int32)
     np.minimum.at(first_use, numbers, np.arange(len(numbers), dtype=np.int32))
-    found = numbers[np.sort(first_use[first_use < len(numbers)])]
-    columns = np.empty(len(met), np.int32)
-    columns[found] = np.arange(len(found))
-    matrix = csr_array(
-        (counts.astype(np.float32), columns[numbers], starts.astype(np.int32)),
-        shape=(len(bags), max(len(found), 1)),
-    )
-    return matrix, list(map(met.__getitem__, found.tolist()))
+    return numbers[np.sort(first_use[first_use < len(numbers)])]
 
 
 def lsa(texts: Sequence[str], *, fit_on: Sequence[str] | None = None, size: int = 100) -> Floats:

@@ -1,5 +1,7 @@
 import pickle
 import unicodedata
+from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from alharness import cache, word_counts
 from alharness import text as text_module
 from alharness.text import TfIdf, content_words, lsa, words
+from alharness.word_counts import WordCounts
 from support import toy_frame
 
 
@@ -44,13 +48,21 @@ def test_tfidf_equals_scikit_learn():
     np.testing.assert_allclose(ours.transform([*texts, ""]).toarray(), expected, atol=1e-6)
 
 
+@given(st.lists(st.text("ab 好", max_size=12), max_size=8))
+def test_a_row_counts_its_text_s_words_in_the_order_of_their_first_use(texts):
+    counts, lexicon = WordCounts(words).matrix(texts)
+    for text, (start, end) in zip(texts, pairwise(counts.indptr), strict=True):
+        row = zip(counts.indices[start:end], counts.data[start:end], strict=True)
+        assert [(lexicon[word], n) for word, n in row] == list(Counter(words(text)).items())
+
+
 @pytest.mark.parametrize("kept_bytes", [0, 10**9])
 def test_no_bit_depends_on_what_the_process_read_before(monkeypatch, kept_bytes):
-    monkeypatch.setattr(text_module, "_KEPT_BYTES", kept_bytes)
+    monkeypatch.setattr(word_counts, "KEPT_BYTES", kept_bytes)
     texts = toy_frame(60).text.tolist()
 
     def results_after(earlier):
-        text_module._bags.cache_clear()
+        monkeypatch.setattr(text_module, "_word_counts", WordCounts(words))
         TfIdf().fit_transform(earlier)
         tfidf = TfIdf()
         rows = [tfidf.fit_transform(texts[:30]), tfidf.transform(texts)]
@@ -60,10 +72,10 @@ def test_no_bit_depends_on_what_the_process_read_before(monkeypatch, kept_bytes)
     assert results_after([]) == results_after(["other words", *reversed(texts)])
 
 
-def test_a_fitted_tfidf_works_in_a_process_that_read_other_texts():
+def test_a_fitted_tfidf_works_in_a_process_that_read_other_texts(monkeypatch):
     tfidf = TfIdf()
     rows = tfidf.fit_transform(["good film", "bad film"])
-    text_module._bags.cache_clear()
+    monkeypatch.setattr(text_module, "_word_counts", WordCounts(words))
     again = pickle.loads(pickle.dumps(tfidf)).transform(["film bad unknown", "film good"])
     assert list(tfidf.vocabulary) == ["good", "film", "bad"]
     np.testing.assert_allclose(again.toarray(), rows.toarray()[::-1])
@@ -72,12 +84,21 @@ def test_a_fitted_tfidf_works_in_a_process_that_read_other_texts():
 @pytest.mark.parametrize(("kept_bytes", "readings"), [(0, 3), (10**9, 1)])
 def test_a_text_is_read_again_only_past_the_bound(monkeypatch, kept_bytes, readings):
     seen = []
-    text_module._bags.cache_clear()
-    monkeypatch.setattr(text_module, "_KEPT_BYTES", kept_bytes)
-    monkeypatch.setattr(text_module, "words", lambda text: seen.append(text) or words(text))
+    monkeypatch.setattr(word_counts, "KEPT_BYTES", kept_bytes)
+    counts = WordCounts(lambda text: seen.append(text) or words(text))
     for other in ("one", "two", "three"):
-        TfIdf().fit_transform([other, "in every pool"])
+        counts.matrix([other, "in every pool"])
     assert seen.count("in every pool") == readings
+
+
+def test_a_worker_counts_only_the_texts_that_no_other_has(monkeypatch, tmp_path):
+    monkeypatch.setattr(cache, "scratch_folder", lambda: tmp_path)
+    texts, seen = toy_frame(1500).text.tolist(), []
+    WordCounts(words).matrix(texts[:1000])
+    counts, lexicon = WordCounts(lambda text: seen.append(text) or words(text)).matrix(texts)
+    assert sorted(seen) == sorted(texts[1000:])
+    for text, row in zip(texts, counts.toarray(), strict=True):
+        assert {lexicon[word]: row[word] for word in row.nonzero()[0]} == Counter(words(text))
 
 
 def test_vectors_have_unit_length_or_none():

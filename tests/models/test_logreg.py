@@ -60,10 +60,10 @@ def test_a_class_of_tiny_weights_keeps_its_share():
 
 
 def test_the_arms_of_a_seed_share_the_rows_of_its_pool_and_test_set(monkeypatch):
-    weighed, weigh = [], alharness.text.TfIdf._weigh
+    weighed, weigh = [], alharness.text.TfIdf._weighted
     monkeypatch.setattr(
         alharness.text.TfIdf,
-        "_weigh",
+        "_weighted",
         lambda tfidf, counts: weighed.append(counts.shape[0]) or weigh(tfidf, counts),
     )
     pool = ["shared goal", "shared bank", "shared film"]

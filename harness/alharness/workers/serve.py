@@ -20,11 +20,8 @@ from alharness.registry.inputs import watch_files
 from alharness.workers.local import stage_file
 from alharness.workers.task import advance
 
-_IMPORTED_FOR_ALL = (
-    "alharness.workers.playing",
-    "scipy.optimize",
-    "sklearn.feature_extraction.text",
-)
+# None may start a thread, since a fork can then deadlock. scikit-learn does, through Arrow.
+_IMPORTED_FOR_ALL = ("alharness.workers.playing", "scipy.optimize", "scipy.sparse")
 
 
 def fork_on_demand(scratch: Path) -> None:

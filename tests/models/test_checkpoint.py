@@ -4,12 +4,14 @@ import hashlib
 import json
 import os
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from huggingface_hub import constants, hf_api
+from huggingface_hub import constants, errors, hf_api, hf_hub_download
 
 import alharness
+from alharness_plugins.augmenters.masked_lm import MaskedLm
 from alharness_plugins.models import Sentence
 from alharness_plugins.models.encoders.checkpoint import Checkpoint
 
@@ -31,11 +33,13 @@ class Hub(BaseHTTPRequestHandler):
         commit = self.server.revisions.get(revision or "main")
         if not commit:
             return self.answer(404, {"X-Error-Code": "RevisionNotFound"})
+        if kind == "resolve" and file not in self.server.files:
+            return self.answer(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
         if kind == "resolve":
             body = content(commit, file)
             etag = hashlib.sha1(body).hexdigest()
             return self.answer(200, {"X-Repo-Commit": commit, "ETag": etag}, body)
-        bodies = {name: content(commit, name) for name in WANTED + UNWANTED}
+        bodies = {name: content(commit, name) for name in self.server.files}
         tree = [
             {"type": "file", "path": name, "size": len(x), "oid": hashlib.sha1(x).hexdigest()}
             for name, x in bodies.items()
@@ -61,6 +65,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.revisions, server.requests = {"main": OLD, "v2": NEW, OLD: OLD, NEW: NEW}, 0
+        server.files = WANTED + UNWANTED
         address = f"http://127.0.0.1:{server.server_port}"
         files = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
@@ -103,6 +108,43 @@ def test_half_a_download_is_mended(hub, damage):
     whole = files_in(folder)
     damage((folder / "model.safetensors").resolve())
     assert files_in(Checkpoint("some/model").folder()) == whole
+
+
+def cache_as_a_library_does(*files):
+    """It asks for files one by one, and leaves no listing of the others."""
+    for file in files:
+        with suppress(errors.EntryNotFoundError):
+            hf_hub_download("some/model", file)
+
+
+@pytest.mark.parametrize("more", [[], ["modules.json"]])
+@pytest.mark.parametrize("by_alharness", [False, True])
+def test_offline_the_cache_is_used_whoever_filled_it(hub, monkeypatch, more, by_alharness):
+    hub.files += more
+    if by_alharness:
+        Checkpoint("some/model").folder()
+    else:
+        cache_as_a_library_does("modules.json", *WANTED)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    hub.requests = 0
+    assert Sentence("some/model").weights_digest() == OLD
+    assert list(files_in(Checkpoint("some/model").folder())) == WANTED + more
+    assert hub.requests == 0
+
+
+@pytest.mark.parametrize("cached", [[], ["config.json", "model.safetensors"]])
+def test_offline_an_encoder_whose_pooling_may_be_missing_is_refused(hub, monkeypatch, cached):
+    hub.files.append("modules.json")
+    cache_as_a_library_does(*cached)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(alharness.UsageError, match=r"HF_HUB_OFFLINE is set.*'some/model'"):
+        Sentence("some/model").fetch()
+
+
+def test_offline_a_masked_language_model_needs_no_pooling(hub, monkeypatch):
+    cache_as_a_library_does("config.json", "model.safetensors")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    MaskedLm("some/model").fetch()
 
 
 @pytest.mark.parametrize(

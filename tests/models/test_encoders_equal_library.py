@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 from tokenizers import Tokenizer
@@ -55,6 +56,33 @@ def test_an_encoder_keeps_its_own_pooling_layers_and_prompt(tmp_path, pooling):
         alharness.make("model", f"sentence:encoder={folder}"), library, prompt="the report "
     )
     assert_same_vectors(Sentence(folder, prompt=""), library, prompt="")
+
+
+def test_a_saved_truncation_is_kept(tmp_path):
+    library = SentenceTransformer(write_encoder(tmp_path / "bert"), truncate_dim=8)
+    library.save(folder := str(tmp_path / "short"), create_model_card=False)
+    assert_same_vectors(Sentence(folder), library)
+    assert fitted(FineTune(folder, steps=2), *examples(9)).embed(TEXTS).shape == (4, 8)
+
+
+def test_a_router_sends_texts_down_its_default_route(tmp_path):
+    def routed(seed):
+        query, document = (
+            [modules.Transformer(write_encoder(tmp_path / name, seed)), modules.Pooling(WIDTH)]
+            for name, seed in [("query", 9), ("document", seed)]
+        )
+        router = modules.Router.for_query_document(query, document)
+        library = SentenceTransformer(modules=[router, modules.Dense(WIDTH, 8)], truncate_dim=6)
+        library.save(str(tmp_path / "routed"), create_model_card=False)
+        return library
+
+    folder = str(tmp_path / "routed")
+    for seed in (0, 1):  # Other weights on the route must not find the first ones' stored vectors.
+        torch.manual_seed(0)
+        library = routed(seed)
+        assert_same_vectors(Sentence(folder), library)
+    model = fitted(FineTune(folder, steps=2), *examples(9))
+    assert np.isfinite(model.predict_proba(TEXTS)).all()
 
 
 def test_e5_gets_the_prefix_that_its_files_leave_out(tmp_path):

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer import modules
 from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import get_linear_schedule_with_warmup
 
@@ -128,6 +130,18 @@ def test_training_equals_a_plain_loop_over_the_whole_network(tmp_path):
     assert np.abs(np.subtract(after, before)).max() > 0.05
 
 
+@pytest.mark.parametrize(
+    ("model_type", "settings"), [("bert", {}), ("t5", {"d_ff": WIDTH, "num_decoder_layers": 1})]
+)
+def test_the_vectors_of_the_words_trained_on_change_and_no_others(tmp_path, model_type, settings):
+    model = FineTune(write_architecture(tmp_path, model_type, **settings), steps=2)
+    fitted(model, ["goal", "bank"], np.arange(2))
+    pretrained, tuned = (each.network[0] for each in (model._source.load(), model._tuned))
+    before, after = (each.model.get_input_embeddings().weight for each in (pretrained, tuned))
+    changed = (before != after).any(dim=1).nonzero().ravel().tolist()
+    assert tuned.tokenizer.convert_ids_to_tokens(changed) == ["[CLS]", "[SEP]", "goal", "bank"]
+
+
 @BOTH
 def test_embeddings_are_pretrained_before_a_fit_and_tuned_after(folder, model):
     pretrained, tuned = Sentence(folder).embed(TEXTS), model(folder, steps=10, rate=0.01)
@@ -200,23 +214,37 @@ class Crossings(TorchDispatchMode):
         return operation(*args, **kwargs or {})
 
 
-@pytest.mark.parametrize("model_type", capture.CAPTURABLE)
-def test_a_network_that_is_captured_never_waits_for_a_value(tmp_path, monkeypatch, model_type):
-    folder = write_architecture(tmp_path, model_type, pad_token_id=0, hidden_dim=WIDTH)
-    encoder = FineTune(folder)._source.load().copy("bfloat16")
+def crossings_in_a_step(encoder, monkeypatch):
     inputs = encoder.tokens.padded(encoder.tokens(["goal", "the bank"]), 8, encoder.device)
-    head, labels = (
-        Head(np.eye(2, WIDTH, dtype=np.float32), np.arange(2), np.ones(2)),
-        torch.arange(2),
-    )
+    labels = torch.arange(2)
+    head = Head(np.eye(2, WIDTH, dtype=np.float32), np.arange(2), np.ones(2))
     monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: True)
     with Crossings() as crossings:
         encoder.network.train()
         embeddings = encoder.embeddings(inputs)
         (head(embeddings, labels) + PairLoss()(embeddings, labels)).backward()
-        assert crossings.seen == []
-        embeddings.sum().item()
-    assert crossings.seen
+    return crossings.seen
+
+
+@pytest.mark.parametrize("model_type", capture.CAPTURABLE)
+def test_a_network_that_is_captured_never_waits_for_a_value(tmp_path, monkeypatch, model_type):
+    folder = write_architecture(tmp_path, model_type, pad_token_id=0, hidden_dim=WIDTH)
+    encoder = FineTune(folder)._source.load().copy("bfloat16")
+    assert capture.can_capture(encoder)
+    assert crossings_in_a_step(encoder, monkeypatch) == []
+
+
+@pytest.mark.parametrize("pooling", ["cls", "max", "mean", "weightedmean", "lasttoken"])
+@pytest.mark.parametrize(("prompt", "included"), [("the ", True), ("", False), ("the ", False)])
+def test_a_pooling_is_captured_unless_it_waits_for_a_value(
+    folder, tmp_path, monkeypatch, pooling, prompt, included
+):
+    layers = [modules.Transformer(folder), modules.Pooling(WIDTH, pooling, include_prompt=included)]
+    SentenceTransformer(modules=layers).save(str(tmp_path), create_model_card=False)
+    encoder = FineTune(str(tmp_path), prompt=prompt)._source.load().copy("bfloat16")
+    waits = bool(crossings_in_a_step(encoder, monkeypatch))
+    assert waits == (bool(prompt) and not included)
+    assert capture.can_capture(encoder) == (not waits)
 
 
 def test_a_captured_step_takes_each_batch_once(monkeypatch):

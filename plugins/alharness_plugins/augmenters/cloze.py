@@ -12,9 +12,9 @@ import numpy as np
 import torch
 import transformers
 
-from alharness import Floats, UsageError
+from alharness import Floats
 from alharness_plugins.augmenters.tokens import UNSPACED_WORD, is_replaceable
-from alharness_plugins.models.encoders import hardware
+from alharness_plugins.models.encoders import completeness, hardware
 from alharness_plugins.models.encoders.checkpoint import Checkpoint
 from alharness_plugins.samplers.ranking import largest
 
@@ -25,7 +25,8 @@ _SPELLINGS = 8  # A vocabulary may hold a word several times, in other cases and
 class Cloze:
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
-        self._tokenizer, self._network = _read(name, folder)
+        self._tokenizer, self._network = read(name, folder)
+        hardware.lay_out(self._network.to(hardware.device()).eval())
         self._opening, *self._closing = self._tokenizer("")["input_ids"]
         self._window = min(_WINDOW, self._network.config.max_position_embeddings - 4)
         # Decoded after another token, one that begins a word shows a space.
@@ -107,12 +108,10 @@ def _kept(name: str, folder: Path, digest: str) -> Cloze:
     return Cloze(name, folder)
 
 
-def _read(name: str, folder: Path) -> tuple[Any, Any]:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+def read(name: str, folder: Path) -> tuple[Any, Any]:
+    """The checked tokenizer, and the checked network on the CPU."""
     safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-    refusal = f"{name!r} is no masked language model that alharness can load"
-    try:
+    with completeness.loading(name):
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
         network, report = transformers.AutoModelForMaskedLM.from_pretrained(
             folder,
@@ -121,12 +120,13 @@ def _read(name: str, folder: Path) -> tuple[Any, Any]:
             output_loading_info=True,
             **safely,
         )
-    except (OSError, ValueError) as error:
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise UsageError(f"{refusal}: {reason}.") from error
-    if report["missing_keys"] or tokenizer.mask_token is None:
-        raise UsageError(f"{refusal}: it lacks the layer that predicts words.")
-    hardware.lay_out(network.to(hardware.device()).eval())
+        missing, body = report["missing_keys"], f"{network.base_model_prefix}."
+        lacks_only_head = missing and not any(weight.startswith(body) for weight in missing)
+        if lacks_only_head or tokenizer.mask_token is None:
+            raise ValueError("it is no masked language model, as it cannot predict hidden words")
+        completeness.check_none_missing(report)
+        completeness.check_finite(network)
+        completeness.check_tokenizer(tokenizer, network.config)
     return tokenizer, network
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import regex
@@ -11,10 +11,12 @@ import alharness
 from alharness_plugins.augmenters.distinct import distinct
 from alharness_plugins.augmenters.tokens import UNSPACED_WORD, is_replaceable, split
 from alharness_plugins.models.encoders.checkpoint import Checkpoint
+from alharness_plugins.models.encoders.trial import vocabulary_of
 
 if TYPE_CHECKING:
     from alharness_plugins.augmenters.cloze import Cloze
 
+_MULTILINGUAL = "FacebookAI/xlm-roberta-base"
 _MOST_REPLACED = 10
 _SURROGATE = regex.compile(r"\p{Cs}")
 
@@ -47,6 +49,7 @@ class MaskedLm:
         p: float = 0.15,
         top: int = 10,
         revision: str | None = None,
+        check_language: bool = True,
     ) -> None:
         if n < 1:
             raise ValueError("n must be at least 1")
@@ -59,13 +62,26 @@ class MaskedLm:
         self.p = p
         self.top = top
         self.revision = revision
-        self._checkpoint = Checkpoint(encoder, revision)
+        self.check_language = check_language
+        self._checkpoint = Checkpoint(encoder, revision, layout="config.json")
 
     def weights_digest(self) -> str:
         return self._checkpoint.digest
 
     def fetch(self) -> None:
         self._checkpoint.folder()
+
+    def check_texts(self, texts: Sequence[str]) -> None:
+        settings = ("masked-lm", self._checkpoint.digest)
+        vocabulary = vocabulary_of(self.encoder, settings, self._load_tokenizer)
+        if self.check_language and vocabulary:
+            vocabulary.check_reads(texts, name=self.encoder, multilingual=_MULTILINGUAL)
+
+    def _load_tokenizer(self) -> Any:
+        from alharness_plugins.augmenters.cloze import read
+
+        tokenizer, _ = read(self.encoder, self._checkpoint.folder())
+        return tokenizer
 
     def augment(
         self, texts: Sequence[str], labels: alharness.Integers, rng: np.random.Generator

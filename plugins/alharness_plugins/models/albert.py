@@ -31,6 +31,7 @@ class Albert(KerasModel):
         steps: int | None = None,
         epochs: int | None = None,
         revision: str | None = None,
+        check_language: bool = True,
     ) -> None:
         if max_tokens < 3:
             raise ValueError("max_tokens must be at least 3")
@@ -40,6 +41,7 @@ class Albert(KerasModel):
         self.steps = steps
         self.epochs = epochs
         self.revision = revision
+        self.check_language = check_language
         self.schedule = Schedule(steps, epochs, passes=6, min_steps=60)
         self.ignores_weights = epochs is not None
         self._encode = FrozenEncoder(
@@ -51,6 +53,9 @@ class Albert(KerasModel):
 
     def fetch(self) -> None:
         self._encode.fetch()
+
+    def check_texts(self, texts: Sequence[str]) -> None:
+        self._encode.check(texts, language=self.check_language)
 
     def missing_gpu(self) -> str | None:
         return super().missing_gpu() or self._encode.missing_gpu()

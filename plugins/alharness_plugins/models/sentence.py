@@ -32,6 +32,7 @@ class Sentence:
         balanced: bool = True,
         revision: str | None = None,
         prompt: str | None = None,
+        check_language: bool = True,
     ) -> None:
         if max_tokens is not None and max_tokens < 3:
             raise ValueError("max_tokens must be at least 3")
@@ -44,6 +45,7 @@ class Sentence:
         self.balanced = balanced
         self.revision = revision
         self.prompt = prompt
+        self.check_language = check_language
         self._encode = FrozenEncoder(
             encoder,
             preprocessor,
@@ -58,6 +60,9 @@ class Sentence:
 
     def fetch(self) -> None:
         self._encode.fetch()
+
+    def check_texts(self, texts: Sequence[str]) -> None:
+        self._encode.check(texts, language=self.check_language)
 
     def missing_gpu(self) -> str | None:
         return self._encode.missing_gpu()

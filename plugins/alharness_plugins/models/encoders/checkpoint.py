@@ -5,6 +5,7 @@ Nothing here imports PyTorch, and nothing asks the network for what is already o
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
@@ -14,14 +15,22 @@ import alharness
 from alharness import UsageError
 
 SETTINGS_AND_VOCABULARIES = (".json", ".txt", ".model", ".codes", ".jinja")
+# sentence-transformers numbers its modules' folders: 1_Pooling, or in a Router query_1_Pooling.
+IN_A_MODULE = re.compile(r"\d|[^/]+_\d+_[A-Z][A-Za-z]*/")
 
 
 class Checkpoint:
-    """A model's name on huggingface.co, or a folder that holds its files."""
+    """A model's name on huggingface.co, or a folder that holds its files.
 
-    def __init__(self, name: str, revision: str | None = None) -> None:
+    `layout` names the file that says which layers the model has, where it has that file.
+    """
+
+    def __init__(
+        self, name: str, revision: str | None = None, *, layout: str = "modules.json"
+    ) -> None:
         self.name = name = os.path.expanduser(name)  # noqa: PTH111  A Path would drop "./".
         self.revision = revision
+        self._layout = layout
         self.is_local = Path(name).is_dir()
         looks_like_a_path = name.startswith(".") or Path(name).is_absolute() or name.count("/") > 1
         if looks_like_a_path and not self.is_local:
@@ -55,8 +64,10 @@ class Checkpoint:
         commit = self.digest
         if self.is_local:
             return Path(self.name)
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import hf_hub_download, is_offline_mode, try_to_load_from_cache
 
+        if is_offline_mode():
+            return self._cached_folder()
         with self._failing_clearly():
             sizes = self._sizes()
             for name in self._needed(sizes):
@@ -67,6 +78,33 @@ class Checkpoint:
                         self.name, name, revision=commit, force_download=is_there
                     )
         return Path(str(path)).parents[name.count("/")]
+
+    def _cached_folder(self) -> Path:
+        """The files as any library left them in the cache. Loading shows whether they suffice.
+
+        The exception is the layout, without which a model loads too, but with another pooling.
+        """
+        from huggingface_hub import errors, get_cached_repo_tree, try_to_load_from_cache
+
+        def cached(name: str) -> object:
+            """The file's path, a mark that the model has no such file, or else None."""
+            with suppress(errors.CachedRepoTreeNotFoundError):
+                listing = get_cached_repo_tree(self.name, revision=self.digest)
+                if all(file.path != name for file in listing):
+                    return False
+            return try_to_load_from_cache(self.name, name, revision=self.digest)
+
+        layout, config = cached(self._layout), cached("config.json")
+        paths = [Path(each) for each in (layout, config) if isinstance(each, str)]
+        if layout is None or not paths:
+            raise self._not_cached()
+        return paths[0].parent
+
+    def _not_cached(self) -> UsageError:
+        return UsageError(
+            f"HF_HUB_OFFLINE is set, and the cache does not hold all of {self.name!r}. "
+            "Run once without it, or give a folder that holds the model's files."
+        )
 
     def _sizes(self) -> dict[str, int]:
         """Of all the revision's files, from the listing that a download leaves in the cache."""
@@ -81,8 +119,9 @@ class Checkpoint:
 
     def _needed(self, names: Iterable[str]) -> list[str]:
         """Settings, vocabularies and one form of the weights: no code, and no other exports."""
-        # sentence-transformers numbers the folders of its modules, as in 1_Pooling.
-        paths = [PurePosixPath(name) for name in names if "/" not in name or name[0].isdigit()]
+        paths = [
+            PurePosixPath(name) for name in names if "/" not in name or IN_A_MODULE.match(name)
+        ]
         safe = [path for path in paths if path.suffix == ".safetensors"]
         pickled = [path for path in paths if path.match("pytorch_model*.bin")]
         weights = safe + [path for path in pickled if all(path.parent != s.parent for s in safe)]
@@ -93,7 +132,7 @@ class Checkpoint:
 
     @contextmanager
     def _failing_clearly(self) -> Iterator[None]:
-        from huggingface_hub import errors
+        from huggingface_hub import errors, is_offline_mode
 
         try:
             yield
@@ -107,10 +146,13 @@ class Checkpoint:
         except Exception as error:  # The hub's client lets through many kinds, with no one base.
             if isinstance(error, UsageError):
                 raise
+            if is_offline_mode():
+                raise self._not_cached() from error
             cause = f" ({error.strerror})" if isinstance(error, OSError) and error.strerror else ""
             raise UsageError(
                 f"Cannot download {self.name!r} from huggingface.co{cause}. Check its name and "
-                "the connection, or give a folder that holds its files."
+                "the connection, give a folder that holds its files, or set HF_HUB_OFFLINE=1 to "
+                "use what is in the cache."
             ) from error
 
 

@@ -17,7 +17,7 @@ from alharness import Floats, UsageError
 from alharness_plugins.models.encoders.hugging_face import HuggingFace
 from alharness_plugins.models.encoders.tensorflow_hub import TensorFlowHub, is_handle
 
-VERSION = 2  # Raise it with any change to what is stored for a text.
+VERSION = 3  # Raise it with any change to what is stored for a text.
 DEFAULT_GB = 10
 BATCHES_AT_ONCE = 8
 
@@ -54,6 +54,11 @@ class FrozenEncoder:
 
     def fetch(self) -> None:
         self._source.fetch()
+
+    def check(self, texts: Sequence[str], *, language: bool) -> None:
+        """A SavedModel is not checked: it loads whole or not at all, and hides its tokenizer."""
+        if isinstance(self._source, HuggingFace):
+            self._source.check(texts, language=language)
 
     def missing_gpu(self) -> str | None:
         return self._source.missing_gpu()

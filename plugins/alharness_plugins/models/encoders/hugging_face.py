@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 from alharness_plugins.models.encoders.checkpoint import Checkpoint
+from alharness_plugins.models.encoders.trial import vocabulary_of
 
 if TYPE_CHECKING:
     from alharness_plugins.models.encoders.static import Static
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 
 # These were trained with a prompt that their model cards give, but their files do not.
 E5 = re.compile(r"\be5-(small|base|large)(-v2|-unsupervised)?/?$")
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 KEPT_LOADED = 2
 
 _loaded: dict[tuple[object, ...], Transformer | Static] = {}
@@ -32,6 +35,19 @@ class HuggingFace:
 
     def fetch(self) -> None:
         self._checkpoint.folder()
+
+    def check(self, texts: Sequence[str], *, language: bool) -> None:
+        """Refuse an incomplete encoder, and with `language` one that cannot read the texts."""
+        name, settings = self._checkpoint.name, (self.digest, self._prompt, self._max_tokens)
+        vocabulary = vocabulary_of(name, settings, self._load_tokenizer)
+        if language and vocabulary:
+            vocabulary.check_reads(texts, name=name, multilingual=MULTILINGUAL)
+
+    def _load_tokenizer(self) -> Any:
+        from alharness_plugins.models.encoders.loading import read
+
+        model, _ = read(self._checkpoint, self._prompt, self._max_tokens)
+        return getattr(model, "tokenizer", None)
 
     def identity(self) -> tuple[object, ...]:
         """All that the vectors of a text depend on."""

@@ -1,14 +1,13 @@
 """Loads a checkpoint with sentence-transformers, and runs none of the code that comes with it."""
 
-import logging
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
-import transformers
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.base.modules import Router
 
-from alharness import UsageError
-from alharness_plugins.models.encoders import hardware
+from alharness_plugins.models.encoders import completeness, hardware
 from alharness_plugins.models.encoders.checkpoint import Checkpoint
 from alharness_plugins.models.encoders.static import Static
 from alharness_plugins.models.encoders.transformer import Transformer
@@ -18,37 +17,59 @@ def load(
     checkpoint: Checkpoint, prompt: str | None, max_tokens: int | None
 ) -> Transformer | Static:
     with hardware.minding_memory(checkpoint.name):
-        model = _read(checkpoint).to(hardware.device()).eval()
-        prompt = _own_prompt(model) if prompt is None else prompt
+        model, prompt = read(checkpoint, prompt, max_tokens)
+        model.to(hardware.device()).eval()
         if model.transformers_model is None:
             return Static(checkpoint.name, model, prompt)
         return Transformer(checkpoint.name, model, prompt, max_tokens)
 
 
-def _read(checkpoint: Checkpoint) -> Any:
+def read(
+    checkpoint: Checkpoint, prompt: str | None, max_tokens: int | None
+) -> tuple[Any, str | None]:
+    """The checked model on the CPU, and its prompt, which is its own unless one is given."""
     folder = checkpoint.folder()
-    # Both would report, in every worker, that the checkpoint's language-model head goes unused.
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
-    try:
-        return SentenceTransformer(
-            str(folder),
-            device="cpu",
-            local_files_only=True,
-            trust_remote_code=False,
-            # Left to the checkpoint, the attention could be a kernel that is fetched from the hub.
-            model_kwargs={"dtype": torch.float32, "attn_implementation": None},
-        )
-    except Exception as error:
-        if hardware.is_out_of_memory(error):
-            raise
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        if "trust_remote_code" in str(error):
-            reason = "it needs code of its own, which alharness never runs"
-        raise UsageError(f"Cannot load the encoder {checkpoint.name!r}: {reason}.") from error
+    with completeness.loading(checkpoint.name):
+        with completeness.collecting_reports() as reports:
+            model = SentenceTransformer(
+                str(folder),
+                device="cpu",
+                local_files_only=True,
+                trust_remote_code=False,
+                # Left to the checkpoint, the attention could be a kernel from the hub.
+                model_kwargs={"dtype": torch.float32, "attn_implementation": None},
+            )
+        for report in reports:
+            completeness.check_none_missing(report)
+        completeness.check_finite(model)
+        prompt = _own_prompt(model) if prompt is None else prompt
+        if any(isinstance(layer, Router) for layer in model):
+            layers = list(_on_route(model))
+            model = SentenceTransformer(
+                modules=layers, device="cpu", truncate_dim=model.truncate_dim
+            )
+        if model.transformers_model is not None:
+            completeness.check_tokenizer(model.tokenizer, model.transformers_model.config)
+            _check_room_after(prompt, model, max_tokens)
+    return model, prompt
 
 
 def _own_prompt(model: Any) -> str | None:
     prompts = {name.lower(): prompt for name, prompt in model.prompts.items()}
     return prompts.get("classification") or model.prompts.get(model.default_prompt_name)
+
+
+def _on_route(layers: Iterable[Any]) -> Iterator[Any]:
+    """The layers that a plain text passes. A Router holds others too, such as those for queries."""
+    for layer in layers:
+        if isinstance(layer, Router):
+            yield from _on_route(layer.sub_modules[layer._resolve_route(modality="text")])
+        else:
+            yield layer
+
+
+def _check_room_after(prompt: str | None, model: Any, max_tokens: int | None) -> None:
+    """A prompt that took up all the tokens would give every text the same embedding."""
+    limit = max_tokens or model.max_seq_length
+    if prompt and len(model.tokenizer(prompt.strip())["input_ids"]) >= limit:
+        raise ValueError(f"its prompt fills all {limit} tokens, so raise max_tokens")

@@ -31,6 +31,8 @@ class Transformer:
         if self._tokenizer.pad_token is None:  # As in GPT-2. Padding is masked, so any token does.
             self._tokenizer.pad_token = self._tokenizer.convert_ids_to_tokens(0)
         self.tokens = Tokens(model, prompt)
+        includes_prompt = all(getattr(layer, "include_prompt", True) for layer in model)
+        self.pools_without_prompt = bool(prompt) and not includes_prompt
 
     def copy(self, precision: str) -> Self:
         """The same encoder with weights of its own, to be trained."""
@@ -49,7 +51,10 @@ class Transformer:
         hardware.lay_out(self.network)
 
     def word_table(self) -> Any:
-        return self.network[0].model.get_input_embeddings()
+        """The layer that holds the word vectors, or None if several share them, as in T5."""
+        table = self.network[0].model.get_input_embeddings()
+        weights = (getattr(layer, "weight", None) for layer in self.network.modules())
+        return table if sum(weight is table.weight for weight in weights) == 1 else None
 
     def padded_length(self, length: int) -> int:
         step = LENGTH_STEP[self.device.type]
@@ -82,7 +87,8 @@ class Transformer:
     def embeddings(self, inputs: Inputs) -> torch.Tensor:
         with hardware.computing_in(self.dtype):
             pooled = self.network(dict(inputs))["sentence_embedding"]
-        return torch.nn.functional.normalize(pooled.float())
+        # An encoder that was saved with `truncate_dim` keeps only its first dimensions.
+        return torch.nn.functional.normalize(pooled[:, : self.width].float())
 
     def _token_vectors(self, inputs: Inputs) -> torch.Tensor:
         with hardware.computing_in(self.dtype):

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import torch
 
 from alharness_plugins.models.encoders.tokens import Inputs
+from alharness_plugins.models.encoders.transformer import Transformer
 
 # A step that waits for a value from the GPU, or sends it one, cannot be captured. These never do.
 CAPTURABLE = ("albert", "bert", "distilbert", "electra", "roberta", "xlm-roberta")
 
 
-def can_capture(config: Any) -> bool:
-    return config.model_type in CAPTURABLE
+def can_capture(encoder: Transformer) -> bool:
+    """To leave a prompt out, the pooling asks the GPU on which side the batch is padded."""
+    return encoder.config.model_type in CAPTURABLE and not encoder.pools_without_prompt
 
 
 class CapturedStep:

@@ -38,6 +38,7 @@ class TunedModel(ABC):
     capture: bool = True
     revision: str | None = None
     prompt: str | None = None
+    check_language: bool = True
 
     embeds_before_fit: ClassVar = True
     default_epochs: ClassVar[int]
@@ -65,6 +66,9 @@ class TunedModel(ABC):
 
     def fetch(self) -> None:
         self._source.fetch()
+
+    def check_texts(self, texts: Sequence[str]) -> None:
+        self._source.check(texts, language=self.check_language)
 
     def missing_gpu(self) -> str | None:
         return self._source.missing_gpu()

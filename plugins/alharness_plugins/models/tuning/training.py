@@ -34,8 +34,9 @@ def train(
     tokens = dict(zip(used, encoder.tokens([texts[row] for row in used]), strict=True))
     on_gpu = device.type == "cuda"
     words = np.unique(np.concatenate([ids[0] for ids in tokens.values()]))
+    table = None if on_gpu else encoder.word_table()
     with (
-        nullcontext() if on_gpu else _training_only(words, encoder.word_table()),
+        nullcontext() if table is None else _training_only(words, table),
         torch.random.fork_rng([device] if on_gpu else []),
     ):
         torch.manual_seed(rng.integers(2**32))  # Dropout draws from the global generator.
@@ -52,9 +53,7 @@ def train(
             optimiser.step()
             optimiser.zero_grad()
 
-        take_step = (
-            CapturedStep(step) if capture and on_gpu and can_capture(encoder.config) else step
-        )
+        take_step = CapturedStep(step) if capture and on_gpu and can_capture(encoder) else step
         for batch, share in zip(batches, _shares_of_rate(len(batches)), strict=True):
             current_rate.fill_(rate * share)
             length = encoder.padded_length(max(tokens[row].shape[1] for row in batch))

@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint pins.txt
+MAIN_COMMAND := alharness bench --sampler ee --augmenter plsda --model cnn
 
-.PHONY: demo site test verify lint bench bench-smoke gpu-check
+.PHONY: demo site test verify lint bench bench-smoke gpu-check wheel-check pins
 
 demo: .venv/.base
-	$(BIN)/alharness bench --sampler ee --augmenter plsda --model cnn
+	$(BIN)/$(MAIN_COMMAND)
 
 site: .venv/.base
 	$(BIN)/alharness report leaderboard --out site
@@ -36,25 +38,33 @@ bench: .venv/.test .venv/.bench
 bench-smoke: .venv/.test .venv/.bench
 	$(BIN)/pytest benchmarks --smoke
 
-# Needs an NVIDIA card. For JAX: KERAS_BACKEND=jax make gpu-check
-gpu-check: .venv/.$(if $(filter jax,$(KERAS_BACKEND)),gpu-jax,gpu)
+# Needs an NVIDIA card.
+gpu-check: .venv/.gpu
 	$(BIN)/python benchmarks/gpu.py
+
+# Does what a user does: installs a wheel with the newest libraries that it allows, into a new
+# environment of $(PYTHON), and runs the main command outside this folder.
+wheel-check:
+	fresh=$$(mktemp -d) && trap 'rm -r $$fresh' EXIT && \
+	$(PYTHON) -m venv $$fresh/env && \
+	$$fresh/env/bin/python -m pip wheel --quiet --no-deps --wheel-dir $$fresh . && \
+	$$fresh/env/bin/python -m pip install --quiet $$fresh/*.whl && \
+	cd $$fresh && env/bin/python --version && env/bin/$(MAIN_COMMAND)
+
+# Needs uv. Moves every pin to the newest version that pyproject.toml allows, apart from PyTorch.
+pins:
+	echo "torch==2.13.0; python_version < '3.15'" | uv pip compile pyproject.toml --quiet \
+		--universal --python-version 3.11.4 --all-extras --upgrade --constraints - \
+		--no-annotate --custom-compile-command 'make pins' --output-file pins.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.base: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+.venv/.base: pyproject.toml pins.txt | $(BIN)/python
+	$(INSTALL) --editable .
 	touch $@
-
-# The version that the tests run on. The extras would otherwise take the newest.
-.venv/.torch: | $(BIN)/python
-	$(BIN)/python -m pip install --quiet torch==2.13.0
-	touch $@
-
-.venv/.test .venv/.bench: | .venv/.torch
 
 # The stamp's name is the extra's.
-.venv/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+.venv/.%: pyproject.toml pins.txt | $(BIN)/python
+	$(INSTALL) --editable '.[$*]'
 	touch $@

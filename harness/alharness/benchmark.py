@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -152,7 +153,9 @@ class Benchmark:
 
     def _task(self, planned: PlannedArm, run: Run) -> tuple[Task, Splitter]:
         work = partial(play, planned.setup, self._device)
-        return Task.of(run, work, self._registry, self._store.checkpoint(run)), planned.splitter
+        task = Task.of(run, work, self._registry, self._store.checkpoint(run))
+        may_use_gpu = hasattr(planned.setup.strategy.model.build(), "missing_gpu")
+        return replace(task, may_use_gpu=may_use_gpu), planned.splitter
 
     def _require_gpu(self, workers: Workers) -> None:
         questions = []

@@ -81,3 +81,12 @@ def test_a_plugin_may_refuse_a_data_set_before_any_run():
     with pytest.raises(alharness.UsageError, match="toy: It cannot read these 210 texts"):
         alharness.bench(dataset="toy.csv", sampler=Latin, set=SMALL)
     assert not Path("results").exists()
+
+
+@pytest.mark.skipif(not local.CAN_FORK, reason="workers are not forked here")
+def test_the_process_that_forks_the_workers_has_one_thread():
+    body = "assert psutil.Process().parent().num_threads() == 1\nreturn np.arange(query.n)"
+    plugin = sampler_file("mine.py", body, head="import psutil")
+    warning = os.environ | {"PYTHONWARNINGS": "always::DeprecationWarning"}
+    done = run("bench", *SMALL_ARGUMENTS, "--sampler=mine", "--plugin", plugin, env=warning)
+    assert "fork" not in done.stderr

@@ -72,6 +72,9 @@ def main() -> None:
         for line in f"Error: {error}".split("\n"):
             notice(line)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except MemoryError:
+        notice("Error: The data do not fit in the memory that this command may use.")
+        sys.exit(1)
     except click.Abort:
         notice("Stopped. What is finished is stored: run the same command again to go on.")
         sys.exit(INTERRUPTED)

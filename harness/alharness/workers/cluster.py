@@ -32,7 +32,7 @@ class DaskWorkers:
         if not self.slots():
             notice(f"Waiting for a worker to join {address}.")
 
-    def slots(self) -> list[str]:
+    def slots(self, *, on_gpu: bool = False) -> list[str]:
         try:
             return list(self._client.nthreads())
         except (OSError, RuntimeError) as error:

@@ -1,7 +1,7 @@
 """Keeps every worker busy until all runs have ended."""
 
 from collections import Counter, deque
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from time import monotonic, sleep
@@ -9,7 +9,7 @@ from typing import Any
 
 from alharness.data.split import Splitter
 from alharness.notices import counted, notice
-from alharness.records import Checkpoint
+from alharness.records import Checkpoint, Record
 from alharness.workers.local import WorkerLostError, Workers
 from alharness.workers.task import Failure, Task
 
@@ -23,6 +23,7 @@ class Event:
     outcome: Any
     """A checkpoint, the work's result or a failure."""
     seconds: float
+    slot: Hashable
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class _Queue:
 
 
 class Dispatcher:
-    def __init__(self, tasks: Iterable[tuple[Task, Splitter]], workers: Workers) -> None:
+    def __init__(self, tasks: Sequence[tuple[Task, Splitter]], workers: Workers) -> None:
         self.busy: dict[Future[Any], Turn] = {}
         self._workers = workers
         self._waiting = _Queue(tasks)
@@ -73,6 +74,8 @@ class Dispatcher:
         self._crowded: set[str] = set()
         """The tasks that were running when another gave up its memory, and may have lacked it."""
         self._deaths: Counter[tuple[str, int]] = Counter()
+        self._gpu_models = {task.run.arm.model.label for task, _ in tasks if task.may_use_gpu}
+        """The models that can train on a GPU, and have not been seen to train on a CPU."""
 
     def __iter__(self) -> Iterator[list[Event]]:
         """What has happened, at least once a second."""
@@ -87,7 +90,7 @@ class Dispatcher:
         yield events
 
     def _hand_out(self) -> None:
-        slots = set(self._workers.slots())
+        slots = set(self._workers.slots(on_gpu=bool(self._gpu_models)))
         self._in_use &= slots
         if self._is_memory_short and self._in_use:
             slots = self._in_use
@@ -113,11 +116,13 @@ class Dispatcher:
                 return None
             cause = f"Its worker died {ATTEMPTS} times, perhaps for lack of memory."
             outcome = Failure(cause, str(error))
+        if isinstance(outcome, Checkpoint | Record) and outcome.device == "cpu":
+            self._gpu_models.discard(task.run.arm.model.label)
         if isinstance(outcome, Checkpoint):
             self._continuing[turn.slot] = replace(task, checkpoint=outcome), turn.splitter
         elif isinstance(outcome, Failure) and outcome.lacked_memory and self._make_room(turn):
             return None
-        return Event(task, outcome, monotonic() - turn.since)
+        return Event(task, outcome, monotonic() - turn.since, turn.slot)
 
     def _make_room(self, turn: Turn) -> bool:
         """Go on with a worker fewer. A run that lacks memory even alone is itself to blame."""

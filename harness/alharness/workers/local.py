@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 CAN_FORK = sys.platform == "linux"
 """On macOS, a fork can crash in the system's libraries."""
+WORKERS_PER_GPU = 8
+"""On an H100, sixteen were no faster than eight, and each takes memory of its own."""
 
 
 class WorkerLostError(Exception):
@@ -38,7 +40,8 @@ class WorkerLostError(Exception):
 class Workers(Protocol):
     """Places that each take one task at a time."""
 
-    def slots(self) -> Collection[Hashable]: ...
+    def slots(self, *, on_gpu: bool = False) -> Collection[Hashable]:
+        """The places to use now. There may be fewer for runs that share a GPU."""
 
     def submit(self, slot: Any, task: Task, splitter: Splitter) -> Future[Any]: ...
 
@@ -57,17 +60,22 @@ class Workers(Protocol):
 class LocalWorkers:
     """A process per slot: a run stays where its model is, and a death costs one run a round."""
 
-    def __init__(self, jobs: int, device: Device) -> None:
-        self._jobs = jobs
+    def __init__(self, jobs: int | None, device: Device) -> None:
+        """Without `jobs`, there is a worker for each core, or as many as fill a GPU."""
+        import joblib  # Only here, since workers import this module too.
+
+        self._jobs = jobs or joblib.cpu_count()
+        is_capped = jobs is None and device != "cpu"
+        self._jobs_on_gpu = min(self._jobs, WORKERS_PER_GPU) if is_capped else self._jobs
         with blaming_the_temporary_folder():
             self._scratch = Path(tempfile.mkdtemp(prefix="alharness-"))
         self._launcher = _Launcher(self._scratch, worker_environment(device))
-        self._waiters = ThreadPoolExecutor(jobs)
+        self._waiters = ThreadPoolExecutor(self._jobs)
         # The first two start at once, and are ready by the time the data has been read.
-        self._workers = {slot: _Worker(self._launcher) for slot in range(min(jobs, 2))}
+        self._workers = {slot: _Worker(self._launcher) for slot in range(min(self._jobs, 2))}
 
-    def slots(self) -> range:
-        return range(self._jobs)
+    def slots(self, *, on_gpu: bool = False) -> range:
+        return range(self._jobs_on_gpu if on_gpu else self._jobs)
 
     def submit(self, slot: int, task: Task, splitter: Splitter) -> Future[Any]:
         if slot not in self._workers or self._workers[slot].is_lost:

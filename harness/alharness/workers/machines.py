@@ -3,8 +3,6 @@
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 
-import joblib
-
 from alharness.errors import UsageError, check_name
 from alharness.extras import require
 from alharness.workers.devices import DEVICES, Device
@@ -29,4 +27,4 @@ class Machines:
             from alharness.workers.cluster import DaskWorkers
 
             return closing(DaskWorkers(self.scheduler, self.device))
-        return closing(LocalWorkers(self.jobs or joblib.cpu_count(), self.device))
+        return closing(LocalWorkers(self.jobs, self.device))

@@ -38,16 +38,19 @@ def play(
         return tuple(sorted(found, key=str))
 
     due = monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+    trained_on = None
     with watching_make() as made:
         simulation = Simulation(setup, split, run.seed, checkpoint)
         while not simulation.ending:
             simulation.step()
-            has_trained = simulation.rounds[-1].evaluations
-            if device == "gpu" and has_trained and simulation.model_says("device") == "cpu":
+            if simulation.rounds[-1].evaluations:
+                trained_on = simulation.model_says("device")
+            if device == "gpu" and trained_on == "cpu":
                 model = setup.strategy.model
                 raise AlharnessError(f"--device gpu was given, but the {model} used a CPU.")
             if monotonic() >= due and not simulation.ending:
-                yield simulation.checkpoint().model_copy(update={"inputs": inputs()})
+                known = {"inputs": inputs(), "device": trained_on}
+                yield simulation.checkpoint().model_copy(update=known)
                 due = monotonic() + SECONDS_BETWEEN_CHECKPOINTS
     yield Record(
         run=run,

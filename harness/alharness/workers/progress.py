@@ -1,10 +1,9 @@
 """Carries tasks out, and shows on standard error how far they are and the time left."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import nullcontext
 from datetime import timedelta
-from statistics import fmean
 from time import monotonic
 
 from rich.console import Console
@@ -16,7 +15,7 @@ from alharness.notices import counted, notice, printable
 from alharness.records import Checkpoint, Run
 from alharness.workers.dispatch import Dispatcher, Event, Turn
 from alharness.workers.local import Workers
-from alharness.workers.task import Task
+from alharness.workers.task import Failure, Task
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 _SLOW_ROUND = 10
@@ -29,7 +28,7 @@ def carry_out(tasks: Sequence[tuple[Task, Splitter]], workers: Workers) -> Itera
     A terminal gets a bar, and a log an occasional line.
     """
     dispatcher, pace, bar = Dispatcher(tasks, workers), Pace([task for task, _ in tasks]), _bar()
-    line = bar.add_task("", total=pace.work_left)
+    line = bar.add_task("", total=pace.work)
     began = logged = monotonic()
     is_announced = False
     with nullcontext() if bar.disable else bar:
@@ -47,53 +46,64 @@ def carry_out(tasks: Sequence[tuple[Task, Splitter]], workers: Workers) -> Itera
             if monotonic() - logged <= _SECONDS_BETWEEN_LOG_LINES:
                 continue
             logged = monotonic()
-            if not is_announced and left and left > _LONG_STUDY and pace.is_settled:
+            if not is_announced and left and left > _LONG_STUDY:
                 is_announced, minutes = True, round((left + logged - began) / 60)
-                notice(f"By its first rounds, this will take about {minutes:,} minutes.")
+                notice(f"By its first runs, this will take about {minutes:,} minutes.")
             elif bar.disable:
                 notice(status)
 
 
 class Pace:
-    """Work is counted in runs, and timed by model, since one may be far costlier than another."""
+    """Measures how far the tasks are, and estimates the time left.
+
+    One round says little about the next, and one arm little about another. So the estimate comes
+    from whole runs, and there is none until each arm that has runs left has finished one.
+    """
 
     def __init__(self, tasks: Sequence[Task]) -> None:
         self.ended = 0
         self.work_done = 0.0
-        self._left: defaultdict[str, float] = defaultdict(float)
-        self._timed: defaultdict[str, list[tuple[float, float]]] = defaultdict(lambda: [(0, 0)])
-        """Running totals of the seconds and the work."""
-        for task in tasks:
-            self._left[task.run.arm.model.label] += 1 - _share_done(task.run, task.checkpoint)
-
-    @property
-    def work_left(self) -> float:
-        return sum(self._left.values())
-
-    @property
-    def is_settled(self) -> bool:
-        return all(len(self._timed[model]) > 4 for model, left in self._left.items() if left > 0.01)
+        self.work = sum(1 - _share_done(task.run, task.checkpoint) for task in tasks)
+        """In runs. One that is resumed counts for the share of its budget that is left."""
+        self._resumed = {task.name for task in tasks if task.checkpoint.rounds}
+        self._arm_of = {task.name: task.run.arm.key for task in tasks}
+        self._runs_left = Counter(self._arm_of.values())
+        self._spent: defaultdict[str, float] = defaultdict(float)
+        """The seconds so far of each task that is under way."""
+        self._warmed_up: set[tuple[Hashable, str, str]] = set()
+        self._most: dict[str, float] = {}
+        self._least: dict[str, float] = {}
+        """Bounds on the seconds that one more run of each arm takes."""
 
     def add(self, event: Event) -> None:
-        run, model = event.task.run, event.task.run.arm.model.label
-        work = _share_done(run, event.outcome) - _share_done(run, event.task.checkpoint)
-        self.ended += not isinstance(event.outcome, Checkpoint)
-        self.work_done += work
-        self._left[model] -= work
-        seconds_before, work_before = self._timed[model][-1]
-        self._timed[model].append((seconds_before + event.seconds, work_before + work))
+        task = event.task
+        self.work_done += _share_done(task.run, event.outcome)
+        self.work_done -= _share_done(task.run, task.checkpoint)
+        self._spent[task.name] += event.seconds
+        if isinstance(event.outcome, Checkpoint):
+            return
+        self.ended += 1
+        seconds, arm = self._spent.pop(task.name), self._arm_of[task.name]
+        self._runs_left[arm] -= 1
+        if task.name in self._resumed or isinstance(event.outcome, Failure):
+            return
+        self._most[arm] = seconds
+        # A worker's first run of a model on a data set also pays for imports and encoding.
+        work_place = event.slot, task.run.arm.model.label, task.run.arm.dataset.name
+        self._least[arm] = seconds if work_place in self._warmed_up else 0
+        self._warmed_up.add(work_place)
 
     def seconds_left(self, workers: int) -> float | None:
-        costs = {}
-        for model, totals in self._timed.items():
-            # The later events alone, since the first also pay for imports and encoding.
-            (since, done_then), (now, done) = totals[(len(totals) - 1) // 2], totals[-1]
-            if done > done_then:
-                costs[model] = (now - since) / (done - done_then)
-        if not costs:
+        """None unless the timed runs settle it within a factor of two."""
+        if not self._most.keys() >= (+self._runs_left).keys():
             return None
-        usual = fmean(costs.values())
-        return sum(max(w, 0) * costs.get(model, usual) for model, w in self._left.items()) / workers
+        least, most = self._total(self._least), self._total(self._most)
+        return most / workers if 0 < most <= 2 * least else None
+
+    def _total(self, seconds_per_run: dict[str, float]) -> float:
+        whole = sum(runs * seconds_per_run[arm] for arm, runs in (+self._runs_left).items())
+        begun = self._spent.items()
+        return whole - sum(min(spent, seconds_per_run[self._arm_of[name]]) for name, spent in begun)
 
 
 def _share_done(run: Run, outcome: object) -> float:

@@ -33,6 +33,7 @@ class Task:
     plugins: tuple[str, ...]
     """The modules that the command named, in which `alharness.make` also looks."""
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
+    may_use_gpu: bool = False
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @classmethod

@@ -6,6 +6,7 @@ It runs in a process of its own, since a process has one back end.
 import json
 import sys
 import zlib
+from copy import deepcopy
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from alharness_plugins.models.cnn import CNN
 from alharness_plugins.models.colstm import CoLSTM
 from alharness_plugins.models.mda import fitted as mda_fits
 from alharness_plugins.models.mda.model import MDABiLSTM
-from alharness_plugins.models.networks import embedding, shapes
+from alharness_plugins.models.networks import embedding, packing, shapes
 from alharness_plugins.models.networks import fitted as word_fits
 from alharness_plugins.models.networks.backend import backend, keras
 from alharness_plugins.models.networks.network import Network
@@ -53,6 +54,16 @@ def _restarts(steps):
     return np.stack([model.predict_proba(HELD_OUT) for model in models])
 
 
+def parts_of_a_pool(model):
+    """Features of texts in no order, with repeats, unknown words and words past `max_tokens`."""
+    texts = [text.replace(" ", f" odd{row} ", row % 4) * 3 for row, text in enumerate(HELD_OUT)]
+    pool = [*TEXTS, *texts, "", "unheard of"]
+    model.prepare(pool)
+    fitted(model, TEXTS, LABELS, 2)
+    rows = np.random.default_rng(0).integers(len(pool), size=40)
+    return model.embed([*pool[-2:], *(pool[row] for row in rows)])
+
+
 ROUNDS = {
     "cnn": lambda steps: _round(CNN(steps)),
     "colstm": lambda steps: _round(CoLSTM(steps, max_tokens=20)),
@@ -61,6 +72,7 @@ ROUNDS = {
     "restarts": _restarts,
 }
 STEPS = 12
+WORD_MODELS = {"cnn": CNN(STEPS, max_tokens=20), "colstm": CoLSTM(STEPS, max_tokens=20)}
 
 
 class Spy:
@@ -83,7 +95,7 @@ class Spy:
 
     def watch(self, round, steps):
         self.seen = {"calls": 0, "traces": 0, "fetched": []}
-        return {"probabilities": round(steps).tolist()} | self.seen
+        return {"probabilities": round(steps).tolist()} | deepcopy(self.seen)
 
 
 class _OnDevice:
@@ -95,6 +107,15 @@ class _OnDevice:
         return np.asarray(self.held)
 
 
+def _at_most(n_texts, in_calls):
+    def in_smaller_calls(words, lengths):
+        cuts = np.arange(n_texts, len(lengths), n_texts)
+        parts = np.split(words, np.cumsum(lengths)[cuts - 1]), np.split(lengths, cuts)
+        return [sent for part in zip(*parts, strict=True) for sent in in_calls(*part)]
+
+    return in_smaller_calls
+
+
 if __name__ == "__main__":
     report = {"advice": CNN().missing_gpu(), "cpu path": ROUNDS["cnn"](STEPS).tolist()}
     spy, backend.card = Spy(), "Pretend card"
@@ -103,4 +124,7 @@ if __name__ == "__main__":
     mda_fits.CARD_CHUNK, embedding._LEAST_BLOCKS = 8, 1
     for name, round in ROUNDS.items():
         report[name] = [spy.watch(round, steps) for steps in (STEPS, 1)]
+    # Blocks of a pool end where a call is full, but keep the shape that has been compiled.
+    packing.in_calls = _at_most(30, packing.in_calls)
+    report["pool"] = {name: parts_of_a_pool(model).tolist() for name, model in WORD_MODELS.items()}
     json.dump(report, sys.stdout)

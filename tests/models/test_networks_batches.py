@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from alharness_plugins.models.networks import embedding, packing, vocabulary
+from alharness_plugins.models.networks.backend import keras
 from alharness_plugins.models.networks.schedule import Schedule
-from alharness_plugins.models.networks.vocabulary import Vocabulary
+from alharness_plugins.models.networks.vocabulary import Lexicon, Vocabulary, lexicon_for
 
 
 def plan(schedule, labels, copies=1, weights=None):
@@ -56,8 +57,9 @@ def test_nothing_to_train_on_is_an_error():
 
 
 def test_words_are_numbered_as_they_occur_in_training():
-    Vocabulary(["d c b a"], str.split, 10)
-    known = Vocabulary(["a b a", "", "c a b d"], str.split, max_tokens=3)
+    lexicon = Lexicon(str.split, max_tokens=3)
+    lexicon.read(["d c b", "a"])
+    known = Vocabulary(["a b a", "", "c a b d"], lexicon)
     words, lengths = known.encode(["c d a", "", "new", "new b b b"])
     assert (words.tolist(), lengths.tolist()) == ([3, 1, 2, 2], [2, 0, 0, 2])
     assert known.size == 4
@@ -71,10 +73,10 @@ def test_a_text_is_tokenised_once_until_the_lexicon_is_full(monkeypatch):
         return text.split()
 
     for _ in range(2):
-        Vocabulary(["a b"], tokenise, 10).encode(["a b", "b c"])
+        Vocabulary(["a b"], lexicon_for(tokenise, 10)).encode(["a b", "b c"])
     assert read == ["a b", "b c"]
     monkeypatch.setattr(vocabulary, "MAX_CHARACTERS", 5)
-    Vocabulary(["a b"], tokenise, 10)
+    Vocabulary(["a b"], lexicon_for(tokenise, 10))
     assert read == ["a b", "b c", "a b"]
 
 
@@ -89,6 +91,15 @@ def test_an_empty_cell_comes_before_each_text(room, added):
     assert words == empty + eight + empty + empty + [5, 6, 7] + empty + eight + empty * added
     assert (starts, lengths) == ([3, 9, 12, 18], [1, 0, 3, 1])
     assert owners[:7] == [0, 0, 1, 2, 2, 3, 3]
+
+
+def test_renumbering_closes_up_each_text_around_its_unknown_words():
+    texts = packing.lay_out(np.array([1, 2, 2, 3, 2, 9, 3]), np.array([4, 1, 0, 2]))
+    packed = packing.pack(packing.for_device(texts), np.arange(4, dtype=np.int32), 9)
+    batch = packing.renumbered(packed, keras.ops.array([0, 7, 0, 5, 0], "int32"))
+    words = np.asarray(batch["words"])
+    assert np.asarray(batch["lengths"]).tolist() == [2, 0, 0, 1]
+    assert {place: words[place] for place in np.flatnonzero(words)} == {3: 7, 4: 5, 21: 5}
 
 
 def test_chunks_keep_the_order_and_their_limits():

@@ -11,7 +11,7 @@ from alharness_plugins.models.networks.network import network_of
 from alharness_plugins.models.networks.recipe import Rates
 from alharness_plugins.models.networks.shapes import Rooms, room_for
 from alharness_plugins.models.networks.training import Adam, Steps, train
-from alharness_plugins.models.networks.vocabulary import Vocabulary
+from alharness_plugins.models.networks.vocabulary import Lexicon, Vocabulary
 
 layers, ops = keras.layers, keras.ops
 
@@ -20,7 +20,7 @@ WORDS = [f"w{number}" for number in range(30)]
 LENGTHS = [1, 2, 3, 4, 6, 7, 11, MAX_TOKENS]
 TEXTS = [" ".join(np.random.default_rng(length).choice(WORDS, length)) for length in LENGTHS]
 LABELS = np.arange(len(TEXTS)) % 2
-VOCABULARY = Vocabulary(TEXTS, str.split, MAX_TOKENS)
+VOCABULARY = Vocabulary(TEXTS, Lexicon(str.split, MAX_TOKENS))
 ENCODED = [VOCABULARY.encode([text])[0] for text in TEXTS]
 
 

@@ -13,7 +13,7 @@ _THREAD_COUNTS = (
     "VECLIB_MAXIMUM_THREADS",
     "TF_NUM_INTRAOP_THREADS",
     "TF_NUM_INTEROP_THREADS",
-    "NPROC",  # XLA's thread pool.
+    "NPROC",  # XLA's thread pool. The networks lift this limit once they have found a card.
 )
 
 

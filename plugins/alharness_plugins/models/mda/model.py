@@ -39,6 +39,7 @@ class MDABiLSTM(KerasModel):
         steps: int | None = None,
         epochs: int | None = None,
     ) -> None:
+        super().__init__()
         alharness.require("jieba", "gensim", extra="chinese")
         self._views = tuple(views.split("+"))
         if not set(self._views) <= set(VIEWS) or len(set(self._views)) < len(self._views):

@@ -3,58 +3,24 @@
 from __future__ import annotations
 
 import os
-import re
-import sys
-import tempfile
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import cache
-from importlib.util import find_spec
+from functools import cache, partial
 from typing import Any, TypeAlias
+
+import alharness
+from alharness_plugins.models.networks import backend_choice
+from alharness_plugins.models.networks.native import memory_errors, quiet
 
 Tensor: TypeAlias = Any
 Inputs: TypeAlias = dict[str, Tensor]
 Function: TypeAlias = Callable[[Any, Any, Any], Any]
 """Of a state, inputs and settings. The first two hold arrays, and the settings are constants."""
 
-_OUT_OF_MEMORY = re.compile(
-    "resource.?exhausted|out.of.memory|alloc_failed|dst tensor is not initialized"
-    "|initialize blas support",  # cuBLAS says no more when it finds no room to start.
-    re.IGNORECASE,
-)
-
-
-@contextmanager
-def _memory_errors() -> Iterator[None]:
-    """The back ends' many words for a full device, as the one that the harness acts on."""
-    try:
-        yield
-    except Exception as error:
-        if not _OUT_OF_MEMORY.search(f"{type(error).__name__} {error}"):
-            raise
-        raise MemoryError(
-            "the network's device ran out of memory: free some, or lower max_tokens"
-        ) from error
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Hold back what native code writes to standard error, and show it only if the block fails."""
-    sys.stderr.flush()
-    terminal = os.dup(2)
-    with tempfile.TemporaryFile() as held:
-        os.dup2(held.fileno(), 2)
-        try:
-            yield
-        except BaseException:
-            held.seek(0)
-            os.write(terminal, held.read())
-            raise
-        finally:
-            sys.stderr.flush()
-            os.dup2(terminal, 2)
-            os.close(terminal)
-
+_TRITON_SEARCH = "xla_gpu_enable_triton_gemm"
+"""XLA's search for faster matrix products, which takes half a minute a shape and saves little."""
+_COMPILED_BYTES = 2**29
+"""The most that compiled programs take on disk. Those that were used longest ago make room."""
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Take a card's memory as it is needed, so that several workers can share the card.
@@ -62,10 +28,10 @@ os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 if os.environ.get("CUDA_VISIBLE_DEVICES") == "-1":
     os.environ["JAX_PLATFORMS"] = "cpu"
-if find_spec("tensorflow") is None:
-    os.environ.setdefault("KERAS_BACKEND", "jax")
 
-with _quiet():  # TensorFlow's first messages come before it reads its log level.
+backend_choice.require_backend()
+# TensorFlow's first messages come before it reads its log level.
+with quiet(), backend_choice.chosen_for_keras():
     import keras
 
 __all__ = ["Inputs", "Tensor", "backend", "keras"]
@@ -73,8 +39,6 @@ __all__ = ["Inputs", "Tensor", "backend", "keras"]
 
 class Backend:
     title: str
-    extra: str
-    """The extra that installs its CUDA libraries."""
     card: str | None
     """The name of the GPU that it computes on."""
 
@@ -86,17 +50,25 @@ class Backend:
     def missing_gpu(self) -> str | None:
         if self.card:
             return None
-        return (
+        advice = (
             f"{self.title} finds no GPU: check the driver with nvidia-smi and, in alharness's "
-            f"folder, run: pip install '.[{self.extra}]'"
+            "folder, run: pip install '.[gpu]'"
         )
+        if os.environ.get("KERAS_BACKEND") == "tensorflow":
+            return f"{advice}, which is for JAX, and unset KERAS_BACKEND"
+        return advice
+
+    def send(self, array: Any) -> Tensor:
+        """Copy an array to the device, where any number of calls can read it."""
+        with memory_errors():
+            return keras.ops.convert_to_tensor(array)
 
     def call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
         """Run the compiled function to its end. What it returns stays on the device.
 
         Products are in full float32. With TF32, a card's default, a CPU could not repeat them.
         """
-        with _memory_errors():
+        with memory_errors():
             return self._call(function, state, inputs, settings)
 
     def _call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
@@ -120,16 +92,19 @@ class Backend:
 
 
 class _TensorFlow(Backend):
-    title, extra = "TensorFlow", "gpu"
+    title = "TensorFlow"
 
     def __init__(self) -> None:
         import tensorflow as tf
 
         self._tf = tf
         self._bind = cache(self._bound)
-        cards = tf.config.get_visible_devices("GPU")
-        details = tf.config.experimental.get_device_details
-        self.card = details(cards[0]).get("device_name", "GPU") if cards else None
+        self.card = backend_choice.tensorflow_card()
+        if self.card:
+            os.environ.pop("NPROC", None)  # With a card, XLA's threads only compile.
+            # TensorFlow takes no options for one function. Of two equal flags, the user's wins.
+            flags = os.environ.get("XLA_FLAGS", "")
+            os.environ["XLA_FLAGS"] = f"--{_TRITON_SEARCH}=false {flags}"
 
     @property
     def fixed_shapes(self) -> bool:
@@ -216,15 +191,28 @@ class _TensorFlow(Backend):
 
 
 class _Jax(Backend):
-    title, extra = "JAX", "gpu-jax"
+    title = "JAX"
 
     def __init__(self) -> None:
         import jax
 
         self._jax: Any = jax
-        self._jit = cache(lambda function: jax.jit(function, static_argnums=2))
         first = jax.devices()[0]
         self.card = first.device_kind if first.platform == "gpu" else None
+        options = {_TRITON_SEARCH: False} if self.card else None
+        self._jit = cache(partial(jax.jit, static_argnums=2, compiler_options=options))
+        if self.card and not self._jax.config.jax_compilation_cache_dir:
+            self._share_compiled_programs()
+
+    def _share_compiled_programs(self) -> None:
+        """Keep programs on disk, for the other workers and for later commands."""
+        update = self._jax.config.update
+        update("jax_compilation_cache_dir", str(alharness.cache.directory() / "compiled"))
+        # Only with a limit does JAX lock the folder, so that no worker reads half a file.
+        update("jax_compilation_cache_max_size", _COMPILED_BYTES)
+        # XLA's own files there would be neither locked nor limited.
+        update("jax_persistent_cache_enable_xla_caches", "none")
+        update("jax_persistent_cache_min_compile_time_secs", 0)
 
     def _call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
         with self._jax.default_matmul_precision("float32"):
@@ -240,6 +228,6 @@ class _Jax(Backend):
 _BACKENDS = {"tensorflow": _TensorFlow, "jax": _Jax}
 if keras.backend.backend() not in _BACKENDS:
     raise ImportError(f"KERAS_BACKEND must be tensorflow or jax, not {keras.backend.backend()}")
-with _quiet(), _memory_errors():  # The search for devices has messages too.
+with quiet(), memory_errors():  # The search for devices has messages too.
     backend: Backend = _BACKENDS[keras.backend.backend()]()
     keras.ops.convert_to_tensor(0.0)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ import alharness
 from alharness_plugins.models.networks.plugin import KerasModel
 from alharness_plugins.models.networks.recipe import KERAS_DEFAULTS, Recipe
 from alharness_plugins.models.networks.schedule import Schedule
-from alharness_plugins.models.networks.vocabulary import Vocabulary
+from alharness_plugins.models.networks.vocabulary import lexicon_for
 
 if TYPE_CHECKING:
     from alharness_plugins.models.networks.graphs import WordNetwork
@@ -28,6 +27,7 @@ class WordModel(KerasModel):
     """
 
     recipe: ClassVar[Recipe]
+    _pool: Sequence[str] = ()
 
     def __init__(
         self,
@@ -36,6 +36,7 @@ class WordModel(KerasModel):
         max_tokens: int = 800,
         stop_words: Literal["keep", "remove"] = "keep",
     ) -> None:
+        super().__init__()
         if max_tokens < 1:
             raise ValueError("max_tokens must be at least 1")
         if stop_words not in _TOKENISERS:
@@ -50,6 +51,11 @@ class WordModel(KerasModel):
 
     def network(self, n_classes: int) -> WordNetwork:
         raise NotImplementedError
+
+    def prepare(self, pool_texts: Sequence[str]) -> None:
+        """Note the pool, which goes to a card as a whole once any of it is predicted."""
+        super().prepare(pool_texts)
+        self._pool = pool_texts
 
     def fit(
         self,
@@ -79,8 +85,7 @@ class WordModel(KerasModel):
         first = models[0]
         recipe = first.recipe if first.epochs is None else KERAS_DEFAULTS
         plans = first.schedule.plans(texts, labels, weights, rngs)
-        tokenise = _TOKENISERS[first.stop_words]
-        read = partial(Vocabulary, tokenise=tokenise, max_tokens=first.max_tokens)
-        fits = fit(first.network(n_classes), recipe, read, plans, rngs)
+        lexicon = lexicon_for(_TOKENISERS[first.stop_words], first.max_tokens)
+        fits = fit(first.network(n_classes), recipe, lexicon, plans, rngs, first._pool)
         for model, fitted in zip(models, fits, strict=True):
             model.fitted = fitted

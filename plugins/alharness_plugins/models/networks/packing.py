@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 import alharness
@@ -37,6 +40,13 @@ def lay_out(words: alharness.Integers, lengths: alharness.Integers) -> Inputs:
     return {"cells": cells.reshape(-1, CELL), "starts": starts, "sizes": taken, "lengths": lengths}
 
 
+def in_calls(words: alharness.Integers, lengths: alharness.Integers) -> Iterator[Inputs]:
+    """Lay out the texts in parts, each of which one call can predict."""
+    offsets = np.append(0, np.cumsum(lengths))
+    for start, end in pairwise(bounds(sizes(lengths), CELLS_SENT, TEXTS_SENT - 1)):
+        yield lay_out(words[offsets[start] : offsets[end]], lengths[start:end])
+
+
 def for_device(texts: Inputs) -> Inputs:
     """Pad the cells, and end every array that has a number per text with a filler's zero."""
     return {
@@ -64,6 +74,23 @@ def pack(data: Inputs, rows: Tensor, room: int | None) -> Inputs:
     cells = ops.where(places < ends[-1], places + ops.take(starts - begins, owners, axis=0), 0)
     words = ops.reshape(ops.take(data["cells"], cells, axis=0), (-1,))
     return {"words": words, "owners": owners, "starts": CELL * (begins + 1), "lengths": lengths}
+
+
+def renumbered(batch: Inputs, numbers: Tensor) -> Inputs:
+    """On the device: give a packed batch's words a fit's `numbers`, and drop the unknown ones.
+
+    The known words close up at the start of their text, which keeps all its cells.
+    """
+    owners = batch["owners"]
+    words = ops.take(numbers, ops.minimum(batch["words"], numbers.shape[0] - 1), axis=0)
+    is_known = ops.minimum(words, 1)
+    known_in_cell = ops.sum(ops.reshape(is_known, (-1, CELL)), axis=1)
+    lengths = ops.segment_sum(known_in_cell, owners, batch["lengths"].shape[0])
+    moves = batch["starts"] - (ops.cumsum(lengths) - lengths)
+    places = ops.cumsum(is_known) - 1 + ops.repeat(ops.take(moves, owners, axis=0), CELL)
+    # Padding is zero, so it can be added where it is, whatever word moves there.
+    places = ops.where(is_known > 0, places, ops.arange(words.shape[0], dtype="int32"))
+    return batch | {"words": ops.segment_sum(words, places, words.shape[0]), "lengths": lengths}
 
 
 def most_cells(texts: Inputs, batches: alharness.Integers) -> int:

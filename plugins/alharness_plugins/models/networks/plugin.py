@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
 
 import alharness
+from alharness_plugins.models.networks.backend_choice import require_backend
 
 if TYPE_CHECKING:
     from alharness_plugins.models.networks.network import Output
@@ -24,6 +25,9 @@ class KerasModel:
     """Keras is imported only when it is needed, so planning a benchmark does not wait for it."""
 
     fitted: Fitted
+
+    def __init__(self) -> None:
+        require_backend()
 
     @property
     def device(self) -> str:

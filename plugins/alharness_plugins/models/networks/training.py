@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 import alharness
-from alharness_plugins.models.networks import embedding
+from alharness_plugins.models.networks import embedding, packing
 from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
 from alharness_plugins.models.networks.embedding import Table
 from alharness_plugins.models.networks.network import Network, Output
@@ -91,14 +91,38 @@ class Trained:
         Each chunk of texts runs from one of the `bounds` to the next. The data end with a filler,
         a text of no size, which makes a chunk up to `rooms.texts`.
         """
-        inputs = {
-            "data": data,
-            "vectors": self.vectors,
-            "bounds": padded(np.array(bounds, np.int32), _LEAST_STEPS),
-            "count": np.int32(len(bounds) - 1),
-        }
+        inputs = _in_chunks(data, bounds) | {"vectors": self.vectors}
         outputs = backend.call(_predict, self.weights, inputs, (self.network, rooms))
         return np.asarray(outputs[output])[: bounds[-1]].copy()
+
+
+def predict_together(
+    fits: Sequence[Trained],
+    numbers: Sequence[Tensor],
+    data: Inputs,
+    bounds: Sequence[int],
+    rooms: Rooms,
+    output: Output,
+) -> alharness.Floats:
+    """Return what `Trained.predict` would for each of some fits that trained together, in one call.
+
+    The `data` are in the lexicon's numbers, and `numbers` turns those into each fit's own.
+    """
+    states = [
+        {"weights": fit.weights, "numbers": own} | fit.vectors
+        for fit, own in zip(fits, numbers, strict=True)
+    ]
+    settings = fits[0].network, rooms
+    outputs = backend.call(_predict_each, states, _in_chunks(data, bounds), settings)
+    return np.asarray(outputs[output])[:, : bounds[-1]]
+
+
+def _in_chunks(data: Inputs, bounds: Sequence[int]) -> Inputs:
+    return {
+        "data": data,
+        "bounds": padded(np.array(bounds, np.int32), _LEAST_STEPS),
+        "count": np.int32(len(bounds) - 1),
+    }
 
 
 def train(
@@ -196,6 +220,8 @@ def _predict(weights: Tensor, inputs: Inputs, settings: tuple[Network, Rooms]) -
         rows = start + ops.arange(rooms.texts or end - start, dtype="int32")
         rows = ops.where(rows < end, rows, filler)
         batch = network.batch(data, rows, rooms) | inputs["vectors"]
+        if "numbers" in inputs:
+            batch = packing.renumbered(batch, inputs["numbers"])
         if inputs["vectors"]:
             batch["places"] = batch["words"]
         return ops.scatter_update(features, rows[:, None], network.features(batch))
@@ -204,3 +230,20 @@ def _predict(weights: Tensor, inputs: Inputs, settings: tuple[Network, Rooms]) -
         features = ops.zeros((ops.shape(data["lengths"])[0], network.n_features))
         features = ops.fori_loop(0, inputs["count"], chunk, features)
         return {"probabilities": ops.softmax(network.logits(features)), "features": features}
+
+
+def _predict_each(fits: list[Inputs], inputs: Inputs, settings: tuple[Network, Rooms]) -> Inputs:
+    """A loop takes the fits in turn, so that ten need no more compiling or room than one."""
+    network, _ = settings
+    stacked = {name: ops.stack([fit[name] for fit in fits]) for name in fits[0]}
+
+    def add_fit(number: Tensor, outputs: Inputs) -> Inputs:
+        fit = {name: ops.take(values, number, axis=0) for name, values in stacked.items()}
+        own = {"numbers": fit["numbers"], "vectors": {"vectors": fit["vectors"]}}
+        found, place = _predict(fit["weights"], inputs | own, settings), ops.reshape(number, (1, 1))
+        return {name: ops.scatter_update(outputs[name], place, found[name][None]) for name in found}
+
+    n_texts = inputs["data"]["lengths"].shape[0]
+    widths = {"probabilities": network.n_classes, "features": network.n_features}
+    outputs = {name: ops.zeros((len(fits), n_texts, width)) for name, width in widths.items()}
+    return ops.fori_loop(0, len(fits), add_fit, outputs)

@@ -18,31 +18,49 @@ MAX_CHARACTERS = 100_000_000
 """Once a lexicon remembers this much text, later fits start a new one."""
 
 
-class Lexicon:
-    """A number for every word met so far, and the numbers of every text."""
+def room_taken(texts: Sequence[str]) -> int:
+    """Return the characters that texts count for in a lexicon. An entry itself takes room too."""
+    return sum(map(len, texts)) + 100 * len(texts)
 
-    def __init__(self, tokenise: Tokeniser) -> None:
-        self.tokenise = tokenise
-        self.numbers: defaultdict[str, int] = defaultdict(count().__next__)
+
+class Lexicon:
+    """A number from 1 for every word met so far, and the numbers of every text."""
+
+    def __init__(self, tokenise: Tokeniser, max_tokens: int) -> None:
         self.characters = 0
+        self._tokenise = tokenise
+        self._max_tokens = max_tokens
+        self._numbers: defaultdict[str, int] = defaultdict(count(1).__next__)
         self._texts: dict[str, alharness.Integers] = {}
 
-    def read(self, text: str) -> alharness.Integers:
+    @property
+    def size(self) -> int:
+        return len(self._numbers) + 1
+
+    def read(self, texts: Sequence[str]) -> tuple[alharness.Integers, alharness.Integers]:
+        """Return each text's first `max_tokens` words, end to end, and their counts."""
+        rows = list(map(self._read, texts))
+        lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+        return np.concatenate([np.empty(0, np.int32), *rows]), lengths
+
+    def _read(self, text: str) -> alharness.Integers:
         if text not in self._texts:
-            words = self.tokenise(text)
-            numbers = map(self.numbers.__getitem__, words)
+            words = self._tokenise(text)[: self._max_tokens]
+            numbers = map(self._numbers.__getitem__, words)
             self._texts[text] = np.fromiter(numbers, np.int32, len(words))
-            self.characters += len(text) + 100  # An entry itself takes room too.
+            self.characters += room_taken([text])
         return self._texts[text]
 
 
-_lexicons: dict[Tokeniser, Lexicon] = {}
+_lexicons: dict[tuple[Tokeniser, int], Lexicon] = {}
 
 
-def _lexicon(tokenise: Tokeniser) -> Lexicon:
-    if tokenise not in _lexicons or _lexicons[tokenise].characters > MAX_CHARACTERS:
-        _lexicons[tokenise] = Lexicon(tokenise)
-    return _lexicons[tokenise]
+def lexicon_for(tokenise: Tokeniser, max_tokens: int) -> Lexicon:
+    """Return the lexicon that this process keeps for such a reading of texts."""
+    key = tokenise, max_tokens
+    if key not in _lexicons or _lexicons[key].characters > MAX_CHARACTERS:
+        _lexicons[key] = Lexicon(tokenise, max_tokens)
+    return _lexicons[key]
 
 
 class Vocabulary:
@@ -51,27 +69,21 @@ class Vocabulary:
     The lexicon's numbers depend on what the process has read before, and these do not.
     """
 
-    def __init__(self, texts: Sequence[str], tokenise: Tokeniser, max_tokens: int) -> None:
-        self._lexicon = _lexicon(tokenise)
-        self._max_tokens = max_tokens
-        words, _ = self._read(texts)
-        first = np.full(len(self._lexicon.numbers), len(words))
+    def __init__(self, texts: Sequence[str], lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        words, _ = lexicon.read(texts)
+        first = np.full(lexicon.size, len(words))
         np.minimum.at(first, words, np.arange(len(words)))
         seen = words[np.sort(first[first < len(words)])]
         self.size = len(seen) + 1
-        # The extra, last entry stands for every word that the lexicon meets later.
-        self._numbers = np.full(len(first) + 1, PADDING, np.int32)
-        self._numbers[seen] = np.arange(1, self.size)
+        self.numbers = np.full(len(first) + 1, PADDING, np.int32)
+        """By the lexicon's number. The extra, last entry stands for all words that come later."""
+        self.numbers[seen] = np.arange(1, self.size)
 
     def encode(self, texts: Sequence[str]) -> tuple[alharness.Integers, alharness.Integers]:
-        """The known words among each text's first `max_tokens`, end to end, and their counts."""
-        words, ends = self._read(texts)
-        numbers = self._numbers.take(words, mode="clip")
+        """Return the texts' known words, end to end, and their counts."""
+        words, lengths = self.lexicon.read(texts)
+        numbers, ends = self.numbers.take(words, mode="clip"), np.cumsum(lengths)
         unknown = np.flatnonzero(numbers == PADDING)
         lengths = np.diff(ends - np.searchsorted(unknown, ends), prepend=0)
         return np.delete(numbers, unknown), lengths
-
-    def _read(self, texts: Sequence[str]) -> tuple[alharness.Integers, alharness.Integers]:
-        rows = [self._lexicon.read(text)[: self._max_tokens] for text in texts]
-        ends = np.cumsum([len(row) for row in rows], dtype=np.int64)
-        return np.concatenate([np.empty(0, np.int32), *rows]), ends

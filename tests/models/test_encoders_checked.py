@@ -21,6 +21,7 @@ from alharness_plugins.augmenters.masked_lm import MaskedLm
 from alharness_plugins.models import Albert, FineTune, Sentence, SetFit
 from alharness_plugins.models.encoders.hugging_face import MULTILINGUAL
 from alharness_plugins.models.encoders.vocabulary import Vocabulary
+from support import SMALL, toy_frame
 
 EVERY_PLUGIN = pytest.mark.parametrize("plugin", [Sentence, FineTune, SetFit, Albert, MaskedLm])
 ENGLISH = "my parcel is late"
@@ -74,9 +75,21 @@ def compiled_names(folder):
     change_weights(folder, lambda old: {f"_orig_mod.{name}": x for name, x in old.items()})
 
 
-def a_layer_short(folder):
+def change_config(folder, **settings):
     config = Path(folder, "config.json")
-    config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 2}))
+    config.write_text(json.dumps(json.loads(config.read_text()) | settings))
+
+
+def a_layer_short(folder):
+    change_config(folder, num_hidden_layers=2)
+
+
+def too_narrow(folder):
+    change_config(folder, intermediate_size=16)
+
+
+def cloned_without_lfs(folder):
+    Path(folder, "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1\n")
 
 
 def diverged(folder):
@@ -97,13 +110,15 @@ def cut_short(folder):
         (compiled_names, r"lack \d+ of the network's weights.*without '_orig_mod\."),
         (a_layer_short, r"lack 16 of the network's weights, such as .*layer\.1"),
         (diverged, "dense.bias holds values that are not finite"),
-        (cut_short, ""),
+        (too_narrow, "another size than its config.json says"),
+        (cloned_without_lfs, "git lfs pull"),
+        (cut_short, "header|incomplete"),
     ],
 )
 def test_an_incomplete_encoder_is_refused_even_if_it_passed_before(folder, plugin, damage, reason):
     plugin(folder).check_texts([ENGLISH])
     damage(folder)
-    with pytest.raises(UsageError, match=f"^Cannot load the encoder .*{reason}"):
+    with pytest.raises(UsageError, match=f"^Cannot load the encoder .*({reason})"):
         plugin(folder, check_language=False).check_texts([ENGLISH])
 
 
@@ -113,6 +128,15 @@ def test_an_incomplete_encoder_is_refused_where_nothing_checks_it_first(folder):
         Sentence(folder).embed([ENGLISH])
     with pytest.raises(UsageError, match="of the network's weights"):
         MaskedLm(folder).augment([ENGLISH], [0], np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("lost", ["modules.json", "1_Pooling/config.json"])
+def test_an_encoder_that_lost_its_pooling_is_refused(folder, tmp_path, lost):
+    layers = [modules.Transformer(folder), modules.Pooling(8, "cls")]
+    SentenceTransformer(modules=layers).save(str(tmp_path / "whole"), create_model_card=False)
+    (tmp_path / "whole" / lost).unlink()
+    with pytest.raises(UsageError, match=f"it lacks {lost}"):
+        Sentence(str(tmp_path / "whole")).check_texts([ENGLISH])
 
 
 def test_a_prompt_that_leaves_no_room_for_the_text_is_refused(folder):
@@ -172,6 +196,18 @@ def test_a_static_encoder_is_checked_too(folder, tmp_path):
     Sentence(static).check_texts([ENGLISH])
     with pytest.raises(UsageError, match="cannot read"):
         Sentence(static).check_texts([FOREIGN["thai"]])
+
+
+def test_bench_refuses_before_any_run_and_names_the_data_set(here, folder):
+    frame = toy_frame()
+    frame["text"] = [
+        f"{FOREIGN['russian']} {'я' * (row % 50)} {'м' * (row // 50)}" for row in frame.index
+    ]
+    frame.to_csv("tickets.csv", index=False)
+    models = ["logreg", f"sentence:encoder={folder}"]
+    with pytest.raises(UsageError, match=r"tickets.*cannot read these texts"):
+        alharness.bench(dataset="tickets.csv", model=models, set=SMALL, jobs=1)
+    assert not list(here.rglob("seed-*.json"))
 
 
 def test_a_trained_model_predicts_for_any_text(folder):

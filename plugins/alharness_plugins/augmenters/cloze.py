@@ -112,19 +112,20 @@ def read(name: str, folder: Path) -> tuple[Any, Any]:
     """The checked tokenizer, and the checked network on the CPU."""
     safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     with completeness.loading(name):
+        completeness.check_cloned_whole(folder)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
         network, report = transformers.AutoModelForMaskedLM.from_pretrained(
             folder,
             dtype=torch.float32,
             attn_implementation=None,
-            output_loading_info=True,
+            **completeness.WITH_REPORT,
             **safely,
         )
         missing, body = report["missing_keys"], f"{network.base_model_prefix}."
         lacks_only_head = missing and not any(weight.startswith(body) for weight in missing)
         if lacks_only_head or tokenizer.mask_token is None:
             raise ValueError("it is no masked language model, as it cannot predict hidden words")
-        completeness.check_none_missing(report)
+        completeness.check_weights(report)
         completeness.check_finite(network)
         completeness.check_tokenizer(tokenizer, network.config)
     return tokenizer, network

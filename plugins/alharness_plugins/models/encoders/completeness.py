@@ -3,9 +3,11 @@
 Where weights or a vocabulary are missing, transformers makes up random or empty ones and goes on.
 """
 
+import json
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -15,8 +17,13 @@ from transformers import PreTrainedModel
 from alharness import UsageError
 from alharness_plugins.models.encoders import hardware
 
-Report = Mapping[str, set[str]]
-"""What transformers says of a loading: the names of the missing and the unexpected weights."""
+Report = Mapping[str, set[Any]]
+"""What transformers says of a loading: which weights are missing, unexpected or of another size."""
+
+WITH_REPORT: dict[str, Any] = {"output_loading_info": True, "ignore_mismatched_sizes": True}
+"""The options that make `from_pretrained` return a `Report`, with all faults left to the caller."""
+
+GIT_LFS_POINTER = b"version https://git-lfs"
 
 
 @contextmanager
@@ -45,7 +52,7 @@ def collecting_reports() -> Iterator[list[Report]]:
     from_pretrained = vars(PreTrainedModel)["from_pretrained"].__func__
 
     def reporting(cls: type, /, *args: Any, **kwargs: Any) -> Any:
-        network, report = from_pretrained(cls, *args, **kwargs, output_loading_info=True)
+        network, report = from_pretrained(cls, *args, **kwargs | WITH_REPORT)
         reports.append(report)
         return network
 
@@ -53,8 +60,31 @@ def collecting_reports() -> Iterator[list[Report]]:
         yield reports
 
 
-def check_none_missing(report: Report) -> None:
-    """Raises `ValueError` if the files lack a weight that the network uses."""
+def check_cloned_whole(folder: Path) -> None:
+    """Raises `ValueError` for the stub that git leaves in place of a large file."""
+    for path in [*folder.glob("*.safetensors"), *folder.glob("pytorch_model*.bin")]:
+        if path.stat().st_size < 1000 and path.read_bytes().startswith(GIT_LFS_POINTER):
+            raise ValueError(f"its {path.name} only points to the weights, so run git lfs pull")
+
+
+def check_pooling(folder: Path) -> None:
+    """Raises `ValueError` if the pooling's settings or their entry in modules.json are lost."""
+    listing = folder / "modules.json"
+    if not listing.is_file():
+        if (folder / "1_Pooling").is_dir():
+            raise ValueError("it lacks modules.json, without which its own pooling is not used")
+        return
+    for module in json.loads(listing.read_bytes()):
+        settings = f"{module['path']}/config.json"
+        if module["type"].endswith(".Pooling") and not (folder / settings).is_file():
+            raise ValueError(f"it lacks {settings}")
+
+
+def check_weights(report: Report) -> None:
+    """Raises `ValueError` unless the files hold each weight that the network uses."""
+    if report["mismatched_keys"]:
+        name, *_ = min(report["mismatched_keys"])
+        raise ValueError(f"its weight {name} has another size than its config.json says")
     # Many checkpoints leave out BERT's pooler, on which no token's vector depends.
     missing = sorted(name for name in report["missing_keys"] if "pooler" not in name.split("."))
     if not missing:
@@ -76,8 +106,6 @@ def check_finite(network: Any) -> None:
 
 def check_tokenizer(tokenizer: Any, config: Any) -> None:
     """Raises `ValueError` unless the tokenizer's vocabulary could be the network's."""
-    if tokenizer is None:
-        raise ValueError("it is not a model for text")
     expected = getattr(config.get_text_config(), "vocab_size", None)
     if expected is None:  # The network reads characters, as CANINE does.
         return

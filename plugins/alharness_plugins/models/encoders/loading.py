@@ -30,6 +30,8 @@ def read(
     """The checked model on the CPU, and its prompt, which is its own unless one is given."""
     folder = checkpoint.folder()
     with completeness.loading(checkpoint.name):
+        completeness.check_cloned_whole(folder)
+        completeness.check_pooling(folder)
         with completeness.collecting_reports() as reports:
             model = SentenceTransformer(
                 str(folder),
@@ -39,8 +41,10 @@ def read(
                 # Left to the checkpoint, the attention could be a kernel from the hub.
                 model_kwargs={"dtype": torch.float32, "attn_implementation": None},
             )
+        if "text" not in model.modalities:
+            raise ValueError("it is not a model for text")
         for report in reports:
-            completeness.check_none_missing(report)
+            completeness.check_weights(report)
         completeness.check_finite(model)
         prompt = _own_prompt(model) if prompt is None else prompt
         if any(isinstance(layer, Router) for layer in model):

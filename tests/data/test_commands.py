@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from alharness.cli import alharness
-from alharness.data.read import read
+from alharness.data.read import read_unlabelled
 from alharness.errors import UsageError
 from alharness.planning.rebuild import Rebuilder, Supplies
 from alharness.registry.discovery import Registry
@@ -88,6 +88,6 @@ def test_what_label_writes_from_an_export_gives_back_the_person_s_rows(here):
     (here / "export.json").write_text(json.dumps(tasks))
     shown = output("label", "export.json", "--auto", "--out", "out.jsonl")
     assert "read as an export of Label Studio" in shown
-    again = read("out.jsonl", text_column="data.text")
-    assert list(again["text"]) == list(frame["text"])
-    assert list(again["label"]) == [*frame["label"][:20], *[""] * 10]
+    _, again = read_unlabelled("out.jsonl", text_column="data.text")
+    assert again.texts == list(frame["text"])
+    assert again.labels == [*frame["label"][:20], *[""] * 10]

@@ -208,3 +208,16 @@ def test_hugging_face_folder_of_files(tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(UsageError, match="it cannot be loaded"):
         rows_of(f"hf:{tmp_path / 'empty'}")
+
+
+def test_parquet_from_hugging_face_has_its_class_names(tmp_path, datasets):
+    classes = datasets.ClassLabel(names=["neg", "pos"])
+    features = datasets.Features(text=datasets.Value("string"), label=classes, tags=[classes])
+    columns = {"text": ["So so", "Fine", "Hm"], "label": [0, 1, -1], "tags": [[1], [0, 1], [0]]}
+    datasets.Dataset.from_dict(columns, features).to_parquet(path := str(tmp_path / "a.parquet"))
+    assert list(read(path)["label"]) == ["neg", "pos", ""]
+    assert list(read(path, label_column="tags", positive="pos")["label"]) == [
+        "pos",
+        "pos",
+        "not pos",
+    ]

@@ -6,6 +6,7 @@ import duckdb
 import pytest
 
 from alharness.data import limits
+from alharness.data.formats import parquet
 from alharness.data.read import read
 from alharness.errors import UsageError
 
@@ -41,8 +42,16 @@ def test_text_files(tmp_path, name, content, limit):
 
 
 def test_a_file_at_the_limit_is_read(tmp_path):
-    (tmp_path / "a.csv").write_bytes(b"text,label\n" + b"a,b\n" * 100)
+    (tmp_path / "a.csv").write_bytes(b"text,label\n" + b"a,b\nc,d\n" * 50)
     assert len(read(str(tmp_path / "a.csv"))) == 100
+
+
+def test_parquet_that_does_not_fit_in_memory_gets_one_sentence(tmp_path, monkeypatch):
+    path = str(tmp_path / "a.parquet")
+    duckdb.sql("SELECT 'a text ' || range AS text FROM range(50)").write_parquet(path)
+    monkeypatch.setitem(parquet._SETTINGS, "memory_limit", "1KB")
+    with pytest.raises(UsageError, match="does not fit in this machine's memory"):
+        read(path)
 
 
 def test_xlsx_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):

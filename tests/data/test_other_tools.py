@@ -13,7 +13,9 @@ import pandas as pd
 import pytest
 
 from alharness.data.clean import clean
+from alharness.data.escaping import escaped
 from alharness.data.read import from_frame, read, read_unlabelled
+from alharness.data.table import Table
 from alharness.errors import UsageError
 
 HEADER = ["text", "label"]
@@ -124,6 +126,31 @@ PLAIN = {
     "commas in a .txt": {"a.txt": table(ROWS, None)},
     "fastText": {"a.txt": "".join(f"__label__{label} {text}\n" for text, label in ROWS)},
     "fastText, label last": {"a.train": "".join(f"{t} __label__{label}\n" for t, label in ROWS)},
+    "fastText with a tab": {"a.txt": "".join(f"__label__{b}\t{text}\n" for text, b in ROWS)},
+    "fastText's labels in a table": {"a.csv": table([t, f"__label__{b}"] for t, b in ROWS)},
+    "a title that all rows share": {
+        "a.csv": table([["Sort this", *row] for row in ROWS], ["Title", "Input.text", "label"])
+    },
+    "a line for Excel": {"a.csv": "sep=,\n" + table(ROWS, ["Q1", "Q2"])},
+    "Qualtrics": {
+        "a.csv": table(
+            [
+                ["Response ID", "Progress", "What went wrong?", "Which team?"],
+                [json.dumps({"ImportId": name}) for name in ["id", "progress", "QID1", "QID2"]],
+                *([f"R_{n}", "100", *row] for n, row in enumerate(ROWS)),
+            ],
+            ["ResponseId", "Progress", "Q1", "Q2"],
+        )
+    },
+    "Qualtrics in xlsx": {
+        "a.xlsx": workbook(
+            data=[
+                ["ResponseId", "Progress", "Q1", "Q2"],
+                ["Response ID", "Progress", "What went wrong?", "Which team?"],
+                *([f"R_{n}", 100, *row] for n, row in enumerate(ROWS)),
+            ]
+        )
+    },
     "JSON in a .txt": {"a.txt": labelled(label for _, label in ROWS)},
     "xlsx without an ending": {"a": workbook(data=[HEADER, *ROWS])},
     "a label for no label": {"a.csv": table([*ROWS, ["Hm", "Unlabeled"]])},
@@ -138,7 +165,8 @@ PLAIN = {
     },
     "the model's labels": {
         "a.csv": table(
-            [*([*r, "person"] for r in ROWS), ["Hm", "billing", "model"]], [*HEADER, "label_source"]
+            [*([*r, "person", "random"] for r in ROWS), ["Hm", "billing", "model", ""]],
+            [*HEADER, "label_source", "label_drawn"],
         )
     },
     "a set that is no split": {"a.csv": table([[*r, r[0][0]] for r in ROWS], [*HEADER, "set"])},
@@ -224,8 +252,8 @@ def test_several_labels_need_a_positive_one(save, form):
 
 
 def test_a_list_of_flags_names_labels_by_position():
-    frame = pd.DataFrame({"text": TEXTS[:3], "labels": [[1, 1], [0, 1], [0, 0]]})
-    assert list(from_frame(frame, positive="0")["label"]) == ["0", "not 0", "not 0"]
+    frame = pd.DataFrame({"text": TEXTS[:4], "labels": [[1, 1], [0, 1], [0, 0], []]})
+    assert list(from_frame(frame, positive="0")["label"]) == ["0", *["not 0"] * 3]
 
 
 @pytest.mark.parametrize(
@@ -318,6 +346,9 @@ SPAN = {"result": [{"value": {"start": 0, "end": 5, "labels": ["greeting"]}}]}
         ({"a/train.csv": table(TRAIN), "a/test.csv": table(TEST, None)}, "the same names"),
         ({"a/train.csv": table(TRAIN), "a/test.csv": "text,label\na,b,c"}, "'test.csv': line 2"),
         ({"a.xml": "<rows>\n<row/>\n</rows>"}, "xml files cannot be read"),
+        ({"a.ris": "TY  - JOUR\nTI  - On fees\nER  - \n"}, "ris files cannot be read"),
+        ({"a.txt": "TY  - JOUR\nTI  - On fees\nER  - \n"}, "RIS"),
+        ({"a.csv": table([["Sort this", b] for _, b in ROWS])}, "'text' is the same in every row"),
         ({"a.zip": b"PK\3\4"}, "cannot be unpacked as zip"),
     ],
 )
@@ -341,6 +372,20 @@ def test_doubt_gets_a_message_with_the_cause(save, files, cause):
 def test_a_text_on_each_line_is_read_as_typed(save, lines):
     _, examples = read_unlabelled(save({"a.txt": "\n".join(lines)}))
     assert examples.texts == list(filter(None, lines))
+
+
+def test_an_unknown_ending_is_read_as_lines_only_when_asked(save):
+    path = save({"a.log": "\n".join(TEXTS)})
+    with pytest.raises(UsageError, match=r"ending \.log is not known.*--text-column text"):
+        read_unlabelled(path)
+    assert read_unlabelled(path, text_column="text")[1].texts == TEXTS
+
+
+def test_an_escaped_table_gives_back_its_texts(save):
+    written = escaped(Table.of_rows(HEADER, [[f"@{text}", label] for text, label in ROWS]))
+    content = table(written.rows, written.header)
+    assert "'@" in content
+    assert list(read(save({"a.csv": content}))["text"]) == [f"@{text}" for text in TEXTS]
 
 
 def test_the_table_keeps_the_file_s_own_values(save):

@@ -21,6 +21,13 @@ _BODIES = frozenset(["abstract", "article", "body", "content", "description", "r
 _SPLITS = frozenset(["split", "set", "subset", "dataset", "partition", "part", "fold", "usage"])
 _FLAGS = frozenset(["0", "1", "true", "false"])
 _SAMPLE = 1_000
+# Matched against a name's lower-case words, as in `label.suggestion` or `gpt4_label`.
+_BY_A_MODEL = re.compile(
+    r"\b(suggest(ed|ions?)|pred(icted|ictions?|s)?|y ?hat|pseudo ?labels?)\b"
+    r"|\b(model|auto|weak|llm|(chat)?gpt\w*)( \d\w*)* (label|class|sentiment|category)s?\b"
+    r"|^(label|class|sentiment|category)s? (by )?(model|auto|llm|(chat)?gpt\w*)\b"
+)
+_BY_PEOPLE = frozenset(["human", "gold", "true", "manual"])
 
 
 class NoLabelsError(UsageError):
@@ -65,11 +72,13 @@ def find_columns(
     table: Table, text: Role, label: Role, group_at: int | None = None
 ) -> tuple[list[int], int | None]:
     """The positions of the texts and the label: by name, or else where only one reading fits."""
+    suggestions = [at for at, name in enumerate(table.header) if _is_by_a_model(name)]
     texts = _chosen(table, text)
-    labels = _chosen(table, label) or _by_name(table, label, besides=texts)
-    texts = texts or _by_name(table, text, besides=labels) or _by_content(table, text, labels)
+    labels = _chosen(table, label) or _by_name(table, label, besides=[*texts, *suggestions])
+    texts = texts or _guessed_texts(table, text, besides=labels)
     if label.is_needed and not labels:
-        labels = _by_content(table, label, [*texts, group_at])
+        _refuse_suggestions(table, [at for at in suggestions if at not in texts])
+        labels = _by_content(table, label, [*texts, *suggestions, group_at])
     if len({*texts, *labels}) < len(texts) + len(labels):
         raise UsageError("--text-column and --label-column name the same column twice")
     _refuse_objects(table, [(text, texts), (label, labels)])
@@ -110,12 +119,50 @@ def _chosen(table: Table, role: Role) -> list[int]:
     return [position_of(table, chosen, role.name) for chosen in role.chosen]
 
 
+def _guessed_texts(table: Table, text: Role, besides: Collection[int]) -> list[int]:
+    """By name or else by content, but never a column such as a task's title, which rows share."""
+    others = (at for at in range(len(table.header)) if at not in besides)
+    shared = {at: values for at in others if (values := _few_values(table, at))}
+    if by_name := _by_name(table, text, besides=[*besides, *shared]):
+        return by_name
+    constant = [at for at, values in shared.items() if len(values) == 1]
+    if by_name := _by_name(table, text, besides=[*besides, *constant]):
+        return by_name
+    return _by_content(table, text, besides)
+
+
+def _few_values(table: Table, position: int) -> set[str]:
+    """The column's values if all rows have the same one, or many rows each of a very few."""
+    most = max(1, min(5, len(table) // 20))
+    if len(table) < 3 or len(_sample(table, position)) > most:
+        return set()
+    values = set(table.column(position))
+    return values if len(values) <= most else set()
+
+
+def _is_by_a_model(name: str) -> bool:
+    key = name_key(name)
+    return bool(_BY_A_MODEL.search(key)) and not _BY_PEOPLE & set(key.split())
+
+
+def _refuse_suggestions(table: Table, suggestions: Sequence[int]) -> None:
+    """Beside a model's labels, a column that merely repeats its values is too weak a guess."""
+    if found := [at for at in suggestions if _is_categorical(list(filter(None, table.column(at))))]:
+        raise NoLabelsError(
+            f"found no labels by people. Going by the name, {_listed(table, found[:1])} holds a "
+            "model's suggestions, which are not the truth. If a column holds true labels, name "
+            "it with --label-column"
+        )
+
+
 def _by_name(table: Table, role: Role, besides: Collection[int]) -> list[int]:
     keys = {at: name_key(name) for at, name in enumerate(table.header) if at not in besides}
     matches = (
         [at for at, key in keys.items() if key == role.name]
         or [at for at, key in keys.items() if key in role.usual_names]
         or [at for at, key in keys.items() if key.rpartition(" ")[2] in role.usual_names]
+        # Mechanical Turk's name for what it showed a worker.
+        or [at for at in keys if role.name == "text" and table.header[at].startswith("Input.")]
     )
     if len(matches) == 2:
         heading, body = sorted(matches, key=lambda at: keys[at] in _BODIES)
@@ -131,6 +178,8 @@ def _by_content(table: Table, role: Role, besides: Collection[int | None]) -> li
     if matches := [at for at, filled in cells if filled and role.suits(filled)]:
         return _unambiguous(matches, table, role.name)
     advice = "Name the columns with --text-column and --label-column"
+    if role.name == "text" and (named := [at for at in others if role.is_named(table.header[at])]):
+        advice = f"{table.title(named[0])!r} is the same in every row. {advice}"
     if not others and role.name == "label":
         advice = "If each line holds its label too, put a tab between the two, and a header on top"
     raise (NoLabelsError if role.name == "label" else UsageError)(

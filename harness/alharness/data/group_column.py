@@ -24,6 +24,8 @@ _FEW = 20
 class GroupColumn(NamedTuple):
     name: str
     """As in the header, or the path to a nested field."""
+    position: int
+    """Of the column, or of the one that holds the field."""
     groups: list[str]
     """Each row's group, which is empty where the row has none."""
 
@@ -35,28 +37,30 @@ def named_groups(table: Table, position: int, taken: Collection[int | None]) -> 
         raise UsageError(f"--group-column cannot be {name!r}, which holds the text or the label")
     if paths := nested.paths(table, position):
         raise UsageError(f"{name!r} holds the fields {quoted(paths)}: name one with --group-column")
-    return GroupColumn(name or table.title(position), _groups_in(table.values[position])[0])
+    return GroupColumn(
+        name or table.title(position), position, _groups_in(table.values[position])[0]
+    )
 
 
 def guessed_groups(table: Table, taken: Collection[int | None]) -> GroupColumn | None:
     """The preferred column or nested field that has a usual name, and in which a value repeats."""
     excluded = {table.header[at] for at in taken if at is not None}
-    names = [
-        name
+    candidates = [
+        (preference, name.count("."), at, name)
         for at, column in enumerate(table.header)
-        if column not in excluded
+        if at not in taken
         for name in nested.paths(table, at) or [column]
-        if name not in excluded and _preference(name) is not None
+        if name not in excluded and (preference := _preference(name)) is not None
     ]
     with_few_groups = None
-    for name in sorted(names, key=lambda name: (_preference(name), name.count("."))):
+    for *_, at, name in sorted(candidates):
         groups, count = _groups_in(nested.with_fields(table, [name]).by_name.get(name, ()))
         if count == len(groups) - groups.count(""):
             continue
         if count >= _FEW:
-            return GroupColumn(name, groups)
+            return GroupColumn(name, at, groups)
         # A help desk's `group` may be one of three teams, and stand beside a `thread_id`.
-        with_few_groups = with_few_groups or GroupColumn(name, groups)
+        with_few_groups = with_few_groups or GroupColumn(name, at, groups)
     return with_few_groups
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from alharness.data import limits
 from alharness.data.columns import Role
-from alharness.data.spelling import label_key
+from alharness.data.spelling import label_key, name_key
 from alharness.data.table import Row, Table, as_strings, filled
 from alharness.errors import UsageError
 
@@ -14,6 +15,9 @@ TOP = 50
 """How many rows are searched for the header."""
 
 _SAMPLE = 10_000
+_FOR_EXCEL = re.compile(r"sep=.?")
+_SURVEY_HEADING = re.compile(r"""\{["']ImportId["']:|Open-Ended Response$""")
+"""What Qualtrics and SurveyMonkey write in their last header row."""
 
 Rows = Sequence[Sequence[str]]
 
@@ -28,7 +32,8 @@ def find_start(top: Rows, roles: Sequence[Role]) -> int:
     named = [roles_named(row, roles) for row in top]
     if len(roles) in named:
         return named.index(len(roles))
-    widths = [filled(row) for row in top]
+    # A first line such as `sep=;` is for Excel, and no part of the table.
+    widths = [0 if _FOR_EXCEL.fullmatch("".join(row)) else filled(row) for row in top]
     used = [at for at, width in enumerate(widths) if width]
     if not used:
         raise UsageError("it is empty")
@@ -60,6 +65,10 @@ def table_from(rows: Sequence[Row], roles: Sequence[Role], *, only_named: bool =
     if len(widths) > 1:
         rows = [(*row, *[""] * (width - len(row))) for row in rows]
     first, names = rows[0], as_strings(rows[0])
+    if (count := _further_header_rows(names, rows[1:3])) and not only_named:
+        table = Table.of_rows(names, rows[1 + count :])
+        if not _is_data(names, table.values):
+            return table.noting(f"further header rows left out: {count}")
     # Files that were joined end to end repeat their header.
     table = Table.of_rows(names, [row for row in rows if row != first])
     named = roles_named(names, roles)
@@ -74,6 +83,21 @@ def title_notes(above: Rows) -> list[str]:
     """Say how many rows were taken for a title, so that none is dropped in silence."""
     count = sum(filled(row) > 0 for row in above)
     return [f"title rows left out: {count}"] if count else []
+
+
+def _further_header_rows(names: Sequence[str], below: Sequence[Row]) -> int:
+    """How many rows under the names go on to describe the columns, as in a survey's export."""
+
+    def squeezed(cell: str) -> str:
+        return name_key(cell[:300]).replace(" ", "")
+
+    def is_header(row: Sequence[str]) -> bool:
+        same = sum(squeezed(a) == squeezed(b) != "" for a, b in zip(names, row, strict=True))
+        # `StartDate` above `Start Date`, but not the very same header once more.
+        return (same > 1 and row != names) or any(map(_SURVEY_HEADING.match, row))
+
+    found = [count for count, row in enumerate(below, 1) if is_header(as_strings(row))]
+    return max(found, default=0)
 
 
 def _is_data(first: Sequence[str], columns: Sequence[Sequence[object]]) -> bool:

@@ -7,20 +7,24 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 from alharness.data import limits
-from alharness.data.spelling import PARTS, label_key, marks_of_no_label, merge_spellings
+from alharness.data.spelling import PARTS, label_key, marks_of_no_label, merge_spellings, name_key
 from alharness.data.table import Table, as_strings, quoted
 from alharness.errors import UsageError, suggest
 
 SOURCE_COLUMN = "label_source"
 """Where `label --auto` says whether a `person` or the `model` gave a row's label."""
-_SOURCE_COLUMNS = re.compile(rf"{SOURCE_COLUMN}(_\d+)?")  # Numbered, if the file had that name.
+NO_LABEL_APPLIES = "[]"
+"""An empty list: an answer, unlike an empty cell."""
 
 # As JSON, Python or NumPy print a list, or as Label Studio's flat exports hold one.
 _LIST = re.compile(r'\s*(?:\{"choices": ?)?\[(.*)\]\}?\s*', re.DOTALL)
 _ITEM = re.compile(r""""([^"]*)"|'([^']*)'|([^\s,"'\[\]][^,\[\]]*)""")
 _SPAN = re.compile(r'\[+\d+, \d+, "')
 _DECIMAL = re.compile(r"-?\d+(,[05]0?)?")
-_PLACEHOLDERS = frozenset(["-1", "-100", "?", "-"])
+_PLACEHOLDERS = frozenset(["-1", "-100", "?", "-", NO_LABEL_APPLIES])
+_FASTTEXT_PREFIX = "__label__"
+_NO_VOTE = frozenset(["", "null", "None", "nan"])
+_VOTES = frozenset(["responses", "votes", "annotator", "annotators", "ratings", "judgments"])
 _TOO_MANY_FOR_CHANCE = 10
 
 Vote = TypeVar("Vote", bound=Hashable)
@@ -39,35 +43,60 @@ def majority(votes: Sequence[Vote]) -> Vote | None:
     return None if count == next_count else winner
 
 
-def labels_in(
-    table: Table, position: int, parts: Sequence[str] | None, positive: str | None
+def label_cells(table: Table, position: int) -> list[str]:
+    """A label column as strings, in which an empty list differs from an empty cell."""
+    cells = table.values[position]
+    if list in set(map(type, cells)):
+        cells = [NO_LABEL_APPLIES if cell == [] else cell for cell in cells]
+    return as_strings(cells)
+
+
+def classes_in(
+    labels: list[str], column: str, parts: Sequence[str] | None, positive: str | None
 ) -> tuple[list[str], list[str]]:
-    """Each row's class, which is empty where no person gave one, and the notes on that."""
-    labels, notes = table.column(position), []
-    if columns := list(filter(_SOURCE_COLUMNS.fullmatch, table.header)):
-        sources = as_strings(table.by_name[columns[-1]])
-        by_model = [at for at, source in enumerate(sources) if source == "model"]
-        notes += _erase(labels, by_model, f"labels that the model gave, as {columns[-1]} says")
+    """Each row's class, which is empty where it has none, and the notes on that."""
+    notes = []
     if parts is not None and (hidden := _hidden_test_labels(labels, parts)):
-        notes += _erase(labels, hidden, f"test labels that are all {labels[hidden[0]][:30]!r}")
+        notes += erase(labels, hidden, f"test labels that are all {labels[hidden[0]][:30]!r}")
     cells = set(labels)
     if len(cells) > limits.SPELLINGS:
         return labels, notes
+    if all(cell.startswith(_FASTTEXT_PREFIX) for cell in cells if cell):
+        labels = [label.removeprefix(_FASTTEXT_PREFIX) for label in labels]
+        cells = set(labels)
     for mark in sorted(marks_of_no_label(cells)):
         marked = [at for at, label in enumerate(labels) if label == mark]
-        notes += _erase(labels, marked, f"labels that say {mark!r}")
+        notes += erase(labels, marked, f"labels that say {mark!r}")
         cells = cells - {mark} | {""}
     if any(map(_SPAN.match, cells)):
         raise UsageError("its labels mark spans inside the texts; none gives a text a class")
-    if sets := _written_as_lists(cells) or _joined_by_a_mark(cells):
-        return _one_each(labels, sets, positive), notes
-    return labels, notes
+    lists = _lists_among(cells)
+    if _are_votes(labels, lists, column):
+        labels, more_notes = _majorities(labels, lists)
+    elif sets := _written_as_lists(cells, lists) or _joined_by_a_mark(cells):
+        labels, more_notes = _one_each(labels, sets, positive)
+    else:
+        more_notes = []
+    return labels, [*notes, *more_notes]
 
 
-def _erase(labels: list[str], rows: Sequence[int], what: str) -> list[str]:
+def erase(labels: list[str], rows: Sequence[int], what: str) -> list[str]:
+    """Leave these rows without a label, and return the note that says what they held."""
     for at in rows:
         labels[at] = ""
     return [f"{what}, and so count as missing: {len(rows):,}"] if rows else []
+
+
+def label_called(name: str, labels: Collection[str]) -> str:
+    """The label that a user means by a name, however either is spelled."""
+    if chosen := {label_key(label): label for label in labels}.get(label_key(name)):
+        return chosen
+    raise UsageError(f"it has no label {name!r}. {suggest(name, labels)}")
+
+
+def tie_notes(count: int) -> list[str]:
+    """The note on rows whose annotators have no majority."""
+    return [f"answers left out for tied annotators: {count:,}"] if count else []
 
 
 def _hidden_test_labels(labels: Sequence[str], parts: Sequence[str]) -> list[int]:
@@ -83,18 +112,48 @@ def _hidden_test_labels(labels: Sequence[str], parts: Sequence[str]) -> list[int
     return rows if mark in _PLACEHOLDERS and is_only_there else []
 
 
-def _written_as_lists(cells: Collection[str]) -> LabelSets:
-    """Each cell's labels, if some cell is a list of several, or of none."""
-    lists = {
+def _lists_among(cells: Collection[str]) -> LabelSets:
+    """The items of each cell that is a list."""
+    return {
         cell: ["".join(item).strip() for item in _ITEM.findall(inside[1])]
         for cell in cells
         if "[" in cell and (inside := _LIST.fullmatch(cell))
     }
+
+
+def _are_votes(labels: Sequence[str], lists: LabelSets, column: str) -> bool:
+    """Whether a list holds each annotator's answer. One person never gives a label twice."""
+    if not (
+        with_repeats := {cell for cell, items in lists.items() if len(set(items)) < len(items)}
+    ):
+        return False
+    if _VOTES & set(name_key(column).split()):
+        return True
+    repeating = sum(label in with_repeats for label in labels)
+    return not _are_flags(lists.values()) and 2 * repeating >= sum(map(bool, labels))
+
+
+def _majorities(labels: Sequence[str], lists: LabelSets) -> tuple[list[str], list[str]]:
+    if any("[" in cell.strip()[1:] for cell in lists):
+        raise UsageError(
+            "its labels are lists of lists, as of several people who each gave several"
+        )
+    names = merge_spellings(item for items in lists.values() for item in items)
+    votes = {cell: [names[i] for i in items if i not in _NO_VOTE] for cell, items in lists.items()}
+    winners = {cell: majority(cast) if cast else "" for cell, cast in votes.items()}
+    classes = [winners.get(label, label) for label in labels]
+    notes = ["each label is the majority of a list of votes", *tie_notes(classes.count(None))]
+    return [label or "" for label in classes], notes
+
+
+def _written_as_lists(cells: Collection[str], lists: LabelSets) -> LabelSets:
+    """Each cell's labels, if some cell is a list of several, or of none."""
     if _are_flags(lists.values()) and all(cell in lists for cell in cells if cell):
         lists = {
             cell: [str(number) for number, flag in enumerate(flags) if float(flag)] or ["none"]
             for cell, flags in lists.items()
-        }
+            if flags
+        } | {cell: [] for cell, flags in lists.items() if not flags}
     if all(len(items) == 1 for items in lists.values()):
         return {}
     return {cell: lists.get(cell, [cell]) for cell in cells}
@@ -102,8 +161,8 @@ def _written_as_lists(cells: Collection[str]) -> LabelSets:
 
 def _are_flags(lists: Collection[list[str]]) -> bool:
     """Whether each list has a 0 or a 1 for every label, which is then known by its position."""
-    lengths, items = set(map(len, lists)), {item for items in lists for item in items}
-    return len(lengths) == 1 and lengths != {1} and items <= {"0", "1", "0.0", "1.0"}
+    lengths, items = set(map(len, lists)) - {0}, {item for items in lists for item in items}
+    return len(lengths) == 1 and min(lengths) > 1 and items <= {"0", "1", "0.0", "1.0"}
 
 
 def _joined_by_a_mark(cells: Collection[str]) -> LabelSets:
@@ -128,28 +187,33 @@ def _joined_by_a_mark(cells: Collection[str]) -> LabelSets:
     return {}
 
 
-def _one_each(labels: Sequence[str], sets: LabelSets, positive: str | None) -> list[str]:
+def _one_each(
+    labels: Sequence[str], sets: LabelSets, positive: str | None
+) -> tuple[list[str], list[str]]:
+    """One class for each row: its only label, or whether `positive` is among its labels."""
     names = merge_spellings(item for items in sets.values() for item in items)
     named = {cell: sorted({names[item] for item in items} - {""}) for cell, items in sets.items()}
     several = [items for items in named.values() if len(items) > 1]
-    if not several:
-        class_of = {cell: "".join(items) for cell, items in named.items()}
-    elif positive is None:
+    empty_lists = {cell for cell, items in named.items() if not items and _LIST.fullmatch(cell)}
+    empty = sum(label in empty_lists for label in labels)
+    if positive is not None and (several or empty):
+        chosen = label_called(positive, set(names.values()) - {""})
+        class_of = {
+            cell: chosen if chosen in items else f"not {chosen}"
+            for cell, items in named.items()
+            if items or cell in empty_lists
+        }
+        note = f"rows with an empty list of labels, which count as 'not {chosen}'"
+    elif several:
         row = next(at for at, cell in enumerate(labels) if len(named[cell]) > 1)
         raise SeveralLabelsError(
             f"its texts have several labels, as row {row + 1:,} has {quoted(named[labels[row]])}. "
             f"A benchmark can set one against the rest, with --set positive={_commonest(several)}"
         )
     else:
-        chosen = {label_key(name): name for name in names.values()}.get(label_key(positive))
-        if not chosen:
-            hint = suggest(positive, set(names.values()) - {""})
-            raise UsageError(f"it has no label {positive!r}. {hint}")
-        class_of = {
-            cell: chosen if chosen in items else f"not {chosen}" if items else ""
-            for cell, items in named.items()
-        }
-    return [class_of[cell] for cell in labels]
+        class_of = {cell: "".join(items) for cell, items in named.items()}
+        note = "rows with an empty list of labels, which count only with --set positive=LABEL"
+    return [class_of.get(cell, "") for cell in labels], [f"{note}: {empty:,}"] if empty else []
 
 
 def _commonest(sets: Iterable[Sequence[str]]) -> str:

@@ -96,7 +96,7 @@ def _frame(table: Table, hints: Hints) -> pd.DataFrame:
     import pandas as pd
 
     examples = examples_in(table, **hints)
-    name, groups = examples.group_column or (None, None)
+    name, _, groups = examples.group_column or (None, None, None)
     columns = {
         "text": examples.texts,
         "label": examples.labels,

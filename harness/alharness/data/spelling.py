@@ -42,6 +42,11 @@ def label_key(label: str) -> str:
     return _tidy(label).casefold()
 
 
+def is_whole_number(label: str) -> bool:
+    """Whether a label is a number such as `2`, `-1` or `2.0`."""
+    return _WHOLE_NUMBER.fullmatch(label.strip()) is not None
+
+
 def merge_spellings(labels: Iterable[str]) -> dict[str, str]:
     """Map each spelling to the name of its class, which is the class's commonest spelling."""
     written = Counter(labels)

@@ -1,5 +1,6 @@
 """Which format a file has: by its name or, where that does not tell, by how it begins."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -7,9 +8,11 @@ from pathlib import Path
 
 from alharness.data import limits
 from alharness.data.columns import Role
+from alharness.data.escaping import unescaped
 from alharness.data.formats import delimited, folder, json_values, lines
 from alharness.data.formats.decoding import Text, decode
 from alharness.data.formats.folder import File
+from alharness.data.spelling import PARTS
 from alharness.data.table import Table
 from alharness.errors import UsageError, summarise
 
@@ -18,13 +21,17 @@ _MOSTLY = 0.75
 _OTHER_FORMATS = {
     *(".xls", ".ods", ".numbers", ".doc", ".docx", ".rtf", ".pdf", ".tar", ".tgz"),
     *(".xml", ".html", ".htm", ".yaml", ".yml", ".arff", ".sql", ".conll"),
+    *(".ris", ".bib", ".nbib", ".enw", ".eml", ".mbox", ".srt", ".vtt"),
 }
+_PLAIN_TEXT = {"", ".txt", ".text", *(f".{word}" for word in PARTS)}
+_REFERENCES = re.compile(r"TY  - |PMID- ")
+"""How a list of references starts in the formats RIS and MEDLINE, whatever its ending."""
 
 
 def read(path: Path, roles: Sequence[Role]) -> Table:
     """Read a file or a folder."""
     if path.is_dir():
-        return folder.read(folder.on_disk(path), lambda file: _read_file(file, roles))
+        return folder.read(folder.on_disk(path), _read_file, roles)
     size = path.stat().st_size
     if not path.is_file():
         raise UsageError("it is a pipe or a device. Save the data to a file")
@@ -33,6 +40,11 @@ def read(path: Path, roles: Sequence[Role]) -> Table:
 
 
 def _read_file(file: File, roles: Sequence[Role]) -> Table:
+    # A spreadsheet may have saved an escaped CSV file in any other format.
+    return unescaped(_read_format(file, roles))
+
+
+def _read_format(file: File, roles: Sequence[Role]) -> Table:
     ending = Path(file.name.lower().removesuffix(".gz")).suffix
     if ending in _OTHER_FORMATS:
         raise UsageError(
@@ -62,11 +74,18 @@ def _read_text(text: Text, ending: str, roles: Sequence[Role]) -> Table:
     is_delimited = ending in folder.DELIMITED
     if ending in folder.JSON or (not is_delimited and json_values.is_json(start)):
         return json_values.read(text, roles)
+    if _REFERENCES.match(start):
+        raise UsageError("lists of references in RIS or MEDLINE form cannot be read. Export a .csv")
     if lines.is_fasttext(start.partition("\n")[0]):
         return lines.read_fasttext(text)
     layout = delimited.layout_of(text, roles)
     if is_delimited or _is_table(start, layout, roles):
         return delimited.read(text, layout, roles)
+    if ending not in _PLAIN_TEXT and not roles[0].chosen:
+        raise UsageError(
+            f"the ending {ending} is not known, and the file holds no table. "
+            "If each line is one text, say so with --text-column text"
+        )
     return lines.read(text)
 
 
@@ -86,7 +105,7 @@ def _is_table(start: str, layout: delimited.Layout, roles: Sequence[Role]) -> bo
 def _read_archive(path: Path, roles: Sequence[Role]) -> Table:
     try:
         with zipfile.ZipFile(path) as archive:
-            return folder.read(folder.in_archive(archive), lambda file: _read_file(file, roles))
+            return folder.read(folder.in_archive(archive), _read_file, roles)
     # A password or an unknown compression gives a RuntimeError.
     except (zipfile.BadZipFile, EOFError, RuntimeError, zlib.error) as error:
         raise UsageError(f"it cannot be unpacked as zip: {summarise(error):.200}") from None

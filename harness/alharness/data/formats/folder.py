@@ -4,11 +4,13 @@ import os
 import re
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from alharness.data import limits
+from alharness.data.columns import Role
+from alharness.data.formats import annotators
 from alharness.data.formats.decoding import decode
 from alharness.data.parts import find_parts, join_parts, left_out
 from alharness.data.spelling import PARTS, marks_of_no_label, name_key
@@ -28,6 +30,7 @@ File = Path | zipfile.Path
 Place = tuple[str, ...]
 """The folders that lead to a file, and then its name."""
 Files = dict[Place, File]
+Reader = Callable[[File, Sequence[Role]], Table]
 
 
 def on_disk(root: Path) -> Files:
@@ -51,8 +54,8 @@ def in_archive(archive: zipfile.ZipFile) -> Files:
     }
 
 
-def read(files: Files, read_table: Callable[[File], Table]) -> Table:
-    """Read the tables that are its parts, or else its folders, or else its only table."""
+def read(files: Files, read_table: Reader, roles: Sequence[Role]) -> Table:
+    """Read the tables that are its parts, or else its folders, or else its tables as one."""
     folders = _folders(files)
     loose = {place[0]: file for place, file in files.items() if len(place) == 1}
     # Beside folders, `train.txt` may be a list of their files.
@@ -61,28 +64,44 @@ def read(files: Files, read_table: Callable[[File], Table]) -> Table:
     word_of = find_parts(stems.values())
     words = {name: word_of[stem] for name, stem in stems.items() if stem in word_of}
     if len(set(words.values())) > 1 or (words and len(folders) < 2):
-        parts = _read_each({name: loose[name] for name in words}, read_table)
+        parts = dict(_read_each({name: loose[name] for name in words}, read_table, roles))
         others = [name for name in (*tables, *folders) if name not in words]
         return join_parts(parts, words).noting(
             f"read {quoted(list(words))}", *left_out("files", others)
         )
     if len(folders) == 1 and not tables:
         [(name, inside)] = folders.items()
-        return read(inside, read_table).noting(*left_out(f"files beside {name!r}", list(loose)))
+        return read(inside, read_table, roles).noting(
+            *left_out(f"files beside {name!r}", list(loose))
+        )
     if len(folders) > 1:
-        return _read_folders(files, folders, read_table)
-    if len(tables) == 1 and not folders:
-        [table] = _read_each({tables[0]: loose[tables[0]]}, read_table).values()
-        return table.noting(f"read {quoted(tables)}")
+        return _read_folders(files, folders, read_table, roles)
+    if tables and not folders:
+        # An annotator who has finished no text has an empty file.
+        filled = [name for name in tables if not _is_blank(loose[name])] or tables
+        each = _read_each({name: loose[name] for name in filled}, read_table, roles)
+        if (table := _one_table(each, roles)) is not None:
+            return table
     raise UsageError(
-        "a folder needs a subfolder for each class, with a file for each text, or tables whose "
-        "names say train and test. For one table, name the file itself; for a Hugging Face "
-        "folder, write hf:FOLDER"
+        "a folder needs a subfolder for each class, with a file for each text; or tables whose "
+        "names say train and test; or a table for each annotator, with the same columns and "
+        "texts. For one table, name the file itself; for a Hugging Face folder, write hf:FOLDER"
     )
 
 
+def _one_table(each: Iterator[tuple[str, Table]], roles: Sequence[Role]) -> Table | None:
+    """The only table, or all of them as one if they are several people's answers."""
+    name, first = next(each)
+    tables = {name: first}
+    for name, table in each:
+        if table.header != first.header:
+            return None
+        tables[name] = table
+    return annotators.joined(tables, roles) if len(tables) > 1 else first.noting(f"read {name!r}")
+
+
 def _read_folders(
-    files: Files, folders: dict[str, Files], read_table: Callable[[File], Table]
+    files: Files, folders: dict[str, Files], read_table: Reader, roles: Sequence[Role]
 ) -> Table:
     words = find_parts(folders)
     classes = {name: _folders(folders[name]) for name in words}
@@ -94,7 +113,7 @@ def _read_folders(
         parts = {}
         for name in words:
             with naming(repr(name)):
-                parts[name] = read(folders[name], read_table)
+                parts[name] = read(folders[name], read_table, roles)
         return join_parts(parts, words).noting(*others)
     return _read_texts(files, words, notes=[*others, *_lacking(classes)])
 
@@ -138,13 +157,16 @@ def _lacking(classes: dict[str, dict[str, Files]]) -> Iterator[str]:
             yield f"classes that {part!r} lacks: {quoted(lacking, 5)}"
 
 
-def _read_each(files: dict[str, File], read_table: Callable[[File], Table]) -> dict[str, Table]:
-    tables = {}
+def _read_each(
+    files: dict[str, File], read_table: Reader, roles: Sequence[Role]
+) -> Iterator[tuple[str, Table]]:
+    rows = 0
     for name, file in files.items():
         with naming(repr(name)):
-            tables[name] = read_table(file)
-        limits.check(sum(map(len, tables.values())), limits.ROWS, "rows")
-    return tables
+            table = read_table(file, roles)
+        rows += len(table)
+        limits.check(rows, limits.ROWS, "rows")
+        yield name, table
 
 
 def _folders(files: Files) -> dict[str, Files]:
@@ -162,6 +184,11 @@ def _is_table(name: str, *, or_plain: bool) -> bool:
     return ending in _TABLES or (
         or_plain and is_plain and bool(PARTS.keys() & name_key(name).split())
     )
+
+
+def _is_blank(file: File) -> bool:
+    with file.open("rb") as stream:
+        return len(start := stream.read(10)) < 10 and not start.strip(b"[] \r\n")
 
 
 def _stem(name: str) -> str:

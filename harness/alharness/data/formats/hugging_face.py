@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from alharness.data import limits
+from alharness.data.formats import class_labels
 from alharness.data.spelling import PARTS
 from alharness.data.table import Table
 from alharness.errors import UsageError, summarise
@@ -53,7 +54,5 @@ def _cells(part: Any, name: str) -> list[object]:
         return [None] * len(part)
     cells, feature = part.data.column(name).to_pylist(), part.features[name]
     # Several labels are a list of such classes.
-    if not (classes := getattr(getattr(feature, "feature", feature), "names", None)):
-        return cells
-    name_of = dict(enumerate(classes)).get  # The number -1 marks a row without a label.
-    return [list(map(name_of, cell)) if isinstance(cell, list) else name_of(cell) for cell in cells]
+    classes = getattr(getattr(feature, "feature", feature), "names", None)
+    return class_labels.named(cells, classes) if classes else cells

@@ -8,12 +8,14 @@ from alharness.data.table import Table
 
 # Beside a separator, such a label is a cell of a delimited file.
 _FIRST_OR_LAST = re.compile(r"^__label__[^\s,;|]+ |[^\s,;|] +__label__\S+$")
+_BESIDE_A_TAB = re.compile(r"(__label__\S+\t)+[^\t]+|[^\t]+(\t__label__\S+)+")
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 
 
 def is_fasttext(first_line: str) -> bool:
     """Whether the line starts or ends with a label in fastText's form."""
-    return _FIRST_OR_LAST.search(first_line.strip()) is not None
+    line = first_line.strip()
+    return bool(_FIRST_OR_LAST.search(line) or _BESIDE_A_TAB.fullmatch(line))
 
 
 def read(text: Text) -> Table:

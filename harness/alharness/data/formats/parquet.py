@@ -1,11 +1,13 @@
 """Parquet files."""
 
 import glob
+import json
 from pathlib import Path
 
 import duckdb
 
 from alharness.data import limits
+from alharness.data.formats import class_labels
 from alharness.data.table import Table
 from alharness.errors import UsageError
 
@@ -18,6 +20,9 @@ _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "temp_directory": "",
     "threads": 1,
 }
+if not duckdb.__version__.startswith("1."):
+    # These are for files on a network, and would reserve over 600 MB of address space.
+    _SETTINGS["async_threads"] = 0
 
 
 def read(path: Path) -> Table:
@@ -34,9 +39,33 @@ def read(path: Path) -> Table:
                 for number, (_, kind, *_) in enumerate(columns, 1)
             ]
             rows = connection.execute(f"SELECT {', '.join(cells)} FROM {_SOURCE}", file).fetchall()
+            classes = _class_names(connection, file)
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
     except duckdb.Error as error:
         raise UsageError(f"it cannot be read as Parquet: {str(error).splitlines()[0]}") from None
-    return Table.of_rows([name for name, *_ in columns], rows)
+    table = Table.of_rows([name for name, *_ in columns], rows)
+    values = [
+        class_labels.named(cells, classes[name]) if name in classes and "INT" in kind else cells
+        for (name, kind, *_), cells in zip(columns, table.values, strict=True)
+    ]
+    return Table(table.header, values)
+
+
+def _class_names(connection: duckdb.DuckDBPyConnection, file: list[str]) -> dict[str, list[str]]:
+    """The names of each numbered column's classes, as Hugging Face's `datasets` stores them."""
+    query = "SELECT value FROM parquet_kv_metadata($1) WHERE key = 'huggingface'"
+    try:
+        [(stored,)] = connection.execute(query, file).fetchall()
+        features = json.loads(stored)["info"]["features"].items()
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return {}
+    classes = {}
+    for column, feature in features:
+        match feature:  # One class, or a list of them in either of two notations.
+            case {"names": [*names]} | {"feature": {"names": [*names]}} | [{"names": [*names]}]:
+                classes[column] = list(map(str, names))
+    return classes
 
 
 def _check_size(connection: duckdb.DuckDBPyConnection, file: list[str], width: int) -> None:

@@ -1,10 +1,11 @@
 """Measures the networks on a GPU, and has the CPU verify its runs: `make gpu-check`.
 
 It times a round of `cnn` and `colstm` against their literal versions: alone, as one of ten
-restarts, and with a worker for each core. Each side's first round, which compiles, is left out. It
-then runs the `standard` protocol's four CNN arms on both devices.
+restarts, and with several workers at once. Each side's first round, which compiles, is timed apart.
+It then runs the `standard` protocol's four CNN arms on both devices.
 
-It prints a table for docs/performance.md, and fails if the GPU's results are not the CPU's.
+It says what it starts and prints each figure as it has it, so that a stall shows where it is. It
+ends with a table for docs/machines.md, and fails if the GPU's results are not the CPU's.
 """
 
 import argparse
@@ -27,6 +28,7 @@ import alharness
 from alharness.notices import counted
 from alharness.verifying.tolerances import GAP
 from alharness.workers.devices import worker_environment
+from alharness.workers.local import WORKERS_PER_GPU
 from alharness_plugins.datasets.embedded import Imdb
 
 NETWORKS = ("cnn", "colstm")
@@ -45,6 +47,14 @@ class Work:
 
 
 REHEARSAL = Work("cpu", 40, 20, 1, 2, 1, (("pool", 200), ("test", 100), ("budget", 128)))
+
+
+def say(line):
+    print(line, flush=True)
+
+
+def figures(seconds, f1):
+    return f"{seconds:.3g} s, F1 {f1:.3f}"
 
 
 def in_new_processes(function, work, *arguments, count=1):
@@ -81,56 +91,64 @@ def fast(work, name):
 
 def time_one_process(work, reviews):
     """Seconds and F1, after a first round that tokenises and compiles."""
+    say("Starting Keras.")
     from alharness_plugins.models.networks.backend import backend, keras
     from literal import LITERAL
 
     if work.device == "gpu" and (advice := backend.missing_gpu()):
         raise alharness.UsageError(advice)
     found = {"machine": f"{backend.card or 'no GPU'}, {backend.title}, Keras {keras.__version__}"}
+    say(f"  {found['machine']}")
     for name in NETWORKS:
         for way, build, restarts, repeats in [
             ("alone", fast(work, name), 1, work.repeats),
             ("restarts", fast(work, name), work.restarts, work.repeats),
             ("literal", lambda name=name: LITERAL[name](work.steps), 1, 1),
         ]:
-            rounds = [play(work, reviews, build, restarts) for _ in range(1 + repeats)]
-            found[name, way] = np.median(rounds[1:], axis=0)
+            say(f"Timing {name}: {way}.")
+            first, _ = play(work, reviews, build, restarts)
+            say(f"  The first round, which compiles: {first * restarts:.3g} s")
+            rounds = [play(work, reviews, build, restarts) for _ in range(repeats)]
+            found[name, way] = np.median(rounds, axis=0)
+            say(f"  A round: {figures(*found[name, way])}")
     return found
 
 
-def time_among_others(work, reviews, barrier):
-    """When each network's rounds began and ended, and their F1."""
-    found = {}
-    for name in NETWORKS:
-        play(work, reviews, fast(work, name))
-        barrier.wait(timeout=300)
-        started = time()
-        scores = [play(work, reviews, fast(work, name))[1] for _ in range(work.repeats)]
-        found[name] = started, time(), np.mean(scores)
-        barrier.wait(timeout=300)
+def time_among_others(work, reviews, name, barrier):
+    """When this worker's rounds began and ended, and their F1."""
+    play(work, reviews, fast(work, name))
+    if barrier.wait(timeout=300) == 0:
+        say("  Every worker has played its first round.")
+    started = time()
+    scores = [play(work, reviews, fast(work, name))[1] for _ in range(work.repeats)]
+    return started, time(), np.mean(scores)
+
+
+def time_workers(work, reviews, name, jobs):
+    """The seconds between two finished rounds, and their F1."""
+    say(f"Timing {name}: {counted(jobs, 'worker')} at once.")
+    with SPAWN.Manager() as manager:
+        barrier = manager.Barrier(jobs)
+        timed = in_new_processes(time_among_others, work, reviews, name, barrier, count=jobs)
+    starts, ends, scores = np.transpose(timed)
+    found = (ends.max() - starts.min()) / (jobs * work.repeats), scores.mean()
+    say(f"  A round: {figures(*found)}")
     return found
 
 
 def time_rounds(work, jobs):
     """Yields the machine, and then the table's rows."""
+    say("Reading the reviews.")
     frame = Imdb().load().drop_duplicates("text")
     frame = frame.sample(work.fitted + work.predicted, random_state=0)
     reviews = frame.text.tolist(), (frame.label == "positive").to_numpy(int)
     [found] = in_new_processes(time_one_process, work, reviews)
-    with SPAWN.Manager() as manager:
-        shared = in_new_processes(
-            time_among_others, work, reviews, manager.Barrier(jobs), count=jobs
-        )
     yield found["machine"]
     for name in NETWORKS:
-        starts, ends, scores = np.transpose([each[name] for each in shared])
         ways = {
             "alone": found[name, "alone"],
             f"{work.restarts} restarts at once": found[name, "restarts"],
-            f"{counted(jobs, 'worker')} at once": (
-                (ends.max() - starts.min()) / (jobs * work.repeats),
-                scores.mean(),
-            ),
+            f"{counted(jobs, 'worker')} at once": time_workers(work, reviews, name, jobs),
         }
         for way, ours in ways.items():
             title = f"A round of `{name}:steps={work.steps}`, {way}"
@@ -139,6 +157,7 @@ def time_rounds(work, jobs):
 
 def study(work, device, out, options):
     """The seconds, and each run's mean F1 over its rounds."""
+    say(f"Running the four arms with --device {device}.")
     started = perf_counter()
     results = alharness.bench(
         sampler="ee",
@@ -152,26 +171,30 @@ def study(work, device, out, options):
         out=out,
     )
     seconds = perf_counter() - started
-    return seconds, results.scores().groupby(["seed", "sampler", "augmenter"]).f1.mean()
+    scores = results.scores().groupby(["seed", "sampler", "augmenter"]).f1.mean()
+    say(f"  {figures(seconds, scores.mean())}")
+    return seconds, scores
 
 
 def row(title, ours, other, theirs):
-    cells = [f"{seconds:.3g} s, F1 {f1:.3f}" for seconds, f1 in (ours, theirs)]
+    cells = figures(*ours), figures(*theirs)
     return f"| {title} | {cells[0]} | {other} | {cells[1]} | {theirs[0] / ours[0]:.1f}× |"
 
 
 def check(work, options, scratch):
     """Whether the GPU's results are the CPU's."""
-    print("Timing rounds.", file=sys.stderr)
-    machine, *rows = time_rounds(work, options.jobs)
+    cores = options.jobs or joblib.cpu_count()
+    machine, *rows = time_rounds(work, options.jobs or min(cores, WORKERS_PER_GPU))
     (ours, on_gpu), (theirs, on_cpu) = (
         study(work, device, scratch / name, options)
         for name, device in {"gpu": work.device, "cpu": "cpu"}.items()
     )
     title = f"`standard`, four CNN arms, {counted(options.seeds, 'seed')}"
-    cores = counted(options.jobs, "CPU core")
-    rows.append(row(title, (ours, on_gpu.mean()), cores, (theirs, on_cpu.mean())))
-    verify = ["alharness", "verify", scratch / "gpu", "--device=cpu", f"--jobs={options.jobs}"]
+    rows.append(
+        row(title, (ours, on_gpu.mean()), counted(cores, "CPU core"), (theirs, on_cpu.mean()))
+    )
+    say("Verifying the GPU's runs on the CPU.")
+    verify = ["alharness", "verify", scratch / "gpu", "--device=cpu", f"--jobs={cores}"]
     is_verified = subprocess.run([sys.executable, "-m", *verify]).returncode == 0
 
     gaps = on_gpu - on_cpu
@@ -189,11 +212,12 @@ def check(work, options, scratch):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--jobs", type=int, default=joblib.cpu_count(), help="default: all cores")
+    parser.add_argument("--jobs", type=int, help="default: as for `alharness bench`")
     parser.add_argument("--seeds", type=int, help="default: up to 10, for three runs a core")
     parser.add_argument("--rehearse", action="store_true", help="tiny sizes, and the CPU as GPU")
     options = parser.parse_args()
-    options.seeds = options.seeds or min(max(3 * options.jobs // 4, 2), 10)
+    cores = options.jobs or joblib.cpu_count()
+    options.seeds = options.seeds or min(max(3 * cores // 4, 2), 10)
     with tempfile.TemporaryDirectory() as scratch:
         try:
             passed = check(REHEARSAL if options.rehearse else Work(), options, Path(scratch))

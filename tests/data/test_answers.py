@@ -80,6 +80,11 @@ def test_an_answer_that_no_label_applies_is_a_negative(form):
     assert "only with --set positive=LABEL: 30" in notes(file)
 
 
+def test_one_label_beside_empty_lists_needs_to_be_the_positive_one():
+    with pytest.raises(UsageError, match="--set positive=billing"):
+        read(saved({"text": TEXTS, "label": [["billing"], []] * 30}))
+
+
 def test_no_answer_and_a_tie_are_no_negatives():
     file = saved({"text": TEXTS, "label": [["billing"], [], None] * 20})
     assert truth(file, positive="billing") == of_texts(["billing", "not billing", ""] * 20)
@@ -144,6 +149,20 @@ def test_votes_of_0_and_1_are_known_by_their_column_s_name():
     file = saved({"text": TEXTS, "annotator_labels": [[1, 1, 0], [1, 0, 0], [1, 0]] * 20})
     assert truth(file) == of_texts(["1", "0", ""] * 20)
     assert "tied annotators: 20" in notes(file)
+
+
+@pytest.mark.parametrize(
+    "lists",
+    [[[0, 0, 3], [2, 1, 0]], [[0.5, 0.5, 0], [0.9, 0.1, 0]], [["O", "O", "PER"], ["O", "LOC"]]],
+)
+def test_counts_scores_and_tags_are_no_votes(lists):
+    with pytest.raises(UsageError, match="could be votes, scores or a tag for each word"):
+        read(saved({"text": TEXTS, "label": lists * 30}))
+
+
+def test_argilla_s_spans_are_no_question():
+    spans = {"names.responses": [[[{"start": 0, "end": 1, "label": "A"}]]] * 60}
+    assert truth(saved(argilla(LABELS) | spans)) == of_texts(LABELS)
 
 
 def zipped(**files):

@@ -149,7 +149,7 @@ def _refuse_suggestions(table: Table, suggestions: Sequence[int]) -> None:
     """Beside a model's labels, a column that merely repeats its values is too weak a guess."""
     if found := [at for at in suggestions if _is_categorical(list(filter(None, table.column(at))))]:
         raise NoLabelsError(
-            f"found no labels by people. Going by the name, {_listed(table, found[:1])} holds a "
+            f"found no labels by people. Going by the name, {table.title(found[0])!r} holds a "
             "model's suggestions, which are not the truth. If a column holds true labels, name "
             "it with --label-column"
         )

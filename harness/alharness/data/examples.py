@@ -16,7 +16,7 @@ from alharness.data.columns import (
     text_role,
 )
 from alharness.data.group_column import NONE, GroupColumn, guessed_groups, named_groups
-from alharness.data.labels import classes_in, label_cells
+from alharness.data.labels import NO_LABEL_APPLIES, classes_in, label_cells, refuse_a_lone_label
 from alharness.data.spelling import is_whole_number, normalise_text
 from alharness.data.table import Table, as_strings, quoted
 from alharness.errors import UsageError
@@ -83,7 +83,10 @@ def examples_in(
             names = zip(labels, view.column(names_at), strict=True)
             labels = [name if number else "" for number, name in names]
             use_of[names_at] = "class names"
+        has_empty_lists = NO_LABEL_APPLIES in labels
         labels, more_notes = classes_in(labels, view.header[label_at], parts, positive)
+        if needs_label and has_empty_lists and positive is None:
+            refuse_a_lone_label(labels)
         notes += more_notes
         cells = view.values[label_at]
         own_at = next((at for at, own in enumerate(table.values) if own is cells), None)

@@ -202,5 +202,11 @@ def _argilla_answers(columns: Columns) -> tuple[Columns, list[str]]:
     if not all(isinstance(cell, list | None) for name in questions for cell in columns[name]):
         # A CSV file has the lists as text, and those are counted like any list of votes.
         return {question: columns[question] for question in questions}, []
+    questions = [name for name in questions if not any(map(_holds_objects, columns[name]))]
     rows = range(len(next(iter(columns.values()))))
     return _majorities([{name: submitted(name, row) for name in questions} for row in rows])
+
+
+def _holds_objects(cell: object) -> bool:
+    """Whether a response marks spans or ranks options, and so is no class."""
+    return isinstance(cell, dict) or (isinstance(cell, list) and any(map(_holds_objects, cell)))

@@ -20,6 +20,7 @@ NO_LABEL_APPLIES = "[]"
 _LIST = re.compile(r'\s*(?:\{"choices": ?)?\[(.*)\]\}?\s*', re.DOTALL)
 _ITEM = re.compile(r""""([^"]*)"|'([^']*)'|([^\s,"'\[\]][^,\[\]]*)""")
 _SPAN = re.compile(r'\[+\d+, \d+, "')
+_LETTER = re.compile(r"[^\W\d]")
 _DECIMAL = re.compile(r"-?\d+(,[05]0?)?")
 _PLACEHOLDERS = frozenset(["-1", "-100", "?", "-", NO_LABEL_APPLIES])
 _FASTTEXT_PREFIX = "__label__"
@@ -94,6 +95,16 @@ def label_called(name: str, labels: Collection[str]) -> str:
     raise UsageError(f"it has no label {name!r}. {suggest(name, labels)}")
 
 
+def refuse_a_lone_label(labels: Sequence[str]) -> None:
+    """Of texts that have one label or else an empty list, say how to make two classes."""
+    if len(classes := set(labels) - {""}) == 1:
+        label = classes.pop()[:60]
+        raise SeveralLabelsError(
+            f"its texts have either the label {label!r} or an empty list. If that list means that "
+            f"the label does not apply, add --set positive={shlex.quote(label)}"
+        )
+
+
 def tie_notes(count: int) -> list[str]:
     """The note on rows whose annotators have no majority."""
     return [f"answers left out for tied annotators: {count:,}"] if count else []
@@ -123,14 +134,23 @@ def _lists_among(cells: Collection[str]) -> LabelSets:
 
 def _are_votes(labels: Sequence[str], lists: LabelSets, column: str) -> bool:
     """Whether a list holds each annotator's answer. One person never gives a label twice."""
-    if not (
-        with_repeats := {cell for cell, items in lists.items() if len(set(items)) < len(items)}
-    ):
+    with_repeats = {cell for cell, items in lists.items() if len(set(items)) < len(items)}
+    if not with_repeats:
         return False
     if _VOTES & set(name_key(column).split()):
         return True
-    repeating = sum(label in with_repeats for label in labels)
-    return not _are_flags(lists.values()) and 2 * repeating >= sum(map(bool, labels))
+    is_unanimous = all(len(set(items)) <= 1 for items in lists.values())
+    is_rare = 2 * sum(label in with_repeats for label in labels) < sum(map(bool, labels))
+    if is_unanimous or is_rare or _are_flags(lists.values()):
+        return False
+    are_words = all(_LETTER.search(item) for items in lists.values() for item in items)
+    if are_words and len(set(map(len, lists.values()))) == 1:
+        return True
+    raise UsageError(
+        f"its labels are lists such as {min(with_repeats)[:60]}, which could be votes, scores or a "
+        "tag for each word. If each item is one person's answer, call the column label_votes and "
+        "name it with --label-column"
+    )
 
 
 def _majorities(labels: Sequence[str], lists: LabelSets) -> tuple[list[str], list[str]]:

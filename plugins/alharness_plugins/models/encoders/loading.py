@@ -1,6 +1,6 @@
 """Loads a checkpoint with sentence-transformers, and runs none of the code that comes with it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -63,11 +63,12 @@ def _own_prompt(model: Any) -> str | None:
     return prompts.get("classification") or model.prompts.get(model.default_prompt_name)
 
 
-def _on_route(layers: Iterable[Any]) -> Iterator[Any]:
+def _on_route(layers: Any) -> Iterator[Any]:
     """The layers that a plain text passes. A Router holds others too, such as those for queries."""
     for layer in layers:
         if isinstance(layer, Router):
-            yield from _on_route(layer.sub_modules[layer._resolve_route(modality="text")])
+            route = str(layer._resolve_route(modality="text"))
+            yield from _on_route(layer.sub_modules[route])
         else:
             yield layer
 

@@ -37,7 +37,9 @@ def arm(
 ):
     plugins = {"model": model, "sampler": sampler, "augmenter": augmenter, "policy": "batch"}
     return Arm(
-        dataset=DataSummary(name=dataset, fingerprint=data, classes=classes, pool=1000, test=100),
+        dataset=DataSummary(
+            name=dataset, fingerprint=data or dataset, classes=classes, pool=1000, test=100
+        ),
         protocol=ProtocolSummary(
             name="quick",
             fingerprint="",
@@ -72,6 +74,7 @@ def record(of, seed=0, curve=(0.5, 0.6, 0.7)):
             cost=labels,
             train_size=labels,
             augmented=100 * (of.augmenter.name == "repeat"),
+            extra=2 * of.augmenter.name.startswith("expander"),
             evaluations=[
                 Evaluation(scores={"f1": f1, "accuracy": f1}, collapsed=f1 == 0.335)
                 for f1 in (scores if isinstance(scores, list) else [scores])

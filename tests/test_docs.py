@@ -65,7 +65,7 @@ def test_the_tutorial_goes_from_a_csv_to_a_verdict_a_forecast_and_a_labelled_fil
             sheet = pd.read_csv(path)
             sheet.assign(label=sheet.text.map(truth)).to_csv(path, index=False)
     assert "1,600 rows" in printed["data"]
-    assert re.search(r"Verdict: .*margin \+ label-names is better", printed["bench"])
+    assert re.search(r"Verdict: .*margin \+ none is better", printed["bench"])
     assert "margin + none is better than random + none" in printed["explain"]
     assert re.search(
         r"margin \+ label-names 10 [\d., <>=]+ (forecast|measured)", printed["forecast"]

@@ -2,10 +2,15 @@
 
 No base class is needed. A constructor's typed keyword arguments are the plugin's parameters, and
 the first line of its docstring is its help. A constructor only checks and stores its arguments
-(raising `ValueError` for a bad one), because it also runs when a command is checked. Any plugin
-may have a `fetch()` method, which is called once before the runs, for downloads; a class attribute
-`version`, which stands for its behaviour in place of its source text; and a `weights_digest()`
-method, which names its pretrained weights.
+(raising `ValueError` for a bad one), because it also runs when a command is checked.
+
+Any plugin may also offer:
+
+- `fetch()`, which is called once before the runs, for downloads;
+- `check_texts(texts)`, which is called once for each data set before the runs, and raises
+  `UsageError` for texts that the plugin cannot read;
+- `version`, a class attribute that stands for its behaviour in place of its source text;
+- `weights_digest()`, which names its pretrained weights.
 """
 
 from __future__ import annotations
@@ -150,6 +155,7 @@ class Expander(Protocol):
     """An augmenter that sees the pool, the model and the classes' names.
 
     It may offer `check_classes(classes)`, which raises `UsageError` for names that it cannot use.
+    To be called better, it must also beat a placebo that has its labels and weights, and no texts.
     """
 
     def expand(self, query: Query) -> Extra:

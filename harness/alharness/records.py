@@ -110,11 +110,11 @@ class DataSummary(_Frozen):
         return self.fingerprint, self.classes, self.pool, self.test
 
     def shares_texts_with(self, other: "DataSummary") -> bool:
-        """Whether about half or more of the two data sets' texts are the same."""
+        """Whether about a quarter or more of the two data sets' texts are the same."""
         if self.texts is None or other.texts is None:
             return self.fingerprint == other.fingerprint
         mine, theirs = set(self.texts.split()), set(other.texts.split())
-        return 2 * len(mine & theirs) >= max(len(mine), len(theirs))
+        return 4 * len(mine & theirs) >= max(len(mine), len(theirs))
 
 
 class ProtocolSummary(_Frozen):
@@ -177,7 +177,7 @@ class Arm(_Frozen):
     augmenter: Component
     policy: Component
     copies: bool = False
-    """Whether each of the augmenter's variants was replaced by an exact copy of its text."""
+    """Whether it is the augmenter's placebo, with copies for variants and empty extra texts."""
     ceiling: bool = False
     """Whether it labels the whole pool at once, to show what all the labels would give."""
     metrics: dict[str, str] = {}
@@ -185,6 +185,11 @@ class Arm(_Frozen):
     loop: int
     edition: str = ""
     """Tells apart runs of one identity that were made before and after an edit."""
+    code: dict[str, str] = {}
+    """By role, the fingerprint of a plugin's code without its parameters.
+
+    It is stored only where no declared version can be trusted to stand for that code.
+    """
 
     def __str__(self) -> str:
         return f"{self.label}, {self.model.label} on {self.dataset.name}"
@@ -196,6 +201,10 @@ class Arm(_Frozen):
     @property
     def is_baseline(self) -> bool:
         return self.plugins == self.protocol.baseline_plugins
+
+    def has_augmenter_of(self, other: "Arm") -> bool:
+        """Whether both arms have one augmenter, or both have its placebo."""
+        return (self.augmenter.label, self.copies) == (other.augmenter.label, other.copies)
 
     @property
     def is_yardstick(self) -> bool:
@@ -209,9 +218,17 @@ class Arm(_Frozen):
         return {
             "first": CEILING if self.ceiling else first,
             "sampler": self.sampler.label,
-            "augmenter": "copies for " * self.copies + self.augmenter.label,
+            "augmenter": self._augmenter_label,
             "policy": self.policy.label,
         }
+
+    @property
+    def _augmenter_label(self) -> str:
+        if not self.copies:
+            return self.augmenter.label
+        # A model that ignores weights takes no extra examples, so its placebo has only copies.
+        stand_in = "copies" if self.model.ignores_weights else "placebo"
+        return f"{stand_in} for {self.augmenter.label}"
 
     @property
     def label(self) -> str:

@@ -159,7 +159,7 @@ def test_export_gives_each_pick_its_text_and_label(folder, monkeypatch):
     monkeypatch.chdir(folder)
     printed = CliRunner().invoke(command, ["export", "--picks", "--dataset", "mine.csv"]).stdout
     picks = pd.read_csv(io.StringIO(printed))
-    assert len(picks) == 6 * 4 * 84
+    assert len(picks) == 8 * 4 * 84
     assert picks.text.str.startswith("'=").all()  # So that no spreadsheet runs it.
     assert picks.label.tolist() == DATA.set_index("text").label[picks.text.str[1:]].tolist()
     record = alharness.load().records[0]

@@ -52,7 +52,7 @@ def test_many_seeds_do_not_stand_in_for_data_sets():
 
 def test_one_data_set_under_three_names_counts_once():
     arms = [
-        runs(arm(sampler, dataset=f"copy{number}"), curves(3, lift * (10 + number)))
+        runs(arm(sampler, dataset=f"copy{number}", data="same"), curves(3, lift * (10 + number)))
         for number in range(3)
         for sampler, lift in (("random", 0), ("a", 0.01))
     ]

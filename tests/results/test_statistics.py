@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -12,6 +13,7 @@ from alharness.results.statistics import (
     holm,
     mean_reach,
     paired,
+    signed_rank_p,
     welch,
 )
 
@@ -72,3 +74,21 @@ def test_a_detectable_difference_is_found_four_times_in_five():
     delta = Noise((1, 4), (size, size)).detectable(0.05)
     trials = [welch(rng.normal(delta, 1, size), rng.normal(0, 2, size)) for _ in range(3000)]
     assert np.mean([trial.p < 0.05 for trial in trials]) == pytest.approx(0.8, abs=0.025)
+
+
+def test_wilcoxon_s_p_is_exact_where_a_difference_is_zero():
+    """SciPy 1.13 approximates it as 0.043."""
+    assert signed_rank_p(np.array([0, 0.01, 0.02, 0.03, 0.04, 0.05])) == 2 / 2**5
+    assert signed_rank_p(np.zeros(6)) == 1
+
+
+@given(st.lists(st.integers(-4, 4).filter(bool), min_size=1, max_size=9))
+def test_wilcoxon_s_p_is_the_share_of_sign_patterns_that_are_as_extreme(steps):
+    ranks = stats.rankdata(np.abs(steps))
+    sums = np.array(list(itertools.product((-1, 1), repeat=len(steps)))) @ ranks
+    expected = np.mean(abs(sums) >= abs(np.sign(steps) @ ranks))
+    # Equal differences of scores are seldom the same to the last bit.
+    rounded = np.array(
+        [(0.1 * place + step / 100) - 0.1 * place for place, step in enumerate(steps)]
+    )
+    assert signed_rank_p(rounded) == pytest.approx(expected)

@@ -39,6 +39,8 @@ def outcome(comparison: Comparison, baseline: Profile) -> str:
         "worse": "is worse than {}",
         "equivalent": "is equivalent to {}",
     }.get(comparison.verdict, "is not shown to differ from {}")
+    if comparison.unless_copies and comparison.area.chosen.delta > 0 and not mine.is_control:
+        standing = "is not shown to beat its placebo, though it is ahead of {}"
     own, usual = (each.curves[:, -1].mean() for each in (mine, baseline.contender))
     may_be_luck = _ends_apart(comparison) and not comparison.final.chosen.p < ALPHA
     return (
@@ -172,7 +174,7 @@ def _confidence(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
 
 
 def _additions(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
-    if profile.contender.arm.plugins["augmenter"] == baseline.contender.arm.plugins["augmenter"]:
+    if profile.contender.arm.has_augmenter_of(baseline.contender.arm):
         return
     if variants := profile.variants:
         lost, added = variants.lost / variants.words, variants.added.total() / variants.words

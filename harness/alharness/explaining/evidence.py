@@ -48,7 +48,7 @@ class Evidence:
 
 
 class Gatherer:
-    """`labels` names the arms to explain, which are all of them if it is empty."""
+    """`labels` names the arms to explain, which are all but the placebos if it is empty."""
 
     def __init__(self, rebuilder: Rebuilder, labels: Collection[str], seeds: int) -> None:
         self._rebuilder = rebuilder
@@ -79,7 +79,10 @@ class Gatherer:
         if baseline is None or not baseline.samples:
             raise MissingError(f"{contest.baseline_label} has not run (name another --baseline)")
         rivals = [each for each in contest.contenders if each.samples and each is not baseline]
-        rivals = [each for each in rivals if not self._labels or each.arm.label in self._labels]
+        if self._labels:
+            rivals = [each for each in rivals if each.arm.label in self._labels]
+        else:
+            rivals = [each for each in rivals if not each.arm.copies]
         if not rivals:
             raise MissingError(f"it has no arm to set beside {baseline.arm.label}")
         self._rebuilder.data.testbed(baseline.arm)

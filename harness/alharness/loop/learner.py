@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from alharness.api import Extra, Integers, Model, Sampler
+from alharness.loop.augmenting import CheckedAugmenter, Placebo
 from alharness.loop.classifier import Classifier, Rows
-from alharness.loop.contract import checked_extra, checked_variants
 from alharness.loop.ledger import Example, Ledger
 from alharness.loop.queries import Showing
 from alharness.loop.randomness import Stream, random_stream, seeded_like
@@ -33,7 +33,7 @@ class Strategy:
     first: Choice | None = None
     """Picks the starting set, which is random without it."""
     copies: bool = False
-    """Whether to train on an exact copy in the place of each variant."""
+    """Whether the augmenter's placebo stands in for it."""
 
 
 @dataclass
@@ -60,8 +60,9 @@ class Learner:
         self.stopwatch = Stopwatch()
         with seeded_like(random_stream(seed, Stream.CONSTRUCTOR)):
             self.sampler = strategy.sampler.build()
-            self._augmenter = strategy.augmenter.build()
+            augmenter = CheckedAugmenter(strategy.augmenter, self.stopwatch)
             self._unfitted = strategy.model.build()
+        self._augmenter = Placebo(augmenter) if strategy.copies else augmenter
         self._strategy = strategy
         self._seed = seed
         self._choose_training_set = training_set or (lambda: list(ledger.examples))
@@ -71,7 +72,8 @@ class Learner:
 
     @property
     def expander(self) -> object | None:
-        return self._augmenter if hasattr(self._augmenter, "expand") else None
+        plugin = self._augmenter.plugin
+        return plugin if hasattr(plugin, "expand") else None
 
     def draw(self, n: int) -> Integers:
         """Random texts, which for one seed are the same in every arm."""
@@ -105,14 +107,7 @@ class Learner:
         self, receipt: Receipt, texts: Sequence[str], labels: Integers, cost: float = 0
     ) -> list[Example]:
         """End a round with these labelled texts. Each is augmented once, here."""
-        variants: Sequence[Sequence[str]] = [()] * len(texts)
-        if hasattr(self._augmenter, "augment"):
-            rng = self._rng(Stream.AUGMENTER)
-            with self.stopwatch.timing("augment"), seeded_like(rng):
-                returned = self._augmenter.augment(list(texts), labels.copy(), rng)
-            variants = checked_variants(self._strategy.augmenter, returned, texts=len(texts))
-        if self._strategy.copies:
-            variants = [[text] * len(own) for text, own in zip(texts, variants, strict=True)]
+        variants = self._augmenter.augment(texts, labels, self._rng(Stream.AUGMENTER))
         examples = list(map(Example, texts, labels.tolist(), variants))
         self.ledger.enter(receipt, examples, cost)
         return examples
@@ -169,9 +164,7 @@ class Learner:
 
     def _expand(self) -> Extra:
         query = self._showing(self._without_extra).query(0, self._rng(Stream.EXPANDER))
-        with self.stopwatch.timing("augment"), seeded_like(query.rng):
-            returned = self._augmenter.expand(query)
-        return checked_extra(self._strategy.augmenter, returned, classes=query.n_classes)
+        return self._augmenter.expand(query)
 
     def _showing(self, fitted: Callable[[], Classifier]) -> Showing:
         embedder = fitted if hasattr(self._unfitted, "embed") else None

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from alharness.planning.plan import PlannedArm
 from alharness.records import Arm, Input, digest
+from alharness.registry.choice import Choice
 from alharness.registry.discovery import Registry
-from alharness.registry.fingerprint import file_fingerprint
+from alharness.registry.fingerprint import file_fingerprint, fingerprint
 from alharness.registry.inputs import is_current
 from alharness.registry.sources import is_library
 
@@ -20,12 +21,30 @@ def in_current_edition(
     """The first edition of this code whose stored runs read nothing that has changed since."""
     choices, own_files = planned.setup.choices, planned.setup.own_files
     sources = [_core_source(), *(choice.identity.source for choice in choices.values())]
+    code = {
+        str(role): _code_of(choice, registry)
+        for role, choice in choices.items()
+        if not _goes_by_its_version(choice)
+    }
     for number in count():
         edition = digest([planned.arm.identity, sources, number]) if number or any(sources) else ""
-        arm = planned.arm.model_copy(update={"edition": edition})
+        arm = planned.arm.model_copy(update={"edition": edition, "code": code})
         if all(is_current(used, own_files, registry) for used in set(inputs_of(arm))):
             break
     return replace(planned, arm=arm)
+
+
+def _goes_by_its_version(choice: Choice) -> bool:
+    """Golden runs hold a built-in to its version. Other plugins under development may forget it."""
+    component = choice.component
+    is_settled = component.distribution == "alharness" or not choice.identity.source
+    return is_settled and component.declared_version is not None
+
+
+def _code_of(choice: Choice, registry: Registry) -> str:
+    """The fingerprint of a plugin's code, which is the same whatever its parameters."""
+    offers = registry.offers(choice.kind).get(choice.component.name)
+    return fingerprint(offers[0].target if offers else type(choice.build()))
 
 
 @cache

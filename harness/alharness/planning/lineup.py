@@ -61,7 +61,7 @@ class Lineup:
         return cls(choices, baseline, ceilings)
 
     def __len__(self) -> int:
-        """The number of arms, without those of copies."""
+        """The number of arms, without the placebos."""
         return math.prod(map(len, self.choices.values())) + len(self.ceilings)
 
     @property
@@ -69,12 +69,23 @@ class Lineup:
         return chain.from_iterable(self.choices.values())
 
     def crossed(self) -> Iterator[tuple[Strategy, Choice]]:
-        """Every strategy, with every policy."""
+        """Every strategy with every policy, and after each its placebo, if it needs one."""
         for model, policy, first, sampler, augmenter in product(*self.choices.values()):
             start = None if first.component.label == RANDOM_START else first
             yield Strategy(sampler, augmenter, model, start), policy
-            if model.component.ignores_weights and not augmenter.component.is_placebo:
+            if _needs_placebo(augmenter, model):
                 yield Strategy(sampler, augmenter, model, start, copies=True), policy
+
+
+def _needs_placebo(augmenter: Choice, model: Choice) -> bool:
+    """Whether rows that say nothing could change the scores.
+
+    Extra examples can move any model's threshold. Variants share their text's weight, so copies
+    change only a model that ignores weights.
+    """
+    if augmenter.component.is_placebo:
+        return False
+    return model.component.ignores_weights or hasattr(augmenter.build(), "expand")
 
 
 def _ceilings(

@@ -208,7 +208,7 @@ def _tests(place: Place, verdict: str | None = None) -> dict[str, Comparison]:
     """By data set, the comparisons that had enough seeds, or those of them with this verdict."""
     return {
         name: each
-        for name, each in place.comparisons.items()
+        for name, each in place.counted.items()
         if each.is_tested
         and not each.contest.is_short_of_seeds(each.contender)
         and verdict in (None, each.verdict)

@@ -41,7 +41,7 @@ class Commands:
         return f"{_install([arm])}\n{bench}"
 
     def for_arm(self, contender: Contender) -> str:
-        """An arm of copies comes with the augmenter that it stands in for."""
+        """A placebo comes with the augmenter that it stands in for."""
         arm = contender.arm
         return self._bench(_Shared.of(contender), [_choice(arm.sampler)], [_choice(arm.augmenter)])
 

@@ -13,8 +13,8 @@ import numpy as np
 from alharness.api import Floats
 from alharness.notices import listed_arms
 from alharness.results.ranking import Place, Ranking
-from alharness.results.standings import Comparison, Verdict, compare
-from alharness.results.statistics import ALPHA, Difference, holm, paired
+from alharness.results.standings import Comparison, Verdict, unless_beaten
+from alharness.results.statistics import ALPHA, Difference, paired, signed_rank_p, with_holm
 
 FEWEST_DATASETS = 3
 
@@ -50,12 +50,19 @@ def across_datasets(ranking: Ranking) -> list[Overall]:
         mean_difference(_deltas(sample.values()), test)
         for sample, test in zip(samples, tests, strict=True)
     ]
-    corrected = holm(np.array([difference.p for difference in differences])).tolist()
-    overalls = zip(ranking.places, samples, differences, tests, corrected, strict=True)
-    return [
-        Overall(place, list(sample), found, test, p, _verdict(place, sample, found, test, p))
-        for place, sample, found, test, p in overalls
-    ]
+    corrected = with_holm(differences)
+    placebo_tests = list(map(_against_placebo, samples, differences, tests))
+    against_placebos = with_holm([found or Difference() for found in placebo_tests])
+    overalls = []
+    for index, (place, sample) in enumerate(zip(ranking.places, samples, strict=True)):
+        against_placebo = against_placebos[index] if placebo_tests[index] else None
+        verdict = _verdict(place, sample, corrected[index], against_placebo)
+        overalls.append(
+            Overall(
+                place, list(sample), differences[index], tests[index], corrected[index].p, verdict
+            )
+        )
+    return overalls
 
 
 def choose_test(datasets: int, arms: int) -> Test | None:
@@ -68,10 +75,8 @@ def choose_test(datasets: int, arms: int) -> Test | None:
 def mean_difference(deltas: Floats, test: Test | None) -> Difference:
     """From an arm's difference on each data set."""
     difference = paired(deltas)
-    if test == "wilcoxon" and deltas.any():
-        from scipy.stats import wilcoxon  # It takes half a second to import.
-
-        return replace(difference, p=float(wilcoxon(deltas).pvalue))
+    if test == "wilcoxon":
+        return replace(difference, p=signed_rank_p(deltas))
     return difference if test else Difference(difference.delta)
 
 
@@ -102,12 +107,12 @@ def conclusion(overalls: Sequence[Overall]) -> str:
 
 
 def _sample(place: Place) -> dict[str, Comparison]:
-    """By data set. The same texts under a second name are no second data set."""
-    distinct: dict[str, tuple[str, Comparison]] = {}
-    for name, comparison in place.comparisons.items():
-        if not math.isnan(comparison.area.chosen.delta):
-            distinct.setdefault(comparison.contender.arm.dataset.fingerprint, (name, comparison))
-    return dict(distinct.values())
+    """By data set, the comparisons that count and have a difference."""
+    return {
+        name: comparison
+        for name, comparison in place.counted.items()
+        if not math.isnan(comparison.area.chosen.delta)
+    }
 
 
 def _deltas(comparisons: Iterable[Comparison]) -> Floats:
@@ -118,36 +123,35 @@ def _verdict(
     place: Place,
     sample: dict[str, Comparison],
     difference: Difference,
-    test: Test | None,
-    p_holm: float,
+    against_placebo: Difference | None,
 ) -> Verdict:
+    """Both differences come with their corrected p."""
     if place.is_baseline:
         return "baseline"
-    if math.isnan(p_holm):
+    if math.isnan(difference.p):
         return "no verdict"
     bound = min(comparison.contest.protocol.negligible for comparison in sample.values())
-    if -bound <= difference.low and difference.high <= bound:
+    if difference.is_within(bound):
         return "equivalent"
     # One great loss can outweigh many small wins, and then neither word is true.
-    if not p_holm < ALPHA or difference.delta * np.median(_deltas(sample.values())) <= 0:
+    if not difference.p < ALPHA or difference.delta * np.median(_deltas(sample.values())) <= 0:
         return "no evidence"
-    is_better = difference.delta > 0
-    wins = [each if is_better else each.mirrored() for each in sample.values()]
-    return _unless_copies(wins, test) or ("better" if is_better else "worse")
+    if against_placebo and (instead := unless_beaten(against_placebo, bound)):
+        return instead
+    return "better" if difference.delta > 0 else "worse"
 
 
-def _unless_copies(wins: Sequence[Comparison], test: Test | None) -> Verdict | None:
-    """As on one data set, an augmenter that more rows alone would help must also beat copies."""
-    if not any(win.may_owe_to_copies for win in wins):
-        return None
-    against_copies = []
-    for win in wins:
-        copies = win.contest.copies_for(win.contender)
-        if copies is None or copies is win.contender or not copies.samples:
-            return "no verdict"
-        against_copies += compare(win.contest, [(win.contender, copies)])
-    found = mean_difference(_deltas(against_copies), test)
-    return None if found.p < ALPHA and found.delta > 0 else "no evidence"
+def _against_placebo(
+    sample: dict[str, Comparison], difference: Difference, test: Test | None
+) -> Difference | None:
+    """Whichever arm is ahead against its placebo, or None if it need not beat one."""
+    wins = [each if difference.delta > 0 else each.mirrored() for each in sample.values()]
+    gaps = np.array([win.against_placebo.delta for win in wins if win.must_beat_placebo])
+    if np.isnan(gaps).any():
+        return Difference()
+    if len(gaps) < len(wins):  # The others need no placebo, or their tables say that they lack it.
+        test = choose_test(len(gaps), arms=1)
+    return mean_difference(gaps, test) if test else None
 
 
 def _labels(overalls: Sequence[Overall], verdict: Verdict) -> list[str]:

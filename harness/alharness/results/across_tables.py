@@ -7,7 +7,7 @@ from alharness.results import across
 from alharness.results.across_models import ModelContest
 from alharness.results.contests import Contender
 from alharness.results.ranking import Ranking
-from alharness.results.remarks import TEST_NAMES
+from alharness.results.remarks import TEST_NAMES, caveats_across
 from alharness.results.standings import Comparison
 from alharness.results.tables import TextTable, difference_cell, number_cell, p_cell, score_cells
 
@@ -23,7 +23,7 @@ def datasets_table(ranking: Ranking) -> TextTable:
         rows=[
             [
                 each.place.label,
-                str(len(each.place.comparisons if each.place.is_baseline else each.datasets)),
+                str(len(each.place.counted if each.place.is_baseline else each.datasets)),
                 difference_cell(each.difference),
                 p_cell(each.p_holm),
                 each.verdict,
@@ -31,7 +31,7 @@ def datasets_table(ranking: Ranking) -> TextTable:
             ]
             for each in overalls
         ],
-        remarks=[across.conclusion(overalls)],
+        remarks=[*caveats_across(ranking), across.conclusion(overalls)],
         text_columns=(0, 4, 5),
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 from alharness.api import Floats
 from alharness.errors import AlharnessError, UsageError, check_name, suggest
 from alharness.notices import notice
-from alharness.records import Arm, ProtocolSummary
+from alharness.records import Arm, DataSummary, ProtocolSummary, Role
 from alharness.results.scoresheet import check_same_rules
 from alharness.results.settings import Setting, by_setting
 from alharness.results.statistics import area_under, mean_reach
@@ -76,13 +76,31 @@ class Contender:
     @property
     def is_control(self) -> bool:
         """Whether it is there to test other arms by, and no method that anyone would use."""
-        adds_copies = self.arm.augmenter.is_placebo and self.runs.sheet.varied_share > 0
-        return self.arm.copies or adds_copies
+        sheet = self.runs.sheet
+        adds_rows = sheet.varied_share > 0 or sheet.has_extra
+        return self.arm.copies or (self.arm.augmenter.is_placebo and adds_rows)
 
     @property
     def gains_from_copies(self) -> bool:
         """Whether it trained on more rows than it bought, with a model that counts each in full."""
         return self.arm.model.ignores_weights and self.runs.sheet.varied_share > 0
+
+    @property
+    def needs_placebo(self) -> bool:
+        """Whether it added rows that could change its scores even if they said nothing."""
+        return self.gains_from_copies or self.runs.sheet.has_extra
+
+    @cached_property
+    def idle_roles(self) -> frozenset[Role]:
+        """Those of its two samplers whose picks could not change any score."""
+        if not self.samples or self.arm.protocol.unit != "labels":
+            return frozenset()
+        short_of_pool = self.labels[self.labels < self.arm.dataset.pool]
+        if not len(short_of_pool):
+            return frozenset({"first", "sampler"})
+        return (
+            frozenset() if short_of_pool.max() > self.runs.sheet.start else frozenset({"sampler"})
+        )
 
     @property
     def labels(self) -> Floats:
@@ -102,7 +120,7 @@ class Contest:
     setting: Setting
     metric: str
     contenders: list[Contender]
-    """The largest area under the curve first, and those that are short of seeds last."""
+    """The largest area under the curve first, then placebos, then those that are short of seeds."""
     over_restarts: bool
     view: View = View()
     ceiling: Contender | None = None
@@ -111,6 +129,11 @@ class Contest:
     @property
     def protocol(self) -> ProtocolSummary:
         return self.contenders[0].arm.protocol
+
+    @cached_property
+    def data(self) -> DataSummary:
+        """With the sketch of its texts, if any arm has stored one."""
+        return max((each.arm.dataset for each in self.contenders), key=lambda d: bool(d.texts))
 
     @property
     def budgets(self) -> tuple[float, ...]:
@@ -133,10 +156,23 @@ class Contest:
             (each for each in self.contenders if each.arm.label == self.view.baseline), None
         )
 
-    def copies_for(self, contender: Contender) -> Contender | None:
-        """The arm that trained on an exact copy in the place of each of this one's variants."""
-        wanted = contender.arm.model_copy(update={"copies": True}).plugins
-        return self.made_of(wanted)
+    def placebo_for(self, contender: Contender) -> Contender | None:
+        """The arm that is the same but for its augmenter, whose placebo stands in for it."""
+        return self._placebos.get(contender.arm.identity)
+
+    def lacks_placebo(self, contender: Contender) -> bool:
+        """Whether it needs a placebo, and none was ever asked for."""
+        is_method = contender.needs_placebo and not contender.is_control
+        return is_method and self.placebo_for(contender) is None
+
+    @cached_property
+    def _placebos(self) -> dict[str, Contender]:
+        """By the identity of the arm that each one tests."""
+        return {
+            each.arm.model_copy(update={"copies": False}).identity: each
+            for each in self.contenders
+            if each.arm.copies
+        }
 
     def made_of(self, plugins: dict[str, str]) -> Contender | None:
         return self._by_plugins.get(frozenset(plugins.items()))
@@ -245,7 +281,12 @@ def _ranked(contenders: Sequence[Contender]) -> list[Contender]:
 
     def place(contender: Contender) -> tuple[object, ...]:
         area = round(float(contender.areas.mean()), 9) if contender.samples else -np.inf
-        return len(contender.samples) < enough, -area, tie_break(contender.arm)
+        return (
+            len(contender.samples) < enough,
+            contender.arm.copies,
+            -area,
+            tie_break(contender.arm),
+        )
 
     return sorted(contenders, key=place)
 

@@ -139,4 +139,6 @@ class Outlook:
 
 
 def outlooks(contest: Contest) -> list[Outlook]:
-    return [Outlook(contest, contender) for contender in contest.contenders if contender.samples]
+    """For each arm that has run, but for the placebos, which nobody would go on with."""
+    arms = (each for each in contest.contenders if each.samples and not each.arm.copies)
+    return [Outlook(contest, contender) for contender in arms]

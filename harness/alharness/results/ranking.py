@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from alharness.api import Floats
-from alharness.records import Arm, digest
+from alharness.records import Arm, DataSummary, digest
 from alharness.results.contests import Contest, tie_break
 from alharness.results.standings import Comparison, against_baseline
 from alharness.results.statistics import ROUNDING
@@ -35,10 +36,16 @@ class Place:
     def is_control(self) -> bool:
         return next(iter(self.comparisons.values())).contender.is_control
 
+    @cached_property
+    def counted(self) -> dict[str, Comparison]:
+        """Its comparisons without those on a data set that repeats the texts of another."""
+        repeats = repeated_datasets({n: each.contest for n, each in self.comparisons.items()})
+        return {name: each for name, each in self.comparisons.items() if name not in repeats}
+
     @property
     def tally(self) -> tuple[int, int, int]:
         """Wins, ties and losses. A comparison that could not be tested is none of them."""
-        tested = Counter(m.verdict for m in self.comparisons.values() if m.is_tested)
+        tested = Counter(m.verdict for m in self.counted.values() if m.is_tested)
         return tested["better"], tested["no evidence"] + tested["equivalent"], tested["worse"]
 
 
@@ -89,7 +96,7 @@ def ranking_of(contests: dict[str, Contest]) -> Ranking:
         for label, by_dataset in comparisons.items()
         if (fit := {dataset: each for dataset, each in by_dataset.items() if _may_rank(each)})
     }
-    datasets, labels = _common_ground(ranked)
+    datasets, labels = _common_ground(ranked, contests)
     areas = np.array([[ranked[a][d].contender.areas.mean() for d in datasets] for a in labels])
     ranks = {label: _mean_rank(row, areas) for label, row in zip(labels, areas, strict=True)}
     places = [Place(label, each, ranks.get(label, np.nan)) for label, each in comparisons.items()]
@@ -100,6 +107,20 @@ def ranking_of(contests: dict[str, Contest]) -> Ranking:
         return ranks.get(place.label, np.inf), unranked, tie_break(place.arm)
 
     return Ranking(contests, datasets, sorted(places, key=order))
+
+
+def repeated_datasets(contests: Mapping[str, Contest]) -> dict[str, str]:
+    """For each data set that shares its texts with one before it by name, the one that counts."""
+    counted: dict[str, DataSummary] = {}
+    repeats = {}
+    for name, contest in sorted(contests.items()):
+        if first := next(
+            (n for n, d in counted.items() if contest.data.shares_texts_with(d)), None
+        ):
+            repeats[name] = first
+        else:
+            counted[name] = contest.data
+    return repeats
 
 
 def _by_arm(contests: Mapping[str, Contest]) -> dict[str, dict[str, Comparison]]:
@@ -126,7 +147,7 @@ def _may_rank(comparison: Comparison) -> bool:
 
 
 def _common_ground(
-    comparisons: Mapping[str, Mapping[str, Comparison]],
+    comparisons: Mapping[str, Mapping[str, Comparison]], contests: Mapping[str, Contest]
 ) -> tuple[list[str], list[str]]:
     """The data sets that most arms ran on, and the arms that ran on all of those.
 
@@ -134,6 +155,8 @@ def _common_ground(
     """
     arms_on = Counter(dataset for by_dataset in comparisons.values() for dataset in by_dataset)
     datasets = sorted(dataset for dataset, arms in arms_on.items() if 2 * arms > len(comparisons))
+    repeats = repeated_datasets({dataset: contests[dataset] for dataset in datasets})
+    datasets = [dataset for dataset in datasets if dataset not in repeats]
     labels = [label for label in comparisons if set(datasets) <= comparisons[label].keys()]
     return (datasets, labels) if datasets and labels[1:] else ([], [])
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from alharness.notices import counted, listed, listed_arms
 from alharness.results.contests import Contender, Contest
-from alharness.results.ranking import Ranking
+from alharness.results.ranking import Ranking, repeated_datasets
 from alharness.results.standings import Comparison, winner
 from alharness.results.statistics import POWER
 
@@ -32,6 +32,18 @@ def ranking_rule(ranking: Ranking) -> str:
     if any(math.isnan(place.mean_rank) for place in ranking.places):
         rule += " A placebo has no rank, nor has an arm that lacks one of those, or its seeds."
     return rule
+
+
+def caveats_across(ranking: Ranking) -> Iterator[str]:
+    for name, first in repeated_datasets(ranking.contests).items():
+        yield f"{name} shares its texts with {first}, so an arm that ran on both counts on {first}."
+    lacking = [
+        place.label
+        for place in ranking.places
+        if any(each.contest.lacks_placebo(each.contender) for each in place.comparisons.values())
+    ]
+    if lacking:
+        yield _without_placebo(lacking)
 
 
 def caveats(contest: Contest) -> Iterator[str]:
@@ -59,11 +71,13 @@ def caveats(contest: Contest) -> Iterator[str]:
             supply = "the pool" if ending == "pool" else "the generated examples"
             yield f"{contender.arm.label} used up {supply}, and its last score is carried forward."
     yield from filter(None, map(_low_yield, contest.contenders))
+    if lacking := [each.arm.label for each in contest.contenders if contest.lacks_placebo(each)]:
+        yield _without_placebo(lacking)
 
 
 def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
     baseline = contest.baseline
-    rivals = [comparison for comparison in comparisons if comparison.contender is not baseline]
+    rivals = [each for each in _without_placebos(comparisons) if each.contender is not baseline]
     if not rivals:
         return "Only the baseline has run: add a --sampler, --augmenter or --policy to compare."
     if baseline is None:
@@ -74,6 +88,9 @@ def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
             "of initialisation. Use --seeds for a verdict."
         )
     tested = [comparison for comparison in rivals if not math.isnan(comparison.area.p_holm)]
+    idle = [comparison for comparison in rivals if comparison.had_nothing_to_choose]
+    if idle and not tested:
+        return f"No verdict: {_nothing_to_choose(contest, idle)}"
     if not tested:
         return "No verdict: a test needs at least two seeds of each arm, with scores that vary."
     name = baseline.arm.label
@@ -93,14 +110,13 @@ def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
         bound = contest.protocol.negligible
         sentences.append(f"{_subject(equivalent)} equivalent to {name}, within ±{bound:g}.")
     if padded:
-        sentences.append(
-            f"More rows alone may explain the gap between {name} and {_listed(padded, 'or')}: "
-            f"{contest.setting.model} ignores weights, so an augmenter must also beat exact copies."
-        )
+        sentences.append(_owed_to_placebo(contest, padded, name))
     if unclear:
         which = _listed(unclear, "or", other=bool(sentences))
         sentences.append(f"There is no evidence that {which} differs from {name}.")
-    if untested := [each for each in rivals if each not in tested and each.contender.samples]:
+    if idle:
+        sentences.append(f"There is no verdict where {_nothing_to_choose(contest, idle)}")
+    if untested := [e for e in rivals if e not in tested + idle and e.contender.samples]:
         sentences.append(f"Too few differing seeds to test {_listed(untested, 'or')}.")
     said = re.sub("^(There is|More rows) ", lambda start: start[0].lower(), " ".join(sentences))
     return f"Verdict: {contest.scope.capitalize()}, {said}"
@@ -108,7 +124,8 @@ def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
 
 def headline(contest: Contest, comparisons: Sequence[Comparison]) -> str:
     """The verdict in short, for beside a table."""
-    tested = [comparison for comparison in comparisons if not math.isnan(comparison.area.p_holm)]
+    methods = _without_placebos(comparisons)
+    tested = [comparison for comparison in methods if not math.isnan(comparison.area.p_holm)]
     if len(tested) <= _FEW_ARMS or contest.over_restarts or contest.baseline is None:
         return verdict(contest, comparisons).removeprefix("Verdict: ")
     counts = Counter(comparison.verdict for comparison in tested)
@@ -117,10 +134,51 @@ def headline(contest: Contest, comparisons: Sequence[Comparison]) -> str:
         f"{counts['worse']} worse, {counts['equivalent']} equivalent, and no evidence for "
         f"{counts['no evidence']}."
     )
-    if untested := sum(comparison.verdict == "no verdict" for comparison in comparisons):
+    if untested := sum(comparison.verdict == "no verdict" for comparison in methods):
         tally += f" There is no verdict for {counted(untested, 'arm')}."
     best = winner(comparisons)
     return f"{tally} {best.contender.arm.label} leads{_saving(best)}." if best else tally
+
+
+def _without_placebos(comparisons: Sequence[Comparison]) -> list[Comparison]:
+    """An augmenter's placebo is there to test that augmenter, and gets no sentence of its own."""
+    return [comparison for comparison in comparisons if not comparison.contender.arm.copies]
+
+
+def _owed_to_placebo(contest: Contest, padded: Sequence[Comparison], name: str) -> str:
+    """Why these arms get no credit for their gap to the baseline."""
+    gap = f"the gap between {name} and {_listed(padded, 'or')}"
+    if padded[0].contender.arm.model.ignores_weights:
+        return (
+            f"More rows alone may explain {gap}: {contest.setting.model} ignores weights, so an "
+            "augmenter must also beat exact copies."
+        )
+    return (
+        f"There is no evidence that the augmenter's texts cause {gap}: an augmenter must also beat "
+        "its placebo, which adds the same labels with empty texts."
+    )
+
+
+def _without_placebo(labels: Sequence[str]) -> str:
+    return (
+        f"No placebo has run for {listed_arms(labels, 'or')}, so a gain may come from adding rows "
+        "and not from what they say. Run bench again to add it."
+    )
+
+
+def _nothing_to_choose(contest: Contest, idle: Sequence[Comparison]) -> str:
+    contender = idle[0].contender
+    start, pool = contender.runs.sheet.start, contender.arm.dataset.pool
+    if start == pool:
+        cause = f"the starting set takes the whole pool of {pool:,} texts"
+    elif contest.budgets[-1] <= start:
+        cause = f"the starting set of {start:,} texts takes the whole budget"
+    else:
+        cause = f"the first score after the starting set has the whole pool of {pool:,} texts"
+    return (
+        f"{_listed(idle, 'and')} had nothing to choose, since {cause}. "
+        "Use more texts, or smaller steps, as with --set start=10% --set batch=5%."
+    )
 
 
 def _saving(comparison: Comparison) -> str:

@@ -19,6 +19,8 @@ class Scoresheet:
     """For each metric that every run stored: by seed, budget and restart."""
     labels: Floats
     """The mean number of labelled texts at each budget."""
+    start: int
+    """The size of the starting set."""
     collapsed_runs: Floats
     """At each budget, how many runs had a model that predicted a single class."""
     seconds: float
@@ -52,6 +54,7 @@ class Scoresheet:
             seeds=tuple(record.run.seed for record in records),
             scores={name: np.reshape([each[name] for each in scores], shape) for name in metrics},
             labels=labels.sum(axis=0) / max(len(records), 1),
+            start=records[0].rounds[0].labels if records else 0,
             collapsed_runs=collapsed.any(axis=2).sum(axis=0),
             seconds=seconds / len(records) if records else math.nan,
             endings=frozenset(record.ending for record in records),

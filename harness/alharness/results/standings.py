@@ -12,7 +12,16 @@ import numpy as np
 from alharness.api import Floats
 from alharness.results.contests import Contender, Contest
 from alharness.results.savings import Saving, saving
-from alharness.results.statistics import ALPHA, ROUNDING, Difference, Noise, holm, paired, welch
+from alharness.results.statistics import (
+    ALPHA,
+    ROUNDING,
+    Difference,
+    Noise,
+    holm,
+    paired,
+    welch,
+    with_holm,
+)
 
 Verdict = Literal["baseline", "better", "worse", "equivalent", "no evidence", "no verdict"]
 Pair = tuple[Contender, Contender | None]
@@ -45,6 +54,7 @@ class _Family:
     """The comparisons that Holm corrects together, each budget's only when they are asked for."""
 
     def __init__(self, contest: Contest, pairs: Sequence[Pair]) -> None:
+        self._contest = contest
         self._test = contest.test
         self._pairs = pairs
         self._by_column: dict[int | None, list[Tests]] = {}
@@ -60,6 +70,16 @@ class _Family:
                 for by_name, p_holm in zip(both, corrected.tolist(), strict=True)
             ]
         return self._by_column[column]
+
+    @cached_property
+    def against_placebos(self) -> dict[Contender, Difference]:
+        """Each arm's area against its placebo's. These tests are corrected among themselves."""
+        contest = self._contest
+        differences = [
+            _both_tests(each, contest.placebo_for(each), None)[self._test]
+            for each in contest.contenders
+        ]
+        return dict(zip(contest.contenders, with_holm(differences), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,34 +115,45 @@ class Comparison:
             return "baseline"
         if contest.over_restarts or math.isnan(area.p):
             return "no verdict"
-        bound = contest.protocol.negligible
-        if not contest.protocol.has_fixed_split and -bound <= area.low and area.high <= bound:
+        if not contest.protocol.has_fixed_split and area.is_within(contest.protocol.negligible):
             return "equivalent"
         if not self.area.p_holm < ALPHA:
             return "no evidence"
         return self.unless_copies or ("better" if area.delta > 0 else "worse")
 
     @property
-    def may_owe_to_copies(self) -> bool:
-        """Whether it trained on more rows than the other, with a model that gains from those."""
-        augmenters = {e.arm.plugins["augmenter"] for e in (self.contender, self.other) if e}
-        return self.contender.gains_from_copies and len(augmenters) > 1
+    def had_nothing_to_choose(self) -> bool:
+        """Whether the arms differ in a sampler whose picks could not change any score."""
+        return self.other is not None and _differ_in_idle_role(self.contender, self.other)
+
+    @property
+    def must_beat_placebo(self) -> bool:
+        """Whether a win would rest on added rows, which may help even if they say nothing."""
+        contender, other = self.contender, self.other
+        if (
+            other is None
+            or contender.arm.has_augmenter_of(other.arm)
+            or not contender.needs_placebo
+        ):
+            return False
+        # Extra examples were once run without a placebo. Such arms keep their verdict, and their
+        # table says what they lack.
+        return contender.gains_from_copies or not self.contest.lacks_placebo(contender)
+
+    @property
+    def against_placebo(self) -> Difference:
+        """It is all NaN if the arm is a placebo itself, or its placebo has no run."""
+        return self._family.against_placebos[self.contender]
 
     @cached_property
     def unless_copies(self) -> Verdict | None:
-        """The verdict in the place of a win that more rows alone may explain."""
+        """The verdict in the place of a win that the augmenter's placebo may explain."""
         if self.other is None or not self.area.p_holm < ALPHA:
             return None
         win = self.mirrored() if self.area.chosen.delta < 0 else self
-        if not win.may_owe_to_copies:
+        if not win.must_beat_placebo:
             return None
-        ahead = win.contender
-        copies = self.contest.copies_for(ahead)
-        if ahead.arm.augmenter.is_placebo or copies in (ahead, None):
-            return "no verdict"
-        against_copies = _both_tests(ahead, copies, None)[self.contest.test]
-        # Both claims must hold, so Holm's correction of one covers the two.
-        return None if against_copies.p < ALPHA and against_copies.delta > 0 else "no evidence"
+        return unless_beaten(win.against_placebo, self.contest.protocol.negligible)
 
     @cached_property
     def detectable(self) -> float:
@@ -174,6 +205,14 @@ class Comparison:
         return -tests if self._is_mirrored else tests
 
 
+def unless_beaten(against_placebo: Difference, negligible: float) -> Verdict | None:
+    """The verdict in the place of a win, or None if the arm has beaten its placebo."""
+    if math.isnan(against_placebo.p):
+        return "no verdict"
+    is_ahead = against_placebo.p < ALPHA and against_placebo.delta > 0
+    return None if is_ahead and not against_placebo.is_within(negligible) else "no evidence"
+
+
 def summarise(scores: Floats) -> Summary:
     if not len(scores):
         return Summary()
@@ -203,11 +242,16 @@ def compare(contest: Contest, pairs: Sequence[Pair]) -> list[Comparison]:
 def _both_tests(
     contender: Contender, other: Contender | None, column: int | None
 ) -> dict[str, Difference]:
-    if other is None or other is contender:
+    if other is None or other is contender or _differ_in_idle_role(contender, other):
         return {"welch": Difference(), "paired": Difference()}
     mine, theirs = (e.areas if column is None else e.curves[:, column] for e in (contender, other))
     in_mine, in_theirs = _in_common(contender, other)
     return {"welch": welch(mine, theirs), "paired": paired(mine[in_mine] - theirs[in_theirs])}
+
+
+def _differ_in_idle_role(contender: Contender, other: Contender) -> bool:
+    idle = contender.idle_roles & other.idle_roles
+    return any(contender.arm.plugins[role] != other.arm.plugins[role] for role in idle)
 
 
 def _in_common(contender: Contender, other: Contender) -> tuple[list[int], list[int]]:

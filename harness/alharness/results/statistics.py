@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -67,6 +68,10 @@ class Difference:
     def __neg__(self) -> "Difference":
         return replace(self, delta=0 - self.delta, low=-self.high, high=-self.low)
 
+    def is_within(self, bound: float) -> bool:
+        """Whether the whole interval lies no further than this from 0."""
+        return -bound <= self.low and self.high <= bound
+
 
 def welch(sample: Floats, other: Floats) -> Difference:
     if not len(sample) or not len(other):
@@ -94,6 +99,24 @@ def _t_test(delta: float, noise: Noise) -> Difference:
     return Difference(delta, delta - reach, delta + reach, p, noise)
 
 
+def signed_rank_p(differences: Floats) -> float:
+    """The exact two-sided p of Wilcoxon's test. Zeros are dropped, and ties share their ranks.
+
+    SciPy's approximates where there are zeros or ties, and its versions differ in when.
+    """
+    steps = np.round(differences / ROUNDING)
+    steps = steps[steps != 0]
+    sizes = np.abs(steps)
+    # Twice the mean rank, which is a whole number.
+    ranks = np.array([2 * np.sum(sizes < size) + np.sum(sizes == size) + 1 for size in sizes], int)
+    # The chance of each sum of positive ranks, if every sign is the toss of a coin.
+    chances = np.ones(1)
+    for rank in ranks.tolist():
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    smaller_sum = min(ranks[steps > 0].sum(), ranks[steps < 0].sum())
+    return min(2 * float(chances[: smaller_sum + 1].sum()), 1.0)
+
+
 def mean_reach(samples: Floats) -> Floats:
     """Half the width of the 95% interval for each column's mean."""
     size = len(samples)
@@ -110,6 +133,12 @@ def holm(p_values: Floats) -> Floats:
     corrected = np.full(len(p_values), np.nan)
     corrected[tests] = np.minimum(np.maximum.accumulate(scaled), 1)
     return corrected
+
+
+def with_holm(differences: Sequence[Difference]) -> list[Difference]:
+    """The same differences, each with its p corrected for all of them."""
+    corrected = holm(np.array([difference.p for difference in differences])).tolist()
+    return [replace(each, p=p) for each, p in zip(differences, corrected, strict=True)]
 
 
 def area_under(costs: Floats, curves: Floats) -> Floats:

@@ -14,6 +14,7 @@ from pathlib import Path
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
 from alharness.records import Arm, Checkpoint, Input, Record, Run
+from alharness.results.outdated import split_by_age
 from alharness.results.reading import DamagedError, Found, read_all, read_stored
 from alharness.results.stored import NEVER, ArmRecords, Asked, Submission
 
@@ -100,8 +101,11 @@ class Store:
     def latest(self) -> list[ArmRecords]:
         """Every arm in the folder, in the version that was last asked for."""
         self.require()
-        if not (arms := shown(self.versions(keep_packed=True))):
+        arms, outdated = split_by_age(_last_asked(self.versions(keep_packed=True)))
+        if not arms:
             raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
+        for runs, plugin in outdated:
+            notice(f"Left out: {runs.arm}, which ran with older code of {plugin}. Run it again.")
         return arms
 
     def versions(self, *, keep_packed: bool = False) -> list[ArmRecords]:
@@ -134,6 +138,11 @@ def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
 
 
 def shown(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
+    """The versions that tables show: one of each arm, unless its plugins' code is outdated."""
+    return split_by_age(_last_asked(versions))[0]
+
+
+def _last_asked(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
     """Of each arm, the version that was last asked for, or else the one with the most seeds."""
     in_order = sorted(versions, key=lambda runs: (runs.asked_at, len(runs.records)))
     return [runs for _, runs in sorted({slot_of(runs.arm): runs for runs in in_order}.items())]

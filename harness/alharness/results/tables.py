@@ -92,7 +92,7 @@ def _open_questions(comparisons: Sequence[Comparison]) -> TextTable | None:
     rows = [
         [m.contender.arm.label, number_cell(m.area.chosen.delta, "+.3f"), *sensitivity_cells(m)]
         for m in comparisons
-        if not math.isnan(m.detectable)
+        if not math.isnan(m.detectable) and not m.contender.arm.copies
     ]
     header = ["arm", "Δ AULC", "detectable", "seeds needed"]
     return TextTable("", header, rows, caption=remarks.SENSITIVITY) if rows else None

@@ -95,10 +95,10 @@ def test_a_stranger_s_progress_file_imports_and_fetches_nothing(sheet, label, ch
     assert not Path("imported").exists()
 
 
-def store_arm(f1, change=lambda arm: arm, **choices):
+def store_arm(f1, change=lambda arm: arm, seeds=SMALL["seeds"], **choices):
     """Records whose every score is about `f1`."""
     arm, rounds = change(plan(**choices).arms[0].arm), simulate().rounds
-    for seed in range(SMALL["seeds"]):
+    for seed in range(seeds):
         scores = dict.fromkeys(["f1", "accuracy", "mcc"], f1 + seed * f1 / 1000)
         scored = {"evaluations": (rounds[0].evaluations[0].model_copy(update={"scores": scores}),)}
         record = alharness.Record(
@@ -124,6 +124,47 @@ def test_the_best_arm_carries_over_and_is_named(truth, label):
     assert "--sampler random" in label("--from", "results", "--sampler", "random", "--next", "4")
 
 
+def test_an_arm_without_the_verdict_better_is_not_followed(truth, label):
+    store_arm(0.5)
+    store_arm(0.9, seeds=1, sampler="entropy")
+    printed = label(CLASSES, "--from", "results", "--next", "4")
+    assert "no verdict" in printed
+    assert "--model logreg --first random --sampler margin" in printed
+    store_arm(0.6, sampler="ee")
+    printed = label("--from", "results", "--next", "4")
+    assert "--sampler ee" in printed
+    assert "entropy + none, with logreg has a larger area" in printed
+
+
+PICKY_MODEL = """
+import alharness
+from alharness_plugins.models.logreg import LogReg
+
+class Picky(LogReg):
+    def check_texts(self, texts):
+        if not all(map(str.isascii, texts)):
+            raise alharness.UsageError("It cannot read Thai.")
+
+@alharness.hookimpl
+def alharness_models():
+    return {"picky": Picky}
+"""
+
+
+def test_a_model_may_refuse_the_texts_before_the_first_question_but_never_a_prediction(label):
+    write("picky.py", PICKY_MODEL)
+    picky, thai = ["--plugin", "picky.py", "--model", "picky"], "ขอบคุณ"
+    toy_frame(40).to_csv("texts.csv", index=False)
+    pd.DataFrame({"text": [thai, "film"]}).to_csv("thai.csv", index=False)
+    with pytest.raises(UsageError, match="cannot read Thai"):
+        label(CLASSES, *picky, "--next", "2", file="thai.csv")
+    assert "--model logreg" in label("--next", "2", file="thai.csv")
+    with pytest.raises(UsageError, match="cannot read Thai"):
+        label(*picky, "--next", "2", file="thai.csv")
+    assert "2 by the model" in label(*picky, "--apply", "thai.csv")
+    assert len(alharness.classifier("texts.csv").predict([thai])) == 1
+
+
 @pytest.mark.parametrize(
     ("forged", "message"),
     [
@@ -134,7 +175,12 @@ def test_the_best_arm_carries_over_and_is_named(truth, label):
 )
 def test_a_stranger_s_records_import_and_fetch_nothing(truth, label, forged, message):
     write("evil.py", MARKS_ITS_IMPORT)
-    store_arm(0.5, lambda a: a.model_copy(update={"model": a.model.model_copy(update=forged)}))
+
+    def forge(arm):
+        return arm.model_copy(update={"model": arm.model.model_copy(update=forged)})
+
+    store_arm(0.5, forge)
+    store_arm(0.6, forge, sampler="margin")
     with pytest.raises(UsageError, match=message):
         label(CLASSES, "--from", "results", "--next", "4")
     assert not Path("imported").exists()

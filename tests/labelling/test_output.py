@@ -3,12 +3,13 @@ import stat
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 import alharness
 from alharness import UsageError
-from alharness.data.read import read
+from alharness.data.read import read, read_table
 from support import TOPICS, toy_frame
 
 
@@ -49,6 +50,50 @@ def test_output_stays_text_and_replaces_nobody_s_work(label):
     for name in ("out.csv", "texts.csv"):
         with pytest.raises(UsageError, match="may hold your work"):
             label("--auto", "--out", name)
+
+
+AWKWARD = [
+    *("=1+1", "'=1+1", "''@user", "'tis so", "- a list", "+ more", "#N/A", "007"),
+    *("two\r\nlines", "a \x1b[2J b", "_x000D_ is no line end", "naïve 文本 🙂"),
+]
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "xlsx", "parquet"])
+def test_reading_an_output_again_gives_the_same_texts(label, answers, ending):
+    ids = [2**60 + n for n in range(len(AWKWARD))]
+    rows = pd.DataFrame({"@id": ids, "text": AWKWARD, "label": ["=a", "b", None] * 4})
+    rows.to_json("texts.jsonl", orient="records", lines=True)
+    out = f"out.{ending}"
+    for _ in range(2):
+        label("--auto", "--out", out, file="texts.jsonl")
+    table = read_table(out)
+    assert table.header[:3] == list(rows)
+    assert table.column(0) == list(map(str, ids))
+    # The reader of CSV has one kind of line end, and a text's key does not depend on the kind.
+    line_end = "\n" if ending == "csv" else "\r\n"
+    assert table.column(1) == [text.replace("\r\n", line_end) for text in AWKWARD]
+    assert answers(out) == answers("texts.jsonl")
+    if ending == "xlsx":
+        sheet = openpyxl.load_workbook(out).active
+        assert {cell.data_type for cell in sheet["B"]} == {"s"}
+
+
+def test_a_text_that_excel_would_cut_is_not_written_there(partly, label):
+    partly.loc[0, "text"] = "long " * 7000
+    partly.to_csv("texts.csv", index=False)
+    with pytest.raises(UsageError, match="32,767 characters"):
+        label("--auto", "--out", "out.xlsx")
+    assert not Path("out.xlsx").exists()
+
+
+def test_parquet_keeps_types_and_writes_a_mixed_column_as_text(partly, label):
+    odd = {"n": range(300), "tags": [["a", "b"]] * 300, "mixed": [1, "x", {"y": 2}] * 100}
+    partly.assign(**odd).to_json("texts.jsonl", orient="records", lines=True)
+    label("--auto", "--out", "out.parquet", file="texts.jsonl")
+    columns = read_table("out.parquet").by_name
+    assert (columns["n"], columns["tags"]) == (list(odd["n"]), odd["tags"])
+    assert columns["mixed"][:3] == ["1", "x", '{"y": 2}']
+    assert 1 / 3 < columns["label_confidence"][-1] < 1
 
 
 def test_the_user_s_own_columns_are_kept_and_the_model_s_labels_stay_marked(partly, label):

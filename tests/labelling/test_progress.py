@@ -41,7 +41,7 @@ def test_an_editor_that_drops_the_last_line_end_costs_no_answer(
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [('"asked"', '"asked', "Line 3 of .* is damaged"), ('"format":2', '"format":3', "a newer")],
+    [('"asked"', '"asked', "Line 3 of .* is damaged"), ('"format":3', '"format":4', "a newer")],
 )
 def test_a_progress_file_that_cannot_be_read_is_left_alone(twelve, answers, old, new, message):
     PROGRESS.write_text(content := PROGRESS.read_text().replace(old, new))
@@ -50,7 +50,7 @@ def test_a_progress_file_that_cannot_be_read_is_left_alone(twelve, answers, old,
     assert PROGRESS.read_text() == content
 
 
-def test_format_1_progress_opens_whole_and_goes_on_as_format_2(here, labelling, answers):
+def test_format_1_progress_opens_whole_and_goes_on(here, labelling, answers):
     """The fixture is never remade: every later release must open it."""
     shutil.copytree(FIXTURES / "labelling-1", here, dirs_exist_ok=True)
     before, expected = PROGRESS.read_text(), json.loads(Path("answers.json").read_text())
@@ -61,7 +61,22 @@ def test_format_1_progress_opens_whole_and_goes_on_as_format_2(here, labelling, 
         session.answer(key, "food")
     assert answers() == expected | {session.text(key): "food"}
     added = PROGRESS.read_text().removeprefix(before).splitlines()
-    assert json.loads(added[0]) == {"event": "opened", "format": 2, "seed": 0}
+    assert json.loads(added[0]) == {"event": "opened", "format": 3, "seed": 0}
+
+
+def test_format_2_progress_opens_whole_and_goes_on(here, label, answers):
+    """Release 0.3.0 wrote it: a sheet, a skip, a slip, and a class that took another's name."""
+    shutil.copytree(FIXTURES / "labelling-2", here, dirs_exist_ok=True)
+    before, expected = PROGRESS.read_text(), json.loads(Path("answers.json").read_text())
+    assert answers() == expected
+    assert PROGRESS.read_text() == before
+    first = pd.read_csv("texts.csv.batch-1.csv", dtype=str)
+    assert "--batch 5" in label("--next", "2")
+    second = pd.read_csv("texts.csv.batch-2.csv", dtype=str)
+    assert second.id.tolist() == first.id[first.label.isna()].tolist()
+    second.assign(label="3").to_csv("texts.csv.batch-2.csv", index=False)
+    assert answers() == expected | dict.fromkeys(second.text, "3")
+    assert PROGRESS.read_text().startswith(before + '{"event":"opened","format":3,"seed":7}')
 
 
 def test_every_text_is_asked_once_to_the_end(labelling, answer, label):

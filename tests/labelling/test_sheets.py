@@ -118,6 +118,26 @@ def test_backups_are_ignored_but_no_sheet_is_passed_over(sheet, label, answers):
         answers()
 
 
+@pytest.mark.parametrize(
+    "name", ["texts.batch-1 (done).csv", "Copy of texts.csv.batch-1.csv", "texts_batch-1.xlsx"]
+)
+def test_a_sheet_under_a_similar_name_is_read(sheet, label, answers, name):
+    (sheet.to_excel if name.endswith("xlsx") else sheet.to_csv)(name, index=False)
+    Path("texts.batch-2.csv").write_text("more,data\nof the user's,own\n")
+    assert answers() == pairs(sheet)
+    assert str(SECOND) in label("--next", "4")
+
+
+def test_a_sheet_that_may_be_another_file_s_is_named_and_not_read(sheet, label, answers):
+    pd.read_csv("texts.csv")[["text"]].to_json("texts.jsonl", orient="records", lines=True)
+    label("--classes=up,down", "--next", "40", file="texts.jsonl")
+    for name in ("texts.batch-1 (done).csv", "done.csv"):
+        save(sheet, name)
+        assert f"{name} looks like a sheet, but is not read" in label("--next", "4")
+    assert "texts.jsonl.batch" not in label("--next", "4")
+    assert answers() == {}
+
+
 def test_a_misspelt_class_is_renamed_in_answers_sheets_and_output(truth, label, answers):
     label("--classes", "flim,food,travel", "--next", "40")
     rows = pd.read_csv(FIRST, dtype=str)
@@ -164,3 +184,11 @@ def test_a_review_finds_wrong_answers_but_shows_no_check(truth, labelling, answe
     later = set(pd.read_csv("texts.csv.review-2.csv").text)
     assert not later & set(rows.text)
     assert not checks & (later | set(rows.text))
+
+
+def test_a_review_says_that_it_does_not_look_at_the_file_s_own_labels(truth, label):
+    pd.DataFrame({"text": list(truth), "label": sorted(truth.values())}).to_csv("texts.csv")
+    printed = label("--review", "--next", "10")
+    assert "does not look at the 300 labels" in printed
+    assert "looked at none" in printed
+    assert "doubts none" not in printed

@@ -23,7 +23,9 @@ _COUNT = click.IntRange(1)
 @click.option("--auto", is_flag=True, help="Write every row, with the model's label where needed.")
 @click.option("--apply", "other", type=_FILE, metavar="OTHER", help="The same for another file.")
 @click.option(
-    "--out", type=click.Path(path_type=Path), help="Where those two write. [FILE.labelled.csv]"
+    "--out",
+    type=click.Path(path_type=Path),
+    help="Where those two write: .csv, .jsonl, .xlsx or .parquet. [FILE.labelled.csv]",
 )
 @click.option(
     "--rename", multiple=True, metavar="OLD=NEW", help="Rename or merge a class. Repeats."
@@ -33,7 +35,7 @@ _COUNT = click.IntRange(1)
     "results",
     type=click.Path(path_type=Path),
     metavar="RESULTS",
-    help="Take the next five from the best arm of a benchmark.",
+    help="Take the next five from a benchmark's best arm, if it is better.",
 )
 @click.option("--model", metavar="NAME", help="The classifier. [logreg]")
 @click.option("--first", metavar="NAME", help="How to choose the starting set. [random]")
@@ -80,6 +82,7 @@ def label(
         classes=[name.strip() for name in names if name.strip()],
         renames=[options.key_and_value(each, "--rename takes OLD=NEW") for each in rename],
         seed=seed,
+        only_predicts=other is not None,
     )
     with opened(file, call) as labelling:
         if auto:

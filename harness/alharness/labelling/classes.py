@@ -1,15 +1,20 @@
 """The classes of a file that is being labelled, and their spellings."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from alharness.data.spelling import label_key
 from alharness.errors import UsageError, suggest
-from alharness.labelling.entries import Classes, Renamed
+from alharness.labelling.entries import Classes, OwnLabel, Renamed
 from alharness.labelling.journal import Journal
+from alharness.labelling.label_column import Wanted
+from alharness.labelling.sheet_files import find_sheets
 from alharness.labelling.source import Source
 from alharness.notices import notice
+
+_WITNESSES = 20
+"""How many texts are noted for a label, to see later whether the file still gives it to them."""
 
 
 class Spellings:
@@ -24,15 +29,19 @@ class Spellings:
             old: index for old, index in former.items() if today.get(old) in (None, index)
         }
 
-    def renamed(self, label: str) -> int | None:
-        """The class, if this is a former name of it."""
-        return self._former.get(label_key(label))
+    def renamed(self, labels: Iterable[str]) -> dict[str, str]:
+        """Today's name for each of these labels that is a former name."""
+        indices = {label: self._former.get(label_key(label)) for label in set(labels)}
+        return {label: self._classes[at] for label, at in indices.items() if at is not None}
+
+    def knows(self, label: str) -> bool:
+        return self.find(label) is not None
 
     def find(self, label: str) -> int | None:
         index = self._index_of.get(label_key(label))
         return self._index_of.get(label_key(label.removeprefix("'"))) if index is None else index
 
-    def index(self, label: str, where: object) -> int:
+    def index(self, label: str, where: object, advice: str = "") -> int:
         if (index := self.find(label)) is not None:
             return index
         [nearest] = get_close_matches(label, self._classes, n=1) or ["NAME"]
@@ -40,7 +49,46 @@ class Spellings:
             f"{where} has the label {label[:60]!r}, which is not one of the classes. "
             f"{suggest(label, self._classes)} To add a class, name them all with --classes; to "
             f"change its name everywhere, add --rename {shlex.quote(f'{label[:60]}={nearest}')}."
+            f"{advice}"
         )
+
+
+def wanted_column(
+    journal: Journal, named: Sequence[str], renames: Sequence[tuple[str, str]]
+) -> Wanted:
+    """The file's labels are in a column with a class that is stored, or that this call names."""
+    if not (classes := named or journal.classes):
+        return Wanted()
+    names = [*classes, *(name for rename in renames for name in rename)]
+    return Wanted(Spellings(names, journal.renamed).knows)
+
+
+def own_renamed(source: Source, journal: Journal) -> dict[str, str]:
+    """Today's name for each of the file's own labels that has changed its name.
+
+    A label keeps its meaning even if another class has since taken its name. That ends only when
+    the user brings the file up to date, so that most texts which had that label have another.
+    """
+    renamed = Spellings(journal.classes, journal.renamed).renamed(source.row_labels)
+    if not journal.own:
+        return renamed
+    keys = source.keys_by_label()
+    labelled = set[str]().union(*keys.values())
+    for label in set(source.row_labels):
+        if label and (own := journal.own.get(label_key(label))):
+            witnesses = labelled.intersection(own.keys)
+            if 2 * len(witnesses & keys[label_key(label)]) >= len(witnesses):
+                renamed[label] = own.name
+    return renamed
+
+
+def own_classes(source: Source, spellings: Spellings, renamed: Mapping[str, str]) -> dict[str, int]:
+    """The class of each of the file's own labels."""
+    advice = " If that column is about something else, name a new one with --label-column."
+    return {
+        label: spellings.index(renamed.get(label, label), source.path, advice)
+        for label in dict.fromkeys(filter(None, source.row_labels))
+    }
 
 
 def settle_classes(
@@ -62,12 +110,9 @@ def _store(
         raise UsageError("Name two or more different classes, such as --classes good,bad.")
     if names != journal.classes:
         spellings = Spellings(names, journal.renamed | {label_key(o): n for o, n in coming})
-        for where, labels in (
-            (source.path, source.row_labels),
-            (journal.path, journal.answers.values()),
-        ):
-            for label in dict.fromkeys(filter(None, labels)):
-                spellings.index(label, where)
+        own_classes(source, spellings, own_renamed(source, journal))
+        for label in dict.fromkeys(filter(None, journal.answers.values())):
+            spellings.index(label, journal.path)
         journal.append(Classes(names=names))
 
 
@@ -93,5 +138,19 @@ def _rename(source: Source, journal: Journal, old: str, new: str) -> None:
         return
     if len(classes - {label_key(old)} | {label_key(new)}) < 2:
         raise UsageError(f"--rename {old}={new} would leave {source.path} with a single class.")
-    journal.append(Renamed(old=old, new=new))
+    sheets, _ = find_sheets(source.path, journal.roles)
+    titles = tuple(sorted({sheet.title for sheet in sheets}))
+    journal.append(Renamed(old=old, new=new, own=_concerned(source, journal, old), sheets=titles))
     notice(f"{old!r} now counts as {new!r}. The classes are {', '.join(journal.classes)}.")
+
+
+def _concerned(source: Source, journal: Journal, old: str) -> dict[str, OwnLabel]:
+    """The file's own labels that have been renamed, or are about to be, and what they mean."""
+    meanings = {label_key(label): name for label, name in own_renamed(source, journal).items()}
+    if label_key(old) not in meanings or label_key(old) not in map(label_key, journal.classes):
+        meanings[label_key(old)] = old
+    return {
+        label: OwnLabel(name=meanings[label], keys=tuple(sorted(keys)[:_WITNESSES]))
+        for label, keys in source.keys_by_label().items()
+        if label in meanings
+    }

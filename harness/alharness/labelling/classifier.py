@@ -77,6 +77,7 @@ def classifier(
         "text_column": [text_column] if isinstance(text_column, str) else text_column,
         "label_column": label_column,
     }
-    call = Call({name: value for name, value in told.items() if value is not None}, writes=False)
+    told = {name: value for name, value in told.items() if value is not None}
+    call = Call(told, writes=False, only_predicts=True)
     with opened(Path(file).expanduser(), call) as (session, trainer):
         return TextClassifier(session, trainer)

@@ -1,14 +1,14 @@
 """The lines of a progress file, which are JSON objects.
 
-A text's key is `t` and 16 digits of its SHA-256. A file of format 1 goes on as format 2, after a
-second `opened` line.
+A text's key is `t` and 16 digits of its SHA-256. A file of an older format goes on in today's,
+after another `opened` line.
 """
 
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
-FORMAT = 2
+FORMAT = 3
 
 Role = Literal["train", "check"]
 """A check is drawn at random and kept out of training, to measure the model."""
@@ -47,16 +47,31 @@ class Classes(_Entry):
     names: tuple[str, ...]
 
 
+class OwnLabel(_Entry):
+    """What one of the file's own labels means, for as long as these texts have that label."""
+
+    name: str
+    keys: tuple[str, ...] = ()
+
+
 class Renamed(_Entry):
+    """The file and its sheets are never changed, so they go on using the former name."""
+
     event: Literal["renamed"] = "renamed"
     old: str
     new: str
+    own: dict[str, OwnLabel] | None = None
+    """Those of the file's labels that it concerns, each with its class before. Since format 3."""
+    sheets: tuple[str, ...] = ()
+    """The titles of the sheets that lay beside the file, such as `batch-1`."""
 
 
 class Asked(_Entry):
     event: Literal["asked"] = "asked"
     roles: dict[str, Role]
     """By the text's key. A check that the sampler picks is asked again, for training."""
+    drawn_from: PositiveInt | None = None
+    """The number of texts in the file, if the picks too were drawn at random from all of them."""
 
 
 class Answered(_Entry):

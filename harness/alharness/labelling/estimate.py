@@ -73,10 +73,12 @@ class Estimate:
                 f"and there are {len(checks.answered)}."
             )
         else:
-            open_ = f", and allow for {counted(self._unanswered, 'open question')}"
+            open_ = ""
+            if self._unanswered:
+                open_ = f", and allow for {counted(self._unanswered, 'open question')}"
             yield (
                 f"Estimated accuracy on the {left} left: {accuracy}. The 95% intervals come from "
-                f"{counted(len(checks.answered), 'random check')}{open_ * bool(self._unanswered)}."
+                f"{counted(len(checks.answered), 'random check')}{open_}."
             )
             yield from self._by_class(classes)
 

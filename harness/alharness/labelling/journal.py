@@ -29,7 +29,7 @@ class Journal(Progress):
             raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
 
     def append(self, *entries: Entry) -> None:
-        if self._format != FORMAT:  # Every line of format 1 means the same in format 2.
+        if self._format != FORMAT:  # Every line of an older format means the same today.
             entries = (Opened(seed=self.seed), *entries)
         if self._mode is not None:
             self._write(b"".join(e.model_dump_json().encode() + b"\n" for e in entries), self._mode)
@@ -38,7 +38,8 @@ class Journal(Progress):
             self.apply(entry)
 
     def _write(self, lines: bytes, mode: int) -> None:
-        lines = b"\n" * self._lacks_line_end + lines
+        if self._lacks_line_end:
+            lines = b"\n" + lines
         try:
             self.path.touch(mode)
             with self.path.open("ab") as file:

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from alharness.errors import UsageError
 from alharness.labelling.choices import Consent, anchored, as_options, registry_for, strategy_for
-from alharness.labelling.classes import settle_classes
+from alharness.labelling.classes import settle_classes, wanted_column
 from alharness.labelling.entries import Choices, Opened
 from alharness.labelling.journal import Journal
 from alharness.labelling.returns import take_back
@@ -36,6 +36,8 @@ class Call:
     renames: Sequence[tuple[str, str]] = ()
     seed: int | None = None
     writes: bool = True
+    only_predicts: bool = False
+    """A trained model is never refused for the texts that it gets."""
 
 
 @contextmanager
@@ -48,12 +50,17 @@ def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
         told = anchored(call.told)
         consent = Consent(file, told)
         choices, strategy = _choose(file, journal.choices, told, call.results, consent)
-        source = Source(file, choices.text_column, choices.label_column)
+        wanted = wanted_column(journal, call.classes, call.renames)
+        source = Source(file, choices.text_column, choices.label_column, wanted)
         notice(source.notice)
         _settle_seed(journal, call.seed)
         settle_classes(source, journal, call.classes, call.renames)
         pool = Pool(np.arange(len(source.texts)), source.texts, journal.classes)
         check_classes(strategy.augmenter, journal.classes)
+        is_checked = journal.roles and _readers(choices) == _readers(journal.choices)
+        if not is_checked and not call.only_predicts:
+            strategy.model.check_texts(source.texts)
+            strategy.augmenter.check_texts(source.texts)
         if choices != journal.choices:
             if strategy.first:
                 check_can_start(strategy.first, pool)
@@ -63,6 +70,8 @@ def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
             notice(f"Remembered for {file}: {as_options(choices)}")
         session = Session(source, journal)
         take_back(session)
+        for label, name in sorted(session.reused.items()):
+            notice(f"In {file}, {label!r} still means the class that is now called {name!r}.")
         for line in _unused_answers(session):
             notice(line)
         yield session, Trainer(strategy, pool, journal.seed, choices.start)
@@ -79,6 +88,11 @@ def _choose(
         winner = winning_choices(results, file, registry, told)
         choices = Choices.model_validate(dict(before) | winner | told)
     return choices, strategy_for(registry, choices, consent)
+
+
+def _readers(choices: Choices) -> tuple[object, ...]:
+    """What decides whether the plugins can read the texts."""
+    return choices.model, choices.augmenter, choices.text_column
 
 
 def _settle_seed(journal: Journal, seed: int | None) -> None:

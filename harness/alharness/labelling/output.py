@@ -1,44 +1,56 @@
 """Writes every row of a file with a label: a person's where there is one, or else the model's."""
 
 import hashlib
-import json
-import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from alharness.data.labels import SOURCE_COLUMN
 from alharness.data.read import read_table
-from alharness.data.spelling import name_key
-from alharness.data.table import Table, as_string
+from alharness.data.spelling import label_key, name_key
+from alharness.data.table import Table
 from alharness.errors import UsageError
 from alharness.labelling.classifier import TextClassifier
 from alharness.labelling.entries import Written
+from alharness.labelling.label_column import Wanted
+from alharness.labelling.provenance import CHOSEN, MODEL, PERSON, RANDOM, provenance_to_write
 from alharness.labelling.session import Session
-from alharness.labelling.sheets import as_sheet
 from alharness.labelling.source import Source, beside, mode_for
 from alharness.labelling.trainer import Trainer
-from alharness.notices import counted, notice
-from alharness.results.formats import spreadsheet_safe
+from alharness.labelling.writers import WRITERS
+from alharness.notices import listed
 from alharness.results.store import write_atomically
 
-CONFIDENCE_COLUMN = "label_confidence"
 
-_Verdict = tuple[object, str | None, float | None]
-"""A row's label, who gave it, and the model's probability."""
+class _Labelled(NamedTuple):
+    """A row's label, and then its cells in the order of `Provenance.names`."""
+
+    label: object = None
+    source: str | None = None
+    confidence: float | None = None
+    drawn: str | None = None
+    by_model: object = None
 
 
 def other_source(session: Session, path: Path) -> Source:
-    """Another file, read by the same columns where it has them."""
+    """Another file, read by the same columns where it has them.
+
+    Nobody has said that it has labels, so most of a column's must be classes. Nor can it be told
+    whether it was labelled before or after a class took over another one's name.
+    """
     choices = session.journal.choices
     names = set(map(name_key, read_table(str(path), text_column=choices.text_column).header))
 
     def is_there(column: str) -> bool:
         return bool(names & {name_key(column), name_key(column.partition(".")[0])})
 
-    texts, label = choices.text_column, choices.label_column or ""
-    return Source(path, texts if any(map(is_there, texts)) else (), label * is_there(label))
+    texts, label = choices.text_column, choices.label_column
+    if label and session.source.examples.has_label_column and not is_there(label):
+        label = None
+    wanted = Wanted(
+        session.spellings.knows, share=0.5, unclear=frozenset(map(label_key, session.reused))
+    )
+    return Source(path, texts if any(map(is_there, texts)) else (), label, wanted)
 
 
 def output_for(file: Path) -> Path:
@@ -49,16 +61,18 @@ def output_for(file: Path) -> Path:
 
 def write_labelled(session: Session, trainer: Trainer, source: Source, path: Path) -> Counter[str]:
     """Return how many rows were labelled by a `person`, and how many by the `model`."""
-    if path.suffix not in (".csv", ".jsonl"):
-        raise UsageError(f"--out must end in .csv or .jsonl, not {path.name!r}.")
+    if path.suffix not in WRITERS:
+        raise UsageError(f"--out must end in {listed(list(WRITERS), 'or')}, not {path.name!r}.")
     if path.exists() and not _may_replace(session, source, path):
-        raise UsageError(f"{path} exists, and may hold your work. Name another file with --out.")
-    verdicts = list(_verdicts(session, trainer, source))
-    table = _with_verdicts(source, verdicts)
-    content = _as_csv(table) if path.suffix == ".csv" else _as_json_lines(table)
+        raise UsageError(
+            f"{path} exists, and may hold your work. Name another file with --out or, to go on "
+            "from labels that you corrected there, label that file itself."
+        )
+    rows = list(_labelled_rows(session, trainer, source))
+    content = WRITERS[path.suffix](_with_labels(source, rows))
     session.journal.append(Written(sha256=hashlib.sha256(content).hexdigest()))
     write_atomically(path, content, mode_for(source.path))
-    return Counter(who for _, who, _ in verdicts if who)
+    return Counter(row.source for row in rows if row.source)
 
 
 def _may_replace(session: Session, source: Source, path: Path) -> bool:
@@ -67,99 +81,54 @@ def _may_replace(session: Session, source: Source, path: Path) -> bool:
     return hashlib.sha256(path.read_bytes()).hexdigest() in session.journal.outputs
 
 
-def _verdicts(session: Session, trainer: Trainer, source: Source) -> Iterator[_Verdict]:
-    cells = _class_cells(session)
-    by_text: dict[str, _Verdict] = {
-        session.text(key): (cells[label], "person", None) for key, label in session.known.items()
+def _labelled_rows(session: Session, trainer: Trainer, source: Source) -> Iterator[_Labelled]:
+    is_own_file = source is session.source
+    renamed = session.own_renamed if is_own_file else session.spellings.renamed(source.row_labels)
+    cells = _class_cells(session, source, renamed)
+    sample = set(map(session.text, session.fair_sample())) if is_own_file else set()
+    by_text = {
+        session.text(key): _Labelled(cells[label], PERSON, drawn=CHOSEN)
+        for key, label in session.known.items()
     }
-    rows = list(zip(source.row_texts, source.row_labels, _label_cells(source), strict=True))
-    if unknown := sorted({text for text, own, _ in rows if text and not own} - by_text.keys()):
+    rows = list(zip(source.row_texts, source.row_labels, strict=True))
+    if unknown := sorted({text for text, own in rows if text and not own} - by_text.keys()):
         probabilities = TextClassifier(session, trainer).predict_proba(unknown).to_numpy()
         best = zip(probabilities.argmax(1).tolist(), probabilities.max(1).tolist(), strict=True)
         for text, (label, confidence) in zip(unknown, best, strict=True):
-            by_text[text] = cells[label], "model", round(confidence, 4)
-    renamed = {own: session.spellings.renamed(own) for own in set(source.row_labels)}
-    for text, own, cell in rows:
+            by_text[text] = _Labelled(cells[label], MODEL, round(confidence, 4), None, cells[label])
+    for (text, own), cell, drawn in zip(rows, source.label_cells, source.row_drawn, strict=True):
+        row = by_text.get(text, _Labelled())
         if own:
-            yield cell if (new := renamed[own]) is None else cells[new], "person", None
-        else:
-            yield by_text.get(text, (None, None, None))
+            cell = cells[session.class_of[renamed[own]]] if own in renamed else cell
+            row = _Labelled(cell, PERSON, drawn=drawn or None)
+        yield row._replace(drawn=RANDOM) if text in sample else row
 
 
-def _label_cells(source: Source) -> Sequence[object]:
-    at = source.examples.label_at
-    return source.row_labels if at is None else source.table.values[at]
-
-
-def _class_cells(session: Session) -> list[object]:
-    """Each class as the file writes it, where that is no string: a number, say, or a list."""
+def _class_cells(session: Session, source: Source, renamed: Mapping[str, str]) -> list[object]:
+    """Each class as the file writes it, where that is not its name: a number, say, or a list."""
     cells: list[object] = list(session.classes)
-    source = session.source
-    for label, cell in dict(zip(source.row_labels, _label_cells(source), strict=True)).items():
-        if label and not isinstance(cell, str) and session.spellings.renamed(label) is None:
-            cells[session.class_of[label]] = cell
+    written = dict(zip(source.row_labels, source.label_cells, strict=True))
+    written.pop("", None)
+    if written and all(type(cell) is int for cell in written.values()):
+        cells = [int(name) if name.isdecimal() else name for name in session.classes]
+    for label, cell in written.items():
+        is_its_name = isinstance(cell, str) and label_key(cell) == label_key(label)
+        index = session.spellings.find(label)
+        if index is not None and not is_its_name and label not in renamed:
+            cells[index] = cell
     return cells
 
 
-def _with_verdicts(source: Source, verdicts: Sequence[_Verdict]) -> Table:
-    table, label_at = source.table, source.examples.label_at
-    header, values = list(table.header), list(table.values)
-    if label_at is None:
-        label_at = len(header)
-        header.append(next(f"label{n}" for n in _numbering() if f"label{n}" not in header))
-    added = _added_columns(table)
-    header += [name for name in added if name not in header]
-    values += [()] * (len(header) - len(values))
-    columns = zip(*verdicts, strict=True)
-    for at, cells in zip((label_at, *map(header.index, added)), columns, strict=True):
-        values[at] = cells
+def _with_labels(source: Source, rows: Sequence[_Labelled]) -> Table:
+    header, values = list(source.table.header), list(source.table.values)
+    labels, *added = zip(*rows, strict=True)
+    provenance = provenance_to_write(source.table, source.label_name)
+    for name, cells in zip((source.label_name, *provenance.names), (labels, *added), strict=True):
+        if cells is labels and source.examples.label_at is not None:
+            values[source.examples.label_at] = cells
+        elif name in header:
+            values[header.index(name)] = cells
+        else:
+            header.append(name)
+            values.append(cells)
     return Table(header, values)
-
-
-def _added_columns(table: Table) -> tuple[str, str]:
-    """Names that are free, or that an earlier call has filled. A user's own columns stay."""
-
-    def may_fill(source: str, confidence: str) -> bool:
-        if source not in table.header or confidence not in table.header:
-            return source not in table.header and confidence not in table.header
-        return set(table.column(table.header.index(source))) <= {"person", "model", ""}
-
-    pairs = ((SOURCE_COLUMN + number, CONFIDENCE_COLUMN + number) for number in _numbering())
-    return next(pair for pair in pairs if may_fill(*pair))
-
-
-def _numbering() -> Iterator[str]:
-    yield ""
-    yield from (f"_{number}" for number in count(2))
-
-
-def _as_csv(table: Table) -> bytes:
-    def shown(cell: object) -> str:
-        is_nested = isinstance(cell, list | dict)
-        return as_string(_as_json(cell) if is_nested else cell)
-
-    rows = [table.header, *(list(map(shown, row)) for row in zip(*table.values, strict=True))]
-    if guarded := sum(spreadsheet_safe(cell) != cell for row in rows for cell in row):
-        notice(
-            f"A spreadsheet would run {counted(guarded, 'cell')} as a formula, so each gets a "
-            "leading apostrophe. To keep them exactly as they are, write --out NAME.jsonl."
-        )
-    return as_sheet(rows)
-
-
-def _as_json_lines(table: Table) -> bytes:
-    header = table.header
-    names = [n if header.count(n) == 1 else f"{n} {at}" for at, n in enumerate(header, 1)]
-    rows = (
-        dict(zip(names, map(_or_null, row), strict=True)) for row in zip(*table.values, strict=True)
-    )
-    # Half a character, as in a text that was cut within an emoji, stays the escape that it was.
-    return "".join(f"{_as_json(row)}\n" for row in rows).encode(errors="backslashreplace")
-
-
-def _as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=as_string)
-
-
-def _or_null(cell: object) -> object:
-    return None if isinstance(cell, float) and math.isnan(cell) else cell

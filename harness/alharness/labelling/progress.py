@@ -1,5 +1,7 @@
 """The state that the lines of a progress file add up to."""
 
+from collections.abc import Iterable
+
 from alharness.data.spelling import label_key
 from alharness.labelling.entries import (
     Answered,
@@ -9,11 +11,13 @@ from alharness.labelling.entries import (
     Disputed,
     Entry,
     Opened,
+    OwnLabel,
     Renamed,
     Role,
     Undone,
     Written,
 )
+from alharness.labelling.sheet_files import title_of
 
 TERMINAL = ""
 """Stands in the place of a sheet's name."""
@@ -28,10 +32,18 @@ class Progress:
         self.classes: tuple[str, ...] = ()
         self.renamed: dict[str, str] = {}
         """Today's name for the `label_key` of each former one."""
+        self.own: dict[str, OwnLabel] = {}
+        """By their `label_key`, the file's own labels whose classes have been renamed."""
+        self.renamed_since: dict[str, dict[str, str]] = {}
+        """By a sheet's title, today's name for each `label_key` that meant another class there."""
         self.roles: dict[str, Role] = {}
         """In the order of asking."""
         self.picks: list[str] = []
         """The texts to train on, in the order in which they got that role."""
+        self.random_picks = 0
+        """How many of the first picks were drawn at random from the whole file."""
+        self.drawn_from: int | None = None
+        """How many texts the file had then."""
         self.draws: list[list[str]] = []
         """The checks of each batch."""
         self.answers: dict[str, str | None] = {}
@@ -39,7 +51,7 @@ class Progress:
         self.given_in: dict[str, set[str]] = {}
         """The sheets that give each answer."""
         self.cells: dict[tuple[str, str], str | None] = {}
-        """What was last read from each sheet for each text, under the name that it had then."""
+        """What was last read from each sheet for each text, under today's name."""
         self.disputes: dict[str, dict[str, str | None]] = {}
         self.reviewed: set[str] = set()
         self.outputs: set[str] = set()
@@ -51,13 +63,11 @@ class Progress:
             case Choices():
                 self.choices = entry
             case Classes():
-                self.classes = entry.names
+                self._name_classes(entry.names)
             case Renamed():
-                self._rename(label_key(entry.old), entry.new)
+                self._rename(entry)
             case Asked():
-                self.roles |= entry.roles
-                self.picks += [key for key, role in entry.roles.items() if role == "train"]
-                self.draws.append([key for key, role in entry.roles.items() if role == "check"])
+                self._ask(entry)
             case Answered():
                 self._answer(entry)
             case Undone():
@@ -68,6 +78,16 @@ class Progress:
                 self.cells |= {(s, entry.key): label for s, label in entry.labels.items() if s}
             case Written():
                 self.outputs.add(entry.sha256)
+
+    def _ask(self, entry: Asked) -> None:
+        if not self.picks:
+            self.drawn_from = entry.drawn_from
+        are_all_random = self.random_picks == len(self.picks)
+        self.roles |= entry.roles
+        self.picks += [key for key, role in entry.roles.items() if role == "train"]
+        self.draws.append([key for key, role in entry.roles.items() if role == "check"])
+        if are_all_random and entry.drawn_from and entry.drawn_from == self.drawn_from:
+            self.random_picks = len(self.picks)
 
     def _answer(self, entry: Answered) -> None:
         key = entry.key
@@ -93,10 +113,43 @@ class Progress:
         self.given_in.pop(key, None)
         self.reviewed.discard(key)
 
-    def _rename(self, old: str, new: str) -> None:
+    def _name_classes(self, names: tuple[str, ...]) -> None:
+        added = set(map(label_key, names)) - set(map(label_key, self.classes))
+        self._keep_former_names(())
+        # With no text to go by, a name that is a class again means that class in the file too.
+        self.own = {key: own for key, own in self.own.items() if own.keys or key not in added}
+        self.classes = names
+
+    def _rename(self, entry: Renamed) -> None:
+        old, new = label_key(entry.old), entry.new
+
         def now(name: str) -> str:
             return new if label_key(name) in (old, label_key(new)) else name
 
+        is_class = old in map(label_key, self.classes)
+        for names in self._keep_former_names(entry.sheets):
+            if old not in names or not is_class:
+                names[old] = entry.old
+        if entry.own is not None:
+            self.own |= entry.own
+        elif old not in self.own or not is_class:
+            self.own[old] = OwnLabel(name=entry.old)
+
         self.classes = tuple(dict.fromkeys(map(now, self.classes)))
+        self.own = {k: OwnLabel(name=now(own.name), keys=own.keys) for k, own in self.own.items()}
         self.answers = {key: label and now(label) for key, label in self.answers.items()}
-        self.renamed = {former: now(name) for former, name in self.renamed.items()} | {old: new}
+        self.cells = {cell: label and now(label) for cell, label in self.cells.items()}
+        for key, sides in self.disputes.items():
+            self.disputes[key] = {sheet: label and now(label) for sheet, label in sides.items()}
+        for names in (self.renamed, *self.renamed_since.values()):
+            names.update({former: now(name) for former, name in names.items()})
+        self.renamed[old] = new
+
+    def _keep_former_names(self, sheets: Iterable[str]) -> list[dict[str, str]]:
+        """A former name keeps its meaning in the sheets so far, whichever class takes it next."""
+        classes = set(map(label_key, self.classes))
+        former = {old: name for old, name in self.renamed.items() if old not in classes}
+        read = map(title_of, {sheet for sheet, _ in self.cells})
+        for title in {*sheets, *read, *self.renamed_since}:
+            self.renamed_since[title] = former | self.renamed_since.get(title, {})
+        return list(self.renamed_since.values())

@@ -1,6 +1,5 @@
 """Takes in the sheets that come back: what is new in them, corrected or cleared."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -11,12 +10,10 @@ from alharness.data.spelling import label_key, name_key, normalise_text
 from alharness.errors import UsageError
 from alharness.labelling.entries import Answered, Disputed, Entry, Undone
 from alharness.labelling.session import Session
-from alharness.labelling.sheets import BATCH, REVIEW, SKIP
+from alharness.labelling.sheet_files import BATCH, REVIEW, Sheet, find_sheets
+from alharness.labelling.sheets import SKIP, unused_names
 from alharness.labelling.source import key_of
 from alharness.notices import counted, notice
-
-# Those that cannot be read are among them, so that their answers are not passed over in silence.
-_ENDINGS = "csv|tsv|txt|xlsx|xlsm|xls|ods|numbers"
 
 
 @dataclass
@@ -31,11 +28,15 @@ class _Changes:
 def take_back(session: Session) -> None:
     """Nothing is stored unless every sheet can be read."""
     file, journal = session.source.path, session.journal
-    pattern = re.compile(rf"{re.escape(file.name)}\.({BATCH}|{REVIEW})-.*\.(?i:{_ENDINGS})")
+    sheets, strays = find_sheets(file, journal.roles)
+    for stray in strays:
+        notice(
+            f"{stray} looks like a sheet, but is not read. If it is one of {file.name}, give it "
+            f"a name that starts with {file.name}.{BATCH}- or {file.name}.{REVIEW}-."
+        )
     changes: defaultdict[str, _Changes] = defaultdict(_Changes)
-    for sheet in sorted(file.parent.iterdir()):
-        if match := pattern.fullmatch(sheet.name):
-            _note_changes(session, sheet, match[1] == REVIEW, changes)
+    for sheet in sheets:
+        _note_changes(session, sheet, changes)
     before = dict(journal.answers)
     if entries := [e for key, each in changes.items() for e in _entries(session, key, each)]:
         journal.append(*entries)
@@ -49,21 +50,35 @@ def take_back(session: Session) -> None:
         notice(f"From the sheets: {', '.join(told)}.")
 
 
-def _note_changes(
-    session: Session, sheet: Path, is_review: bool, changes: Mapping[str, _Changes]
-) -> None:
-    cells, spellings = session.journal.cells, session.spellings
-    for key, typed in _read(session, sheet).items():
-        was_filled, was = (sheet.name, key) in cells, cells.get((sheet.name, key)) or SKIP
+def _note_changes(session: Session, sheet: Sheet, changes: Mapping[str, _Changes]) -> None:
+    journal, spellings, name = session.journal, session.spellings, sheet.path.name
+    former_names = journal.renamed_since.get(sheet.title, {})
+    for key, typed in _read(session, sheet.path).items():
+        was_filled, was = (name, key) in journal.cells, journal.cells.get((name, key)) or SKIP
         if not typed:
             if was_filled:
-                changes[key].cleared.append(sheet.name)
-        elif not was_filled or label_key(typed) != label_key(was):
-            label = None
-            if typed != SKIP or SKIP in session.classes:
-                label = session.classes[spellings.index(typed, f"{sheet}, in the row of {key},")]
-            if not was_filled or spellings.find(typed) != spellings.find(was) or not label:
-                (changes[key].reviews if is_review else changes[key].labels)[sheet.name] = label
+                changes[key].cleared.append(name)
+            continue
+        meant = former_names.get(label_key(typed), typed)
+        if was_filled and label_key(meant) == label_key(was):
+            continue
+        label = None
+        if typed != SKIP or SKIP in session.classes:
+            _refuse_unclear(session, sheet, typed, meant)
+            label = session.classes[spellings.index(meant, f"{sheet.path}, in the row of {key},")]
+        if not was_filled or spellings.find(meant) != spellings.find(was) or not label:
+            (changes[key].reviews if sheet.is_review else changes[key].labels)[name] = label
+
+
+def _refuse_unclear(session: Session, sheet: Sheet, typed: str, meant: str) -> None:
+    """Nobody can tell whether a label was typed before or after another class took its name."""
+    if label_key(typed) != label_key(meant) and label_key(typed) in map(label_key, session.classes):
+        names = unused_names(session, REVIEW if sheet.is_review else BATCH)
+        raise UsageError(
+            f"{sheet.path} is from when {typed!r} meant what is now {meant!r}, so a new {typed!r} "
+            "in it could mean either class. Give all its labels today's names, and rename it to "
+            f"{next(path for path in names if not path.exists())}."
+        )
 
 
 def _entries(session: Session, key: str, changes: _Changes) -> Iterator[Entry]:

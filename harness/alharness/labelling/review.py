@@ -21,18 +21,24 @@ class Doubt:
     """How much likelier the model finds its guess than the answer."""
 
 
-def doubts(session: Session, trainer: Trainer) -> list[Doubt]:
-    """The answers that a model trained without them gets otherwise, less those reviewed before.
+def reviewable(session: Session) -> set[str]:
+    """The answers that are trained on, less those reviewed before.
 
     No check is among them: to look again at only those that the model misses would flatter it.
     """
+    answers = session.answered.keys() & set(session.journal.picks)
+    return answers - session.given.keys() - session.journal.reviewed
+
+
+def doubts(session: Session, trainer: Trainer) -> list[Doubt]:
+    """The reviewable answers that a model trained without them gets otherwise."""
     learner, keys = trainer.learner(session.snapshot()), session.source.keys
     positions = sorted(learner.ledger.labelled, key=lambda p: learner.ledger.labelled[p].label)
     examples = [learner.ledger.labelled[position] for position in positions]
-    settled = session.given.keys() | session.journal.reviewed
+    wanted = reviewable(session)
     found = []
     for fold in range(FOLDS):
-        held_out = [p for p in positions[fold::FOLDS] if keys[p] not in settled]
+        held_out = [p for p in positions[fold::FOLDS] if keys[p] in wanted]
         if not held_out:
             continue
         rest = [example for at, example in enumerate(examples) if at % FOLDS != fold]

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections.abc import Container, Iterable
-from itertools import islice
+from itertools import islice, takewhile
 
-from alharness.labelling.classes import Spellings
+from alharness.data.spelling import label_key
+from alharness.labelling.classes import Spellings, own_classes, own_renamed
 from alharness.labelling.entries import Answered, Asked, Role, Undone
 from alharness.labelling.journal import Journal
+from alharness.labelling.provenance import CHOSEN
 from alharness.labelling.snapshot import Checks, Snapshot
 from alharness.labelling.source import Source
+from alharness.records import RANDOM_START
 
 CHECK_SHARE = 0.25
 
@@ -22,14 +25,11 @@ class Session:
         self.classes = journal.classes
         self.spellings = Spellings(self.classes, journal.renamed)
         self.class_of = {
-            label: self.spellings.index(label, where)
-            for where, labels in (
-                (source.path, source.row_labels),
-                (journal.path, [*self.classes, *journal.answers.values()]),
-            )
-            for label in dict.fromkeys(filter(None, labels))
+            label: self.spellings.index(label, journal.path)
+            for label in dict.fromkeys(filter(None, [*self.classes, *journal.answers.values()]))
         }
-        self.given = source.given_labels(self.class_of)
+        self.own_renamed = own_renamed(source, journal)
+        self.given = source.given_labels(own_classes(source, self.spellings, self.own_renamed))
         """The file's own labels, which count before any answer."""
         self.position_of = {key: position for position, key in enumerate(source.keys)}
         self._by_lot = sorted(source.keys, key=self._lot)
@@ -37,6 +37,16 @@ class Session:
 
     def text(self, key: str) -> str:
         return self.source.texts[self.position_of[key]]
+
+    @property
+    def reused(self) -> dict[str, str]:
+        """The file's own labels whose names another class has taken, each with what it means."""
+        classes = set(map(label_key, self.classes))
+        return {
+            label: name
+            for label, name in self.own_renamed.items()
+            if label_key(label) in classes - {label_key(name)}
+        }
 
     @property
     def answered(self) -> dict[str, int]:
@@ -89,7 +99,8 @@ class Session:
         mixed = [key if key in picks else next(in_turn) for key in sorted([*picks, *checks])]
         asked: dict[str, Role] = {key: "train" if key in picks else "check" for key in mixed}
         if asked:
-            self.journal.append(Asked(roles=asked))
+            drawn_from = len(keys) if self._picks_at_random else None
+            self.journal.append(Asked(roles=asked, drawn_from=drawn_from))
 
     def ask_at_random(self, n: int) -> None:
         """For when the model is not ready. Like a sampler, this is blind to lots and checks."""
@@ -111,15 +122,44 @@ class Session:
             left=len(at) - len(training) - len(held_out),
         )
 
+    def fair_sample(self) -> set[str]:
+        """The labelled texts that are a random sample of the whole file.
+
+        The checks alone are none, since they lack the hard texts, which the sampler took. So the
+        sample is every text up to the last check's lot, however it got its label. Picks that were
+        drawn at random before a sampler had its say are a second sample, and join it.
+        """
+        journal, known = self.journal, self.known
+        if len(known) == len(self.position_of) and CHOSEN not in self.source.row_drawn:
+            return set(known)
+        if not self.snapshot().checks.stand_for_the_rest:
+            return set()
+        last = self._last_lot()
+        sample = set(takewhile(lambda key: self._lot(key) <= last, self._by_lot))
+        if journal.drawn_from == len(self.position_of):
+            sample.update(journal.picks[: journal.random_picks])
+        return sample & known.keys()
+
+    @property
+    def _picks_at_random(self) -> bool:
+        """Whether the next picks are drawn from the whole file, as the checks are."""
+        choices = self.journal.choices
+        samplers = {choices.first, choices.sampler} if self.journal.picks else {choices.first}
+        return samplers == {RANDOM_START} and not self.given
+
+    def _last_lot(self) -> bytes:
+        """That of the last answered check, in the latest batch that has one."""
+        journal = self.journal
+        reached = ([key for key in draw if key in journal.answers] for draw in journal.draws[::-1])
+        return max(map(self._lot, next(filter(None, reached), [])), default=b"")
+
     def _checks(self, training: Container[str], held_out: dict[str, int]) -> Checks:
         """Of the texts that are not for training, those up to some lot are a random sample.
 
         That holds whatever became of them, and whichever texts the file has gained. The sample
         ends with the last answered check of the latest batch, and the answered ones that follow.
         """
-        journal, at = self.journal, self.position_of
-        reached = ([key for key in draw if key in journal.answers] for draw in journal.draws[::-1])
-        last = max(map(self._lot, next(filter(None, reached), [])), default=b"")
+        journal, at, last = self.journal, self.position_of, self._last_lot()
         sample = []
         for key in (key for key in self._by_lot if key not in training):
             if key not in held_out and self._lot(key) > last:

@@ -1,26 +1,18 @@
 """Batches for a spreadsheet. Each is a new file, so that none is ever overwritten."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
+from alharness.data.escaping import escaped_cell
 from alharness.labelling.review import Doubt
 from alharness.labelling.session import Session
+from alharness.labelling.sheet_files import BATCH, REVIEW, title_of
 from alharness.labelling.source import beside, mode_for
-from alharness.results.formats import spreadsheet_safe
+from alharness.labelling.writers import csv_bytes
 from alharness.results.store import write_atomically
 
 SKIP = "?"
-BATCH, REVIEW = "batch", "review"
-
-
-def as_sheet(rows: Iterable[Sequence[object]]) -> bytes:
-    """CSV with the byte order mark by which Excel knows UTF-8."""
-    sheet = io.StringIO()
-    csv.writer(sheet).writerows(map(spreadsheet_safe, row) for row in rows)
-    return sheet.getvalue().encode("utf-8-sig")
 
 
 def write_batch(session: Session, keys: Sequence[str]) -> Path:
@@ -33,11 +25,17 @@ def write_review(session: Session, doubts: Sequence[Doubt]) -> Path:
     return _write(session, REVIEW, [("id", "text", "answer", "model", "label"), *rows])
 
 
+def unused_names(session: Session, kind: str) -> Iterator[Path]:
+    """The names for a new sheet: none was read from, or handed out before a class was renamed."""
+    journal = session.journal
+    used = {*map(title_of, {sheet for sheet, _ in journal.cells}), *journal.renamed_since}
+    titles = (f"{kind}-{number}" for number in count(1))
+    return (beside(session.source.path, f"{title}.csv") for title in titles if title not in used)
+
+
 def _write(session: Session, kind: str, rows: Sequence[Sequence[str]]) -> Path:
-    content, file = as_sheet(rows), session.source.path
-    paths = (beside(file, f"{kind}-{number}.csv") for number in count(1))
-    used = {Path(sheet).stem for sheet, _ in session.journal.cells}
-    unused = (path for path in paths if path.stem not in used)
+    content = csv_bytes([*map(escaped_cell, row)] for row in rows)
+    unused = unused_names(session, kind)
     path = next(path for path in unused if not path.exists() or path.read_bytes() == content)
-    write_atomically(path, content, mode_for(file))
+    write_atomically(path, content, mode_for(session.source.path))
     return path

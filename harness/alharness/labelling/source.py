@@ -2,13 +2,18 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from alharness.data.columns import Names
 from alharness.data.labels import majority
-from alharness.data.read import read_unlabelled
+from alharness.data.read import read_table
 from alharness.data.spelling import label_key, merge_spellings, normalise_text
+from alharness.data.table import naming
+from alharness.errors import UsageError
+from alharness.labelling.label_column import Wanted, examples_with_classes
+from alharness.labelling.provenance import read_provenance, without_sources
 
 
 def key_of(text: str) -> str:
@@ -30,12 +35,29 @@ class Source:
     """Its texts are in the order of their keys, which is as good as random."""
 
     def __init__(
-        self, path: Path, text_column: Names = None, label_column: str | None = None
+        self,
+        path: Path,
+        text_column: Names = None,
+        label_column: str | None = None,
+        wanted: Wanted | None = None,
     ) -> None:
         self.path = path
-        self.table, self.examples = read_unlabelled(str(path), text_column, label_column)
+        self.table = read_table(str(path), text_column=text_column, label_column=label_column)
+        with naming(path):
+            self.examples, self.label_name = examples_with_classes(
+                without_sources(self.table), text_column, label_column, wanted or Wanted()
+            )
+            if not any(map(str.strip, self.examples.texts)):
+                raise UsageError("it has no texts")
+        self._by_model, self.row_drawn = set[int](), [""] * len(self.table)
+        if self.examples.label_at is not None:
+            self._by_model, self.row_drawn = read_provenance(self.table, self.examples.label_at)
         self.row_texts = [normalise_text(text) for text in self.examples.texts]
-        self.row_labels = [label.strip() for label in self.examples.labels]
+        self.row_labels = [
+            "" if row in self._by_model else label.strip()
+            for row, label in enumerate(self.examples.labels)
+        ]
+        """Those that a person gave."""
         keyed = sorted((key_of(text), text) for text in set(self.row_texts) - {""})
         self.keys = [key for key, _ in keyed]
         self.texts = tuple(text for _, text in keyed)
@@ -43,11 +65,31 @@ class Source:
     @property
     def notice(self) -> str:
         """One line that says what was read."""
-        return f"{self.path}: {'; '.join(self.examples.remarks())}."
+        remarks = replace(self.examples, labels=self.row_labels).remarks()
+        if self._by_model:
+            remarks.append(f"labels by the model, which count as missing: {len(self._by_model):,}")
+        return f"{self.path}: {'; '.join(remarks)}."
+
+    @property
+    def label_cells(self) -> Sequence[object]:
+        """Each row's label as the file writes it."""
+        at = self.examples.label_at
+        return self.row_labels if at is None else self.table.values[at]
 
     def classes_found(self) -> tuple[str, ...]:
-        names = merge_spellings(filter(None, self.row_labels)).values()
+        names = merge_spellings(filter(str.strip, self.examples.labels)).values()
         return tuple(sorted(set(names), key=label_key))
+
+    def keys_by_label(self) -> dict[str, set[str]]:
+        """The keys of the texts that have each of the file's own labels, by its `label_key`."""
+        spelt: defaultdict[str, set[str]] = defaultdict(set)
+        for text, label in zip(self.row_texts, self.row_labels, strict=True):
+            if label:
+                spelt[label].add(key_of(text))
+        keys: defaultdict[str, set[str]] = defaultdict(set)
+        for label, some in spelt.items():
+            keys[label_key(label)] |= some
+        return dict(keys)
 
     def given_labels(self, class_of: Mapping[str, int]) -> dict[str, int]:
         """In the order of the keys. A text whose rows disagree has its majority's label, if any."""

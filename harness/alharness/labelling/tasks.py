@@ -5,8 +5,9 @@ from pathlib import Path
 
 from alharness.labelling.assessment import Assessment
 from alharness.labelling.output import other_source, output_for, write_labelled
+from alharness.labelling.provenance import MODEL, PERSON
 from alharness.labelling.questions import Questions, ask
-from alharness.labelling.review import doubts
+from alharness.labelling.review import doubts, reviewable
 from alharness.labelling.session import Session
 from alharness.labelling.sheets import SKIP, write_batch, write_review
 from alharness.labelling.source import Source
@@ -50,8 +51,15 @@ def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterat
     if not sheet_size:
         require_keyboard(session.classes)
     session.snapshot().require_two_classes()
-    if not (doubted := doubts(session, trainer)[:sheet_size]):
-        yield "The model doubts none of the answers that are not reviewed yet."
+    if session.given:
+        notice(
+            f"A review does not look at the {counted(len(session.given), 'label')} that "
+            f"{session.source.path} has itself."
+        )
+    if not (answers := reviewable(session)):
+        yield "The review looked at none of the labels: no answer here is left to review."
+    elif not (doubted := doubts(session, trainer)[:sheet_size]):
+        yield f"The model doubts none of the {counted(len(answers), 'answer')} that it looked at."
     elif sheet_size:
         yield (
             f"Wrote {counted(len(doubted), 'doubted answer')} to {write_review(session, doubted)}. "
@@ -72,6 +80,9 @@ def auto(session: Session, trainer: Trainer, out: Path | None) -> Iterator[str]:
 
 
 def apply(session: Session, trainer: Trainer, other: Path, out: Path | None) -> Iterator[str]:
+    if other.samefile(session.source.path):
+        yield from auto(session, trainer, out)
+        return
     source = other_source(session, other)
     notice(source.notice)
     yield _write(session, trainer, source, out)
@@ -85,7 +96,8 @@ def assess(session: Session, trainer: Trainer) -> Iterator[str]:
 def _write(session: Session, trainer: Trainer, source: Source, out: Path | None) -> str:
     out = out or output_for(source.path)
     rows = write_labelled(session, trainer, source, out)
+    column = "" if source.label_name == "label" else f", in the column {source.label_name!r}"
     return (
-        f"Wrote {out}: {counted(rows['person'], 'row')} labelled by a person, "
-        f"{rows['model']:,} by the model."
+        f"Wrote {out}: {counted(rows[PERSON], 'row')} labelled by a person, "
+        f"{rows[MODEL]:,} by the model{column}."
     )

@@ -86,7 +86,7 @@ class _Keyboard:
 
     def _page(self, heading: str, text: str, before: Sequence[str], remark: str) -> str:
         width = min(shutil.get_terminal_size().columns, 100)
-        shown = text[:LONGEST_SHOWN] + " […]" * (len(text) > LONGEST_SHOWN)
+        shown = f"{text[:LONGEST_SHOWN]} […]" if len(text) > LONGEST_SHOWN else text
         parts = [before, [f"── {heading} ".ljust(width, "─")], shown.split("\n"), [remark]]
         wrapped = (
             "\n".join(textwrap.fill(printable(line.expandtabs()), width) for line in lines)

@@ -1,4 +1,4 @@
-"""Takes the choices of a benchmark's best arm."""
+"""Takes the choices of a benchmark's best arm, of those that are better than the baseline."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -36,14 +36,22 @@ def winning_choices(
     if not (common := set.intersection(*datasets)):
         raise UsageError(f"The arms in {folder} share no data set. Run bench with all on one.")
     rivals = [[e for e in arm if e.contest.setting.dataset in common] for arm in arms.values()]
-    best = min(rivals, key=_rank)
+    leader = min(rivals, key=_rank)
+    if not (winners := list(filter(_is_better, rivals))):
+        notice(
+            f"No arm in {folder} has the verdict better, so label keeps its choices. The one "
+            f"that is ahead, {_title(leader)}, has: {_verdicts(leader)}."
+        )
+        return {}
+    best = min(winners, key=_rank)
     arm = best[0].contender.arm
-    verdicts = [f"{each.verdict} on {each.contest.setting.dataset}" for each in best]
     notice(
         f"Best of {counted(len(arms), 'arm')} in {folder}, by the area under the curve of "
-        f"{best[0].contest.metric_name}: {arm.label}, with {arm.model.label}. Its verdict with "
-        f"protocol {best[0].contest.setting.protocol}: {listed(verdicts, 'and')}."
+        f"{best[0].contest.metric_name}: {_title(best)}. Its verdict with "
+        f"protocol {best[0].contest.setting.protocol}: {_verdicts(best)}."
     )
+    if leader is not best:
+        notice(f"{_title(leader)} has a larger area, but is not taken: {_verdicts(leader)}.")
     if any(each.contest.contenders[0].arm.policy.label != arm.policy.label for each in best):
         notice("An arm with another policy is ahead, but label cannot follow a policy.")
     start = arm.protocol.settings.get("start")
@@ -82,6 +90,21 @@ def _may_win(comparison: Comparison) -> bool:
         or arm.policy.label != arm.protocol.baseline["policy"]
         or comparison.unless_copies
     )
+
+
+def _is_better(comparisons: Sequence[Comparison]) -> bool:
+    """On some data set, and worse on none."""
+    verdicts = {each.verdict for each in comparisons}
+    return "better" in verdicts and "worse" not in verdicts
+
+
+def _title(comparisons: Sequence[Comparison]) -> str:
+    arm = comparisons[0].contender.arm
+    return f"{arm.label}, with {arm.model.label}"
+
+
+def _verdicts(comparisons: Sequence[Comparison]) -> str:
+    return listed([f"{e.verdict} on {e.contest.setting.dataset}" for e in comparisons], "and")
 
 
 def _rank(comparisons: Sequence[Comparison]) -> tuple[float, tuple[int, str]]:

@@ -1,0 +1,95 @@
+"""Finds a file's sheets in its folder, also where someone has saved one under another name."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from alharness.data.read import read_table
+from alharness.errors import UsageError
+
+BATCH, REVIEW = "batch", "review"
+
+# Those that cannot be read are among them, so that their answers are not passed over in silence.
+_ENDINGS = frozenset([".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"])
+_TITLE = re.compile(rf"(?:{BATCH}|{REVIEW})-\d*")
+_KEY = re.compile(rb"t[0-9a-f]{16}")
+_PROGRESS = ".progress.jsonl"
+_FIRST_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    title: str
+    """Such as `batch-1`, which a sheet shares with its copies."""
+
+    @property
+    def is_review(self) -> bool:
+        return self.title.startswith(REVIEW)
+
+
+def title_of(sheet_name: str) -> str:
+    """The `Sheet.title` in the name of a sheet's file."""
+    return "".join(_TITLE.findall(sheet_name)[-1:])
+
+
+def find_sheets(file: Path, asked: Collection[str]) -> tuple[list[Sheet], list[Path]]:
+    """The file's sheets, and the files that look like one but whose names do not say whose.
+
+    Another file may have the same texts, and so the same ids, but answer another question.
+    """
+    neighbours = sorted(file.parent.iterdir())
+    labelled = {p.name.removesuffix(_PROGRESS) for p in neighbours if p.name.endswith(_PROGRESS)}
+    others = labelled - {file.name}
+    sheets, strays = [], []
+    for path in _tables(neighbours):
+        owners = {name for name in (file.name, *others) if _is_named_after(path, name)}
+        if _is_exactly_of(path, file.name):
+            sheets.append(Sheet(path, title_of(path.name)))
+        elif path == file or any(_is_exactly_of(path, other) for other in others):
+            continue
+        elif file.name in owners and _may_have_ids(path, asked):
+            if owners == {file.name}:
+                sheets.append(Sheet(path, title_of(path.name)))
+            else:
+                strays.append(path)
+        elif not owners and _starts_with_ids(path, asked):
+            strays.append(path)
+    return sheets, strays
+
+
+def _tables(paths: list[Path]) -> Iterator[Path]:
+    """Without the lock files of spreadsheets."""
+    for path in paths:
+        if path.suffix.lower() in _ENDINGS and not path.name.startswith(("~$", ".~", "._")):
+            yield path
+
+
+def _is_exactly_of(path: Path, name: str) -> bool:
+    return path.name.startswith((f"{name}.{BATCH}-", f"{name}.{REVIEW}-"))
+
+
+def _is_named_after(path: Path, name: str) -> bool:
+    """As `t.batch-1 (done).csv` and `Copy of t.csv.batch-1.csv` are after `t.csv`."""
+    either = f"{re.escape(name)}|{re.escape(Path(name).stem)}"
+    return re.search(rf"(?:^|\s)(?:{either})[._ -]{_TITLE.pattern}", path.name) is not None
+
+
+def _may_have_ids(path: Path, asked: Collection[str]) -> bool:
+    """A user's own data may be named like a sheet too, but has none of the texts' keys."""
+    try:
+        table = read_table(str(path))
+    except UsageError:
+        return True
+    return any(cell in asked for row in table.rows for cell in row)
+
+
+def _starts_with_ids(path: Path, asked: Collection[str]) -> bool:
+    """Any file in the folder may be large, so only the start of a CSV file is looked at."""
+    with suppress(OSError):
+        if path.suffix.lower() == ".csv" and path.is_file():
+            with path.open("rb") as stream:
+                return any(key.decode() in asked for key in _KEY.findall(stream.read(_FIRST_BYTES)))
+    return False

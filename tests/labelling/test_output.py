@@ -88,10 +88,13 @@ def test_a_text_that_excel_would_cut_is_not_written_there(partly, label):
 
 def test_parquet_keeps_types_and_writes_a_mixed_column_as_text(partly, label):
     odd = {"n": range(300), "tags": [["a", "b"]] * 300, "mixed": [1, "x", {"y": 2}] * 100}
+    odd |= {"even": [{"x": 1}] * 300, "uneven": [{"x": 1}, {"x": "1"}, {}] * 100}
     partly.assign(**odd).to_json("texts.jsonl", orient="records", lines=True)
     label("--auto", "--out", "out.parquet", file="texts.jsonl")
     columns = read_table("out.parquet").by_name
     assert (columns["n"], columns["tags"]) == (list(odd["n"]), odd["tags"])
+    assert columns["even"] == odd["even"]
+    assert list(map(json.loads, columns["uneven"])) == odd["uneven"]
     assert columns["mixed"][:3] == ["1", "x", '{"y": 2}']
     assert 1 / 3 < columns["label_confidence"][-1] < 1
 

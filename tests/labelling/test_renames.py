@@ -47,6 +47,12 @@ def test_a_class_may_take_the_name_that_another_gave_up(label, ending):
     assert labels == ([1, 3, 4] if ending == "jsonl" else ["1", "3", "4"]) * 20
 
 
+def test_a_rename_may_be_added_to_the_call_that_named_the_classes(label, answers):
+    toy_frame(30).to_csv("texts.csv", index=False)
+    label("--classes=film,food,travel", "--rename=film=cinema")
+    assert set(answers().values()) == {"cinema", "food", "travel"}
+
+
 def test_a_swap_reaches_the_file_s_own_labels_and_new_rows_like_them(swapped, label, answers):
     assert len(answers()) == 54
     assert answers().items() <= dict(swapped.values).items()

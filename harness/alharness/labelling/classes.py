@@ -100,6 +100,8 @@ def settle_classes(
         _store(source, journal, tuple(named) or source.classes_found(), renames)
     for old, new in renames:
         _rename(source, journal, old, new)
+        if label_key(new) not in map(label_key, named):  # They were named as before the rename.
+            named = [new if label_key(name) == label_key(old) else name for name in named]
     _store(source, journal, tuple(named) or journal.classes, ())
 
 

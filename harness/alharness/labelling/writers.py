@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, time, timedelta
 from pathlib import Path
@@ -100,13 +100,34 @@ def _as_parquet(table: Table) -> bytes:
 
 
 def _of_one_type(cells: Sequence[object]) -> list[object]:
-    """A column of Parquet has one type, so cells of several types are all written as text."""
+    """A column of Parquet has one type, so cells that do not share one are all written as text."""
     cells = list(map(_or_null, cells))
-    types = {type(cell) for cell in cells if cell is not None}
-    is_too_large = any(isinstance(cell, int) and abs(cell) >= 2**63 for cell in cells)
-    if types == {str} or is_too_large or (len(types) > 1 and types != {int, float}):
-        return [None if cell is None else _as_text(cell) for cell in cells]
-    return cells
+    kinds = {kind for cell in cells for kind in _kinds(cell, ())}
+    is_regular = len(dict(kinds)) == len(kinds) and None not in dict(kinds).values()
+    return cells if is_regular else [None if cell is None else _as_text(cell) for cell in cells]
+
+
+def _kinds(value: object, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
+    """The kind of value at each place in a cell. It is None for one that Parquet cannot hold."""
+    match value:
+        case None:
+            return
+        case list():
+            yield place, list
+            for item in value:
+                yield from _kinds(item, (*place, ""))
+        case dict():
+            yield place, tuple(value) or None
+            for key, item in value.items():
+                yield from _kinds(item, (*place, key))
+        case str():
+            yield place, str if as_string(value) == value else None
+        case bool():
+            yield place, bool
+        case int() | float():
+            yield place, float if isinstance(value, float) or abs(value) < 2**63 else None
+        case _:
+            yield place, type(value)
 
 
 def _distinct(header: Sequence[str]) -> list[str]:

@@ -34,6 +34,8 @@ CHANGES = {
         "OPENBLAS_CORETYPE": "Nehalem",
         "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR",
         "ONEDNN_MAX_CPU_ISA": "SSE41",
+        "ATEN_CPU_CAPABILITY": "default",
+        "MKL_ENABLE_INSTRUCTIONS": "SSE4_2",
     },
 }
 
@@ -56,6 +58,7 @@ def replay(options):
                     "round": round_.number,
                     "gap": theirs.scores["f1"] - ours.scores["f1"],
                     "overlap": round_.overlap if round_.number else None,
+                    "ruling": round_.ruling,
                 }
                 print(json.dumps(row), flush=True)
 
@@ -81,6 +84,8 @@ def summary(rounds):
             "largest mean gap": arms.gap.mean().abs().max(),
             "least overlap": rounds.overlap.min(),
             "least mean overlap": arms.overlap.mean().min(),
+            "volatile": (rounds.ruling == "volatile").sum(),
+            "unexplained": (rounds.ruling == "unexplained").sum(),
         }
     )
 

@@ -45,7 +45,7 @@ def alharness_protocols():
 class ThisProcess:
     """Workers without the wait for a new process."""
 
-    def slots(self):
+    def slots(self, **_):
         return [0]
 
     def submit(self, slot, task, splitter):

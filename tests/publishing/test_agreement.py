@@ -17,7 +17,9 @@ def replayed(gaps, overlap=1, is_network=True, class_sizes=(2500, 2500)):
     labels = np.repeat(np.arange(len(class_sizes)), class_sizes)
     agreement = Agreement("f1", Tolerance.of(is_network=is_network, test_labels=labels))
     for seed, row in enumerate(gaps):
-        scores = [Evaluation(scores={"f1": 0.5 - gap}, collapsed=False) for gap in row]
+        scores = [
+            Evaluation(scores={"f1": 0.5 - gap, "accuracy": 0.5}, collapsed=False) for gap in row
+        ]
         rounds = [
             ReplayedRound(
                 number,
@@ -48,6 +50,18 @@ def test_other_picks_are_a_fault_only_where_the_model_is_the_same():
     assert "only 20% of its picks, too few to tell" in different.doubt
 
 
+def test_only_a_few_batches_may_be_volatile():
+    def doubt(*rulings):
+        agreement = replayed(np.zeros((9, 15)), is_network=False)
+        rounds = [ReplayedRound(n, ROUND, ROUND, 1, ruling) for n, ruling in enumerate(rulings)]
+        agreement.add(9, rounds)
+        return agreement.doubt
+
+    assert doubt("explained", *["volatile"] * 3) is None
+    assert "in round 1 of seed 9, its picks" in doubt("explained", *["volatile"] * 4)
+    assert "in round 1 of seed 9, its picks" in doubt("explained", "unexplained")
+
+
 def test_only_a_network_may_lose_a_quarter_of_its_picks():
     assert replayed(noise(0) / 10, 0.75).is_close
     assert "only 75% of its picks" in replayed(np.zeros((10, 15)), 0.75, is_network=False).doubt
@@ -58,7 +72,7 @@ def test_a_gap_that_a_rare_class_could_explain_is_neither_verified_nor_a_fault()
     gaps[4, 1] = 0.156
     swung = replayed(gaps, class_sizes=TREC)
     assert not any(swung.faults())
-    assert "in round 1, its f1 is on average 0.016 above" in swung.doubt
+    assert "in round 1, its f1 is on average 0.0156 above" in swung.doubt
     assert any(replayed(gaps).faults())
     assert any(replayed(gaps, is_network=False, class_sizes=TREC).faults())
 

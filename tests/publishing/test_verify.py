@@ -1,5 +1,8 @@
 import gzip
+import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,7 @@ from alharness.verifying.inspection import inspect_files
 from alharness.verifying.sample import sample
 from alharness_plugins.samplers.ee import ExplorationExploitation
 from publishing.board import (
+    PLUGIN,
     bench,
     falsify,
     files_of,
@@ -84,11 +88,15 @@ def test_missing_or_other_data_is_not_verified():
 @pytest.mark.parametrize(
     ("runs", "change", "reason"),
     [
-        (slice(None), shift(0.02), "over the arm, its f1 is on average 0.020 above"),
-        (slice(None), shift(0.001), "over the arm, its f1 is on average 0.001 above"),
-        (slice(None), shift(-0.02), "0.020 below"),
-        (slice(3, 4), shift(0.02), "in seed 3, its f1 is on average 0.020 above"),
-        (slice(None), shift(0.02, slice(-1, None)), "in round 6, its f1 is on average 0.020 above"),
+        (slice(None), shift(0.02), "over the arm, its f1 is on average 0.0200 above"),
+        (slice(None), shift(0.001), "over the arm, its f1 is on average 0.0010 above"),
+        (slice(None), shift(-0.02), "0.0200 below"),
+        (slice(3, 4), shift(0.02), "in seed 3, its f1 is on average 0.0200 above"),
+        (
+            slice(None),
+            shift(0.02, slice(-1, None)),
+            "in round 6, its f1 is on average 0.0200 above",
+        ),
     ],
 )
 def test_any_sample_finds_shifted_scores(runs, change, reason, seed):
@@ -100,25 +108,7 @@ def test_any_sample_finds_shifted_scores(runs, change, reason, seed):
 
 def test_a_full_replay_finds_one_raised_score():
     falsify(files_of("margin")[1:2], shift(0.02, slice(2, 3)))
-    assert "in round 2 of seed 1, its f1 is 0.020 above" in said(verified(every_round=True))
-
-
-def test_a_flipped_near_tie_does_not_spread():
-    """The recorded run swapped one pick, so a free replay would differ from then on."""
-    body = """
-        order = np.argsort(np.ptp(query.pool.probabilities, axis=1), kind="stable")
-        flips = Path("other-hardware").exists() and query.round == 1
-        return np.delete(order, query.n - 1)[: query.n] if flips else order[: query.n]
-    """
-    plugins = ["mine.py", sampler_file("tied.py", body, head="from pathlib import Path")]
-    Path("other-hardware").touch()
-    there = bench("there", sampler="mine", plugin=plugins, baselines=False)
-    Path("other-hardware").unlink()
-    here = bench("here", sampler="mine", plugin=plugins, baselines=False)
-    assert (there.scores().picked != here.scores().picked).mean() > 0.5
-    [finding] = verified("there", plugins, every_round=True).arms
-    assert finding.outcome == "verified"
-    assert finding.agreement.mean_overlap == pytest.approx(35 / 36)
+    assert "in round 2 of seed 1, its f1 is 0.0200 above" in said(verified(every_round=True))
 
 
 def test_one_sampler_s_runs_do_not_pass_for_another_s():
@@ -161,6 +151,16 @@ def fewer_budgets(record):
     record["run"]["arm"]["protocol"]["budgets"] = [12, 48]
 
 
+def hidden_collapse(record):
+    shift(1e-6, slice(1, 2))(record)
+    record["rounds"][1]["evaluations"][0]["collapsed"] = True
+
+
+def invented_metric(record):
+    for round_ in record["rounds"]:
+        round_["evaluations"][0]["scores"]["f1_positive"] = 0.99
+
+
 def free_labels(record):
     for round_ in record["rounds"][:-1]:
         round_["cost"] -= 6
@@ -173,6 +173,10 @@ def free_labels(record):
         (pick(lambda record: 10**30), "outside the pool, in round 3"),
         (lambda record: record["rounds"][0].update(augmented=3), "trained on other rows"),
         (lambda record: record["rounds"][1]["evaluations"][0].update(collapsed=True), "collapsed"),
+        (lambda record: record["rounds"][0]["picked"].reverse(), "that seed's starting set"),
+        (lambda record: record["rounds"][1].update(extra=3), "whether its augmenter added"),
+        (hidden_collapse, "collapsed"),
+        (invented_metric, "do not both score f1_positive"),
         (free_labels, "misstates its cost"),
         (lambda record: record["rounds"][2].update(evaluations=[]), "lacks a score"),
         (lambda record: record.update(ending="pool"), "does not end at the budget"),
@@ -191,6 +195,10 @@ def each_record(change):
     return lambda path: falsify([path], lambda pack: list(map(change, pack["records"])))
 
 
+def repeat_a_seed(pack):
+    pack["records"].append(pack["records"][2])
+
+
 def last_record(change):
     return lambda path: falsify([path], lambda pack: change(pack["records"][-1]))
 
@@ -199,6 +207,7 @@ def last_record(change):
     ("damage", "reason"),
     [
         (lambda path: falsify([path], lambda pack: pack["records"].pop()), "it lacks seed 4"),
+        (lambda path: falsify([path], repeat_a_seed), "it has seed 2 more than once"),
         (last_record(lambda r: r["run"].update(seed=3)), "it lacks seed 4"),
         (lambda path: path.write_bytes(path.read_bytes()[:-20]), "(it is not whole JSON)"),
         (lambda path: path.write_bytes(gzip.compress(b"[" * 5000)), "is damaged"),
@@ -267,6 +276,87 @@ def test_a_plugin_that_keeps_state_passes_by_a_full_replay():
     bench("stateful", sampler="mine", plugin=plugins, baselines=False)
     [finding] = verified("stateful", plugins).arms
     assert (finding.outcome, finding.agreement.rounds_scored) == ("verified", 35)
+
+
+CLASSES = """
+    import numpy as np
+
+    class Shortest:
+        def __init__(self, skip: int = 0):
+            self.skip = skip
+
+        def select(self, query):
+            order = np.argsort([len(text) for text in query.pool.texts], kind="stable")
+            return order[self.skip : self.skip + query.n]
+
+    class Versioned(Shortest):
+        version = 1
+"""
+HOOK = """
+    import alharness
+
+    @alharness.hookimpl
+    def alharness_samplers():
+        return {"shortest": Shortest, "versioned": Versioned}
+"""
+
+
+@pytest.mark.parametrize("hook", ["", HOOK], ids=["no hook", "hook"])
+def test_an_arm_that_ran_as_an_object_is_verified_with_its_class_s_file(hook):
+    write("objects.py", CLASSES + hook)
+    script = """
+        import alharness
+        from objects import Shortest, Versioned
+
+        samplers = [Shortest(skip=2), Versioned(skip=1), Shortest]
+        rules = {"dataset": "toy.csv", "protocol": "small.toml", "seeds": 1, "baselines": False}
+        alharness.bench(sampler=samplers, out="objects", jobs=1, **rules)
+    """
+    subprocess.run([sys.executable, write("script.py", script)], check=True)
+    printed = run("verify", "objects", "--plugin", "objects.py", "--jobs", "1").stdout
+    assert printed.endswith("3 arms: 3 verified.\n")
+    assert "what it calls" not in printed
+    assert "or defines a class of that name" in said(verified("objects"))
+
+
+def test_a_record_cannot_name_a_class_that_a_plugin_only_imports():
+    write("imports.py", "from alharness_plugins.samplers.margin import Margin\n" + PLUGIN)
+
+    def rename(record):
+        record["run"]["arm"]["sampler"]["name"] = "Margin"
+
+    findings = verified(forge("margin", rename), ["imports.py"])
+    assert "the sampler Margin is not installed" in said(findings)
+
+
+@pytest.mark.parametrize("trusted", [(), ("none", "logreg")])
+@pytest.mark.parametrize(
+    ("role", "flag"), [("augmenter", "is_placebo"), ("model", "ignores_weights")]
+)
+def test_an_altered_flag_is_named_even_in_a_trusted_plugin(role, flag, trusted):
+    def flip(record):
+        record["run"]["arm"][role][flag] ^= True
+
+    findings = verified(forge("margin", flip), trusted=trusted)
+    assert outcomes(findings) == {"margin": "not verified"}
+    assert re.search(f"has {flag}=\\w+, and the record says otherwise", said(findings))
+
+
+def test_a_reworded_readme_passes_unless_a_figure_or_verdict_is_false(capsys):
+    submitted()
+    readme = Path("board/README.md")
+    reworded = readme.read_text().replace("Each arm is", "An arm is").replace("| AULC", "| area")
+    reworded = reworded.replace("### logreg on", "### With logreg on").replace("+ none", "alone")
+    figure = re.findall(r"\| (0\.\d{3}) \|", reworded)[-1]
+
+    def passes(text):
+        readme.write_text(text)
+        return inspect_files(Registry(["mine.py"]), ["board"]).all_pass
+
+    assert passes(reworded)
+    assert "is not as this release would write it" in capsys.readouterr().err
+    assert not passes(reworded.replace(f"| {figure} |", "| 0.999 |"))
+    assert not passes(reworded.replace("| no evidence |", "| Better |"))
 
 
 def test_a_replay_that_crashes_is_not_verified():

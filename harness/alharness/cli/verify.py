@@ -29,15 +29,14 @@ def verify(
     PATH may also be a part of one. Nothing that a record names is installed or imported.
     The exit status is 0 only if every arm is verified.
     """
-    from alharness.planning.rebuild import Rebuilder, Supplies
-    from alharness.registry.discovery import Registry
+    from alharness.planning.rebuild import Rebuilder, Supplies, registry_for
     from alharness.verifying.inspection import inspect_files
     from alharness.verifying.verify import Verifier
     from alharness.workers.machines import Machines
 
     if every_round and no_replay:
         raise UsageError("Give --all or --no-replay, not both.")
-    registry = Registry(plugins)
+    registry = registry_for(plugins)
     findings = inspect_files(registry, paths)
     if not no_replay:
         with Machines(jobs, device).workers() as workers:

@@ -4,11 +4,13 @@ A record is a stranger's text. It may choose among what is here, and set numbers
 but nothing that it names is ever imported, installed or fetched.
 """
 
+import inspect
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from alharness.data.split import Splitter
-from alharness.errors import MissingError, UsageError
+from alharness.errors import MissingError, UsageError, summarise
 from alharness.loop.examiner import Scoring
 from alharness.loop.learner import LOOP_VERSION, Strategy
 from alharness.loop.simulation import Setup
@@ -18,10 +20,12 @@ from alharness.planning.protocol import recorded_protocol
 from alharness.planning.recorded_data import RecordedData
 from alharness.records import Arm, Component
 from alharness.registry import parameters
-from alharness.registry.choice import Choice, choose, from_offer
-from alharness.registry.discovery import Kind, Offer, Registry
+from alharness.registry.choice import METHODS, Choice, choose, from_offer
+from alharness.registry.discovery import HOOKS, Kind, Offer, Origin, Registry
 from alharness.registry.identity import off_default
 from alharness.registry.trust import first_unsafe
+
+_FLAGS = ("ignores_weights", "is_placebo")
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,6 @@ class Rebuilt:
     arm: Arm
     setup: Setup
     splitter: Splitter
-
-    @property
-    def is_network(self) -> bool:
-        return hasattr(self.setup.strategy.model.build(), "device")
 
     @property
     def other_names(self) -> Iterator[str]:
@@ -97,7 +97,7 @@ class Rebuilder:
 
     def _choice(self, kind: Kind, recorded: Component) -> Choice:
         for choice in self._trusted:
-            if choice.kind == kind and choice.component.fingerprint == recorded.fingerprint:
+            if choice.kind == kind and _is_same(choice.component, recorded):
                 return choice
         offer = self._offer(kind, recorded)
         values = off_default(parameters.parameters_of(offer.target), recorded.parameters)
@@ -109,28 +109,52 @@ class Rebuilder:
         try:
             choice = from_offer(self.registry, offer, values)
             # In Python, it may have been passed as an object, which has another fingerprint.
-            as_object = choose(self.registry, kind, choice.build())
+            as_object = choose(self.registry, kind, choice.build(), name=choice.component.label)
             choice.fetched()
         except UsageError as error:
             raise MissingError(str(error).removesuffix(".")) from None
         for candidate in (choice, as_object):
-            here = candidate.component
-            if here.fingerprint == recorded.fingerprint:
-                if (here.ignores_weights, here.is_placebo) != (
-                    recorded.ignores_weights,
-                    recorded.is_placebo,
-                ):
-                    break
+            if _is_same(candidate.component, recorded):
                 return candidate
         raise MissingError(f"the {choice} here {_difference(choice.component, recorded)}")
 
     def _offer(self, kind: Kind, recorded: Component) -> Offer:
         if recorded.name in self.registry.offers(kind):
             return self.registry.find(kind, recorded.name)
+        if found := self._class_named(kind, recorded.name):
+            return Offer(kind, recorded.name, found, Origin(""))
         remedy = "name its file with --plugin"
         if recorded.distribution:
             remedy = f"it is from {recorded.distribution} {recorded.version}"
+        elif self.registry.user_modules.sources:
+            remedy = "no file named with --plugin offers it, or defines a class of that name"
         raise MissingError(f"the {kind} {recorded.name} is not installed ({remedy})")
+
+    def _class_named(self, kind: Kind, name: str) -> type | None:
+        """A plugin that `bench` was given in Python goes by the name of its class.
+
+        It must be defined in the user's own files: a class that they merely import may do anything.
+        """
+        methods = (*METHODS[kind], "expand")
+        for module in self.registry.user_modules.sources:
+            found = getattr(sys.modules.get(module), name, None)
+            is_own = inspect.isclass(found) and found.__module__ == module
+            if is_own and any(hasattr(found, method) for method in methods):
+                return found
+        return None
+
+
+def registry_for(plugins: Sequence[str]) -> Registry:
+    """A file that only defines the class of an object that `bench` was given needs no hook."""
+    registry = Registry()
+    for name in plugins:
+        try:
+            module = registry.user_modules.load(name)
+        except (Exception, SystemExit) as error:
+            raise UsageError(f"Plugin {name} cannot be loaded: {summarise(error)}") from error
+        if any(hasattr(module, hook) for hook in HOOKS):
+            registry.add(name)
+    return registry
 
 
 def check_loop(arm: Arm) -> None:
@@ -140,7 +164,15 @@ def check_loop(arm: Arm) -> None:
         )
 
 
+def _is_same(here: Component, recorded: Component) -> bool:
+    """The fingerprint leaves out two flags, on which a verdict depends."""
+    return all(getattr(here, key) == getattr(recorded, key) for key in ("fingerprint", *_FLAGS))
+
+
 def _difference(here: Component, recorded: Component) -> str:
+    if here.fingerprint == recorded.fingerprint:
+        flag = next(key for key in _FLAGS if getattr(here, key) != getattr(recorded, key))
+        return f"has {flag}={getattr(here, flag)}, and the record says otherwise"
     if recorded.declared_version and here.declared_version != recorded.declared_version:
         return (
             f"has version {here.declared_version}, and it ran with {recorded.declared_version} "
@@ -148,5 +180,11 @@ def _difference(here: Component, recorded: Component) -> str:
         ).replace(" )", ")")
     if here.weights_digest != recorded.weights_digest:
         return "has other pretrained weights than those that ran"
-    release = f" (it ran as of {recorded.distribution} {recorded.version})"
-    return "is not the code that ran" + release * (here.version != recorded.version)
+    if here.version != recorded.version:
+        return f"is not the code that ran (it ran as of {recorded.distribution} {recorded.version})"
+    if here.name[0].isupper() and not recorded.distribution:  # It goes by its class's name.
+        return (
+            "is not the code that ran (or it ran as an object that its parameters do not make, or "
+            "from the script that defines it: import its class from a file, and run it again)"
+        )
+    return "is not the code that ran"

@@ -71,7 +71,7 @@ def _complete_arms(registry: Registry, results: Store) -> list[ArmRecords]:
     if not eligible:
         raise UsageError(f"No arm in {results.folder} can be submitted: {'; '.join(distinct)}.")
     for runs in eligible:
-        for fault in rules.lacking_seeds(runs, ranked[runs.arm.protocol.name].seeds):
+        for fault in rules.seed_faults(runs, ranked[runs.arm.protocol.name].seeds):
             raise UsageError(
                 f"{runs.arm} cannot be submitted: {fault}. Finish it with bench. "
                 "Nothing was copied."

@@ -4,8 +4,9 @@ It names the submissions that its tables cover, so a later one need not touch it
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from alharness.records import digest
 from alharness.results.across_tables import datasets_table
@@ -18,6 +19,10 @@ from alharness.results.tables import ranking_table, tables
 
 FILE = "README.md"
 MARK = "<!-- Written by `alharness submit` from the records. Do not edit. -->"
+
+_FIGURE = re.compile(r"[+-]?\d+\.\d{3,}")
+"""A score, a difference or a p-value. Ranks and counts follow from a release's rules."""
+_VERDICT = re.compile("baseline|better|worse|equivalent|no evidence")
 
 _INTRODUCTION = """\
 # Leaderboard
@@ -37,6 +42,42 @@ def readme_for(submitted: Sequence[ArmRecords]) -> str:
     covers = f"<!-- Covers: {' '.join(sorted(tags_of(submitted)))} -->"
     parts = (MARK, _INTRODUCTION, "## Across data sets", *across, "## Each data set", *each, covers)
     return "\n\n".join(parts) + "\n"
+
+
+def first_false_row(written: str, fresh: str) -> str | None:
+    """Name a row whose figures or verdict a fresh README lacks, however the two are worded."""
+    today = list(_rows(fresh))
+    for row in _rows(written):
+        # A table or an arm may go by another name today, and then any of today's may be it.
+        in_table = [each for each in today if each.title == row.title] or today
+        of_arm = [each for each in in_table if each.arm == row.arm] or in_table
+        if not any(each.bears_out(row) for each in of_arm):
+            return f'{row.arm} under "{row.title}"'
+    return None
+
+
+class _Row(NamedTuple):
+    title: str
+    arm: str
+    figures: list[str]
+    verdicts: set[str]
+
+    def bears_out(self, older: "_Row") -> bool:
+        """A later release may add a column, or withhold a verdict that an older one gave."""
+        remaining = iter(self.figures)
+        has_figures = all(figure in remaining for figure in older.figures)
+        return has_figures and (older.verdicts <= self.verdicts or not self.verdicts)
+
+
+def _rows(readme: str) -> Iterator[_Row]:
+    """The rows of its tables that hold figures."""
+    title = ""
+    for line in readme.splitlines():
+        if line.startswith("#"):
+            title = line.lstrip("# ")
+        arm, _, cells = line.strip("| ").partition(" | ")
+        if figures := _FIGURE.findall(cells):
+            yield _Row(title, arm, figures, set(_VERDICT.findall(cells.lower())))
 
 
 def readme_in(folder: Path) -> str | None:

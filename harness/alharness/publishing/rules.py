@@ -70,11 +70,13 @@ def split_tables(arms: Sequence[ArmRecords]) -> Iterator[str]:
         yield f"the runs of {name} differ in their data, metrics, model's version or loop"
 
 
-def lacking_seeds(runs: ArmRecords, at_least: int = 0) -> Iterator[str]:
-    """Seeds count from 0 without a gap, so that no one leaves out those that went badly."""
-    seeds = {record.run.seed for record in runs.records}
+def seed_faults(runs: ArmRecords, at_least: int = 0) -> Iterator[str]:
+    """Seeds count from 0 without a gap or a repeat, so that no one can favour the lucky ones."""
+    seeds = Counter(record.run.seed for record in runs.records)
     wanted = max(at_least, runs.seeds_asked, len(seeds))
     missing = [seed for seed in range(wanted) if seed not in seeds]
     if missing:
         shown = ", ".join(map(str, missing[:10])) + (", ..." if missing[10:] else "")
-        yield f"it lacks seed{'s' * (len(missing) > 1)} {shown}"
+        yield f"it lacks {'seeds' if missing[1:] else 'seed'} {shown}"
+    if repeated := [seed for seed, count in seeds.items() if count > 1]:
+        yield f"it has seed {repeated[0]} more than once"

@@ -3,15 +3,23 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
+from alharness.loop.near_ties import Ruling
 from alharness.loop.replay import ReplayedRound
-from alharness.verifying.tolerances import GAP, OTHER_PICKS, SMALLEST_GROUP, Tolerance, is_biased
-
-_SCALES = {"mcc": 0.5}
-"""It runs from -1 to 1."""
+from alharness.records import Evaluation, Record, Round
+from alharness.results.stored import ArmRecords
+from alharness.verifying.tolerances import (
+    OTHER_PICKS,
+    SMALLEST_GROUP,
+    VOLATILE_BATCHES,
+    Tolerance,
+    is_biased,
+    off,
+    scaled,
+)
 
 
 class _Gap(NamedTuple):
@@ -29,33 +37,57 @@ class Agreement:
     metric: str = "f1"
     tolerance: Tolerance = field(default_factory=Tolerance)
     has_chosen_start: bool = False
-    rounds_scored: int = 0
     _gaps: list[_Gap] = field(default_factory=list)
     _overlaps: dict[int, list[float]] = field(default_factory=dict)
+    _scored: dict[tuple[int, int], Round] = field(default_factory=dict)
+    """What the replay made of each round that it scored, by seed and round number."""
+    _odd_batches: list[tuple[int, int, Ruling]] = field(default_factory=list)
+    """The seed and round number of each batch that no near-tie was found to explain."""
     _mismatches: list[str] = field(default_factory=list)
 
     def add(self, seed: int, replayed: Sequence[ReplayedRound]) -> None:
         chosen = replayed if self.has_chosen_start else replayed[1:]
         self._overlaps[seed] = [round_.overlap for round_ in chosen if round_.overlap is not None]
-        if not self.has_chosen_start and replayed[0].overlap != 1:
+        self._odd_batches += [(seed, r.number, r.ruling) for r in chosen if r.ruling != "explained"]
+        start = replayed[0]
+        if not self.has_chosen_start and (start.overlap, start.ruling) != (1, "explained"):
             self._mismatches.append(f"seed {seed} does not have that seed's starting set")
         if odd := [round_.number for round_ in replayed if not _has_same_rows(round_)]:
             self._mismatches.append(f"seed {seed} trained on other rows in round {odd[0]}")
-        for round_ in (round_ for round_ in replayed if round_.here.evaluations):
-            self.rounds_scored += 1
+        scored = [round_ for round_ in replayed if round_.here.evaluations]
+        # Their number may depend on the model, but whether there are any decides what it must beat.
+        if any(r.here.extra for r in scored) != any(r.recorded.extra for r in scored):
+            self._mismatches.append(f"seed {seed} misstates whether its augmenter added examples")
+        for round_ in scored:
+            self._scored[seed, round_.number] = round_.here
             pairs = zip(round_.here.evaluations, round_.recorded.evaluations, strict=True)
             for ours, theirs in pairs:
-                if ours.scores == theirs.scores and ours.collapsed != theirs.collapsed:
-                    self._mismatches.append(f"seed {seed} misstates whether its model collapsed")
-                self._gaps += [
-                    _Gap(
-                        seed,
-                        round_.number,
-                        metric,
-                        (theirs.scores.get(metric, 0) - score) * _SCALES.get(metric, 1),
-                    )
-                    for metric, score in ours.scores.items()
-                ]
+                self._compare(seed, round_.number, ours, theirs)
+
+    def _compare(self, seed: int, number: int, ours: Evaluation, theirs: Evaluation) -> None:
+        if strange := ours.scores.keys() ^ theirs.scores.keys():
+            self._mismatches.append(f"seed {seed} and its replay do not both score {min(strange)}")
+            return
+        may_differ = self.tolerance.is_network and ours.scores != theirs.scores
+        if ours.collapsed != theirs.collapsed and not may_differ:
+            self._mismatches.append(f"seed {seed} misstates whether its model collapsed")
+        for metric, score in ours.scores.items():
+            size = scaled(theirs.scores[metric] - score, metric)
+            self._gaps.append(_Gap(seed, number, metric, size))
+
+    def rescored(self, runs: ArmRecords) -> ArmRecords:
+        """The arm's records, with each round that was scored again as the replay made it."""
+
+        def of(record: Record) -> Record:
+            seed, numbered = record.run.seed, enumerate(record.rounds)
+            rounds = tuple(self._scored.get((seed, number), old) for number, old in numbered)
+            return record.model_copy(update={"rounds": rounds})
+
+        return replace(runs, records=list(map(of, runs.records)))
+
+    @property
+    def rounds_scored(self) -> int:
+        return len(self._scored)
 
     @property
     def mean_gap(self) -> float:
@@ -74,7 +106,9 @@ class Agreement:
         """Whether a sample leaves no reason to replay more."""
         least = min((share for shares in self._overlaps.values() for share in shares), default=1)
         has_other_batch = least < OTHER_PICKS < self.tolerance.overlap
-        return not (self.largest_gap > GAP or has_other_batch or self.doubt or any(self.faults()))
+        has_gap = self.largest_gap > self.tolerance.sampled_gap
+        has_odd_picks = has_other_batch or self._odd_batches
+        return not (has_gap or has_odd_picks or self.doubt or any(self.faults()))
 
     def faults(self) -> Iterator[str]:
         yield from sorted(self._mismatches)[:1]
@@ -87,6 +121,8 @@ class Agreement:
         """What differs this much may come from other hardware, or from a person."""
         if picks := next(self._picks_below(self.tolerance.overlap), None):
             reason = f"{picks}, too few to tell"
+        elif batch := self._unexplained_batch():
+            reason = f"{batch}, its picks are not the sampler's, and no near-tie explains that"
         elif score := next(self._score_faults(swing=0), None):
             reason = f"{score}, which a few texts of one class could explain"
         else:
@@ -94,6 +130,14 @@ class Agreement:
         if any(self.faults()):
             return None
         return f"{reason}: verify it with the backend and the kind of machine that ran it"
+
+    def _unexplained_batch(self) -> str | None:
+        batches = sum(map(len, self._overlaps.values()))
+        are_few = len(self._odd_batches) <= math.ceil(VOLATILE_BATCHES * batches)
+        for seed, number, ruling in sorted(self._odd_batches):
+            if ruling == "unexplained" or not are_few:
+                return f"in round {number} of seed {seed}"
+        return None
 
     def _picks_below(self, overlap: float) -> Iterator[str]:
         if self.mean_overlap < overlap:
@@ -114,20 +158,16 @@ class Agreement:
                 groups[gap.metric, place.format(gap)].append(gap.size)
             for (metric, where), sizes in groups.items():
                 if is_biased(sizes, swing):
-                    yield f"{where}, its {metric} is on average {_off(_mean(sizes))}"
+                    yield f"{where}, its {metric} is on average {off(_mean(sizes))}"
         for gap in gaps:
             if abs(gap.size) > self.tolerance.gap + swing:
                 where = f"in round {gap.round} of seed {gap.seed}"
-                yield f"{where}, its {gap.metric} is {_off(gap.size)}"
+                yield f"{where}, its {gap.metric} is {off(gap.size)}"
 
 
 def _has_same_rows(round_: ReplayedRound) -> bool:
     here, recorded = round_.here, round_.recorded
     return (here.train_size, here.augmented) == (recorded.train_size, recorded.augmented)
-
-
-def _off(gap: float) -> str:
-    return f"{abs(gap):.3f} {'above' if gap > 0 else 'below'} the replay's"
 
 
 def _mean(values: Sequence[float]) -> float:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, get_args
 
 from alharness.notices import counted, printable
@@ -19,10 +20,13 @@ class Finding:
     """Of one arm."""
 
     runs: ArmRecords
+    folder: Path
+    """The results folder or leaderboard whose tables it is in."""
     is_entry: bool
     """Whether it lies in a leaderboard."""
     faults: list[str] = field(default_factory=list)
-    """Found without a replay."""
+    doubts: list[str] = field(default_factory=list)
+    """The figures and verdicts that the replay would change."""
     obstacle: str | None = None
     """Why it could not be replayed."""
     agreement: Agreement = field(default_factory=Agreement)
@@ -32,11 +36,12 @@ class Finding:
     def outcome(self) -> Outcome:
         if self.faults or any(self.agreement.faults()):
             return "failed"
-        return "not verified" if self.obstacle or self.agreement.doubt else "verified"
+        is_open = self.obstacle or self.agreement.doubt or self.doubts
+        return "not verified" if is_open else "verified"
 
     @property
     def reasons(self) -> list[str]:
-        doubts = filter(None, (self.obstacle, self.agreement.doubt))
+        doubts = filter(None, (self.obstacle, self.agreement.doubt, *self.doubts))
         return [*self.faults, *self.agreement.faults(), *doubts][:3] + self.remarks
 
 
@@ -77,7 +82,7 @@ class Findings:
         found = ", ".join(f"{counts[word]:,} {word}" for word in get_args(Outcome) if counts[word])
         if not self.are_replayed:
             found = found.replace("verified", "in order, but not replayed")
-        files = f" {counted(len(self.faults), 'fault')} in the files." * bool(self.faults)
+        files = f" {counted(len(self.faults), 'fault')} in the files." if self.faults else ""
         return f"{counted(len(self.arms), 'arm')}: {found or 'none verified'}.{files}"
 
 

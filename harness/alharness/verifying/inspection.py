@@ -28,7 +28,10 @@ def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
         arms = versions if is_leaderboard else shown(versions)
         if hidden := len(versions) - len(arms):
             notice(f"Passed over: {counted(hidden, 'older version')}, which no table shows.")
-        found = [Finding(runs, is_leaderboard, list(_arm_faults(runs))) for runs in arms]
+        found = [
+            Finding(runs, _whole_folder(store, runs.arm), is_leaderboard, list(_arm_faults(runs)))
+            for runs in arms
+        ]
         for finding in found:
             if is_leaderboard and not finding.faults:
                 finding.faults += _entry_faults(finding.runs, ranked)
@@ -36,6 +39,16 @@ def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
         if is_leaderboard and not any(finding.faults for finding in found):
             findings.faults += _leaderboard_faults(store, versions)
     return findings
+
+
+def _whole_folder(part: Store, arm: Arm) -> Path:
+    """The results folder or leaderboard, where the user has named only a part of it."""
+    named = part.folder.resolve()
+    for folder in named.parents:
+        place = Store(folder).arm_folder(arm)
+        if place.is_relative_to(named) and place.is_dir():
+            return folder
+    return named
 
 
 def _versions(store: Store, faults: list[str]) -> list[ArmRecords]:
@@ -71,7 +84,7 @@ def _versions(store: Store, faults: list[str]) -> list[ArmRecords]:
 def _arm_faults(runs: ArmRecords) -> Iterator[str]:
     """Those that the records show by themselves."""
     arm = runs.arm
-    yield from rules.lacking_seeds(runs, 1)
+    yield from rules.seed_faults(runs, 1)
     if any(_what_ran(record.run.arm) != _what_ran(arm) for record in runs.records):
         yield "its records disagree about what was run"
     plain = {"model": arm.model.label, **CEILING_PLUGINS}
@@ -93,7 +106,7 @@ def _entry_faults(runs: ArmRecords, ranked: dict[str, Protocol]) -> Iterator[str
     elif reason := rules.why_unranked(runs.arm, ranked):
         yield reason
     else:
-        yield from rules.lacking_seeds(runs, ranked[runs.arm.protocol.name].seeds)
+        yield from rules.seed_faults(runs, ranked[runs.arm.protocol.name].seeds)
         yield from rules.misnamed_plugins(runs.arm)
         view = rules.ranked_view(runs.arm, ranked)
         if any(getattr(runs.arm.protocol, key) != value for key, value in view.items()):
@@ -129,10 +142,17 @@ def _readme_faults(folder: Path, written: str, versions: Sequence[ArmRecords]) -
         return
     try:
         arms = [runs for tag, runs in readme.tags_of(versions).items() if tag in covered]
-        if written != readme.readme_for(arms):
-            yield f"{folder / readme.FILE} does not match the records: {remedy}"
+        fresh = readme.readme_for(arms)
     except AlharnessError as error:
         yield str(error).removesuffix(".")
+        return
+    if row := readme.first_false_row(written, fresh):
+        yield f"{folder / readme.FILE} does not match the records, for {row}: {remedy}"
+    elif written != fresh:
+        notice(
+            f"{folder / readme.FILE} is not as this release would write it, so only the scores and "
+            f"verdicts in its tables are checked: {remedy}."
+        )
 
 
 def _what_ran(arm: Arm) -> object:

@@ -8,12 +8,13 @@ import numpy as np
 
 from alharness.data.split import remembered_split
 from alharness.errors import MissingError
-from alharness.loop.replay import Script, replay_run
+from alharness.loop.replay import Script, is_network, replay_run
 from alharness.notices import counted, notice
 from alharness.planning.rebuild import Rebuilder, Rebuilt, check_loop
 from alharness.records import Record, Run
 from alharness.verifying.agreement import Agreement
 from alharness.verifying.books import book_faults
+from alharness.verifying.conclusions import check_conclusions
 from alharness.verifying.findings import Finding, Findings
 from alharness.verifying.sample import everything, sample
 from alharness.verifying.tolerances import Tolerance
@@ -41,6 +42,7 @@ class Verifier:
             if ready:
                 notice(f"The sample differs for {counted(len(ready), 'arm')}: replaying in full.")
         self._replay(ready, everything)
+        check_conclusions(findings.arms)
 
     def _prepare(self, finding: Finding) -> Rebuilt | None:
         """The arm, if it is fit to be replayed."""
@@ -63,7 +65,7 @@ class Verifier:
         for finding, rebuilt in ready.items():
             arm = rebuilt.arm
             test = remembered_split(rebuilt.splitter, 0).test  # Class sizes hardly vary by seed.
-            tolerance = Tolerance.of(is_network=rebuilt.is_network, test_labels=test.labels)
+            tolerance = Tolerance.of(is_network=is_network(rebuilt.setup), test_labels=test.labels)
             finding.agreement = Agreement(arm.protocol.metrics[0], tolerance, arm.first is not None)
             finding.obstacle = None
             for seed, script in choose(finding.runs.records).items():

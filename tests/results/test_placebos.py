@@ -84,9 +84,9 @@ def test_a_placebo_neither_wins_nor_leads_nor_ranks():
     assert ranks.dropna().to_dict() == {"expander": 1, "none": 2}
 
 
-def test_a_sure_but_negligible_lead_over_the_placebo_is_no_win():
+def test_a_sure_lead_over_the_placebo_that_may_be_negligible_is_no_win():
     placebo = curves(10, 0.03, seed=1)
-    lead = np.random.default_rng(0).normal(0.001, 0.0001, placebo.shape)
+    lead = np.random.default_rng(0).normal(0.006, 0.004, placebo.shape)
     arms = [BASELINE, runs(arm(augmenter="expander"), placebo + lead)]
     arms.append(runs(arm(augmenter="expander", copies=True), placebo))
     assert verdicts(arms)["expander"] == "no evidence"
@@ -98,7 +98,9 @@ def test_among_many_hollow_augmenters_none_wins_by_luck():
     for number in range(100):
         for copies in (False, True):
             of = arm(augmenter=f"expander{number}", copies=copies)
-            arms.append(runs(of, curves(10, 0, 1 + 2 * number + copies, noise=0.03)))
+            arms.append(
+                runs(of, curves(10, 0.005 * (not copies), 1 + 2 * number + copies, noise=0.03))
+            )
     [contest] = contests(arms)
     assert {each.verdict for each in against_baseline(contest)} == {
         "baseline",

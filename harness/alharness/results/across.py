@@ -136,7 +136,7 @@ def _verdict(
     # One great loss can outweigh many small wins, and then neither word is true.
     if not difference.p < ALPHA or difference.delta * np.median(_deltas(sample.values())) <= 0:
         return "no evidence"
-    if against_placebo and (instead := unless_beaten(against_placebo, bound)):
+    if against_placebo and (instead := unless_beaten(against_placebo)):
         return instead
     return "better" if difference.delta > 0 else "worse"
 

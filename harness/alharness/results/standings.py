@@ -73,10 +73,14 @@ class _Family:
 
     @cached_property
     def against_placebos(self) -> dict[Contender, Difference]:
-        """Each arm's area against its placebo's. These tests are corrected among themselves."""
-        contest = self._contest
+        """Each arm's lead in area over its placebo, less the negligible difference.
+
+        To some models a meaningless text is not quite an empty one, so a small lead proves nothing.
+        These tests are corrected among themselves.
+        """
+        contest, margin = self._contest, self._contest.protocol.negligible
         differences = [
-            _both_tests(each, contest.placebo_for(each), None)[self._test]
+            _both_tests(each, contest.placebo_for(each), None, margin)[self._test]
             for each in contest.contenders
         ]
         return dict(zip(contest.contenders, with_holm(differences), strict=True))
@@ -142,7 +146,7 @@ class Comparison:
 
     @property
     def against_placebo(self) -> Difference:
-        """It is all NaN if the arm is a placebo itself, or its placebo has no run."""
+        """Its lead beyond the negligible. All NaN for a placebo, or where its own has no run."""
         return self._family.against_placebos[self.contender]
 
     @cached_property
@@ -153,7 +157,7 @@ class Comparison:
         win = self.mirrored() if self.area.chosen.delta < 0 else self
         if not win.must_beat_placebo:
             return None
-        return unless_beaten(win.against_placebo, self.contest.protocol.negligible)
+        return unless_beaten(win.against_placebo)
 
     @cached_property
     def detectable(self) -> float:
@@ -205,12 +209,13 @@ class Comparison:
         return -tests if self._is_mirrored else tests
 
 
-def unless_beaten(against_placebo: Difference, negligible: float) -> Verdict | None:
+def unless_beaten(against_placebo: Difference) -> Verdict | None:
     """The verdict in the place of a win, or None if the arm has beaten its placebo."""
+    if against_placebo.delta <= 0:
+        return "no evidence"
     if math.isnan(against_placebo.p):
         return "no verdict"
-    is_ahead = against_placebo.p < ALPHA and against_placebo.delta > 0
-    return None if is_ahead and not against_placebo.is_within(negligible) else "no evidence"
+    return None if against_placebo.p < ALPHA else "no evidence"
 
 
 def summarise(scores: Floats) -> Summary:
@@ -240,11 +245,13 @@ def compare(contest: Contest, pairs: Sequence[Pair]) -> list[Comparison]:
 
 
 def _both_tests(
-    contender: Contender, other: Contender | None, column: int | None
+    contender: Contender, other: Contender | None, column: int | None, margin: float = 0
 ) -> dict[str, Difference]:
+    """At one budget or, for None, on the area. The margin is taken off the contender's scores."""
     if other is None or other is contender or _differ_in_idle_role(contender, other):
         return {"welch": Difference(), "paired": Difference()}
     mine, theirs = (e.areas if column is None else e.curves[:, column] for e in (contender, other))
+    mine = mine - margin
     in_mine, in_theirs = _in_common(contender, other)
     return {"welch": welch(mine, theirs), "paired": paired(mine[in_mine] - theirs[in_theirs])}
 

@@ -5,9 +5,12 @@ import pytest
 from scipy import stats
 
 from alharness import Results, UsageError
+from alharness.data.clean import clean
+from alharness.records import sketch_of_texts
 from alharness.results import across
 from alharness.results.statistics import holm
 from made_up import arm, curves, runs
+from support import toy_frame
 
 
 def study(lifts_by_sampler, **choices):
@@ -57,6 +60,21 @@ def test_one_data_set_under_three_names_counts_once():
         for sampler, lift in (("random", 0), ("a", 0.01))
     ]
     assert verdicts(arms).loc["a", ["datasets", "verdict"]].tolist() == [1, "no verdict"]
+
+
+def test_data_sets_with_nearly_the_same_texts_count_once():
+    frames = {f"saved{n}": toy_frame()[20 * n :] for n in range(3)} | {"other": toy_frame(seed=1)}
+    arms = []
+    for name, frame in frames.items():
+        sketch = {"texts": sketch_of_texts(clean(frame, name).hashes)}
+        for seed, sampler in enumerate(("random", "a")):
+            of = arm(sampler, dataset=name)
+            of = of.model_copy(update={"dataset": of.dataset.model_copy(update=sketch)})
+            arms.append(runs(of, curves(5, 0.05 * seed, seed)))
+    found = verdicts(arms).loc["a"]
+    assert (found.datasets, found.wins, found.verdict) == (2, 2, "no verdict")
+    text = " ".join(Results(arms).render(across="datasets").split())
+    assert "saved2 shares its texts with saved0" in text
 
 
 def test_each_verdict_is_put_in_words():

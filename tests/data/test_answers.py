@@ -276,6 +276,14 @@ def test_too_few_random_rows_are_refused_with_the_reason():
         read(saved(output_of_label(random=20, chosen=300, model=50)))
 
 
+def test_an_output_that_marks_no_picks_is_read_only_if_people_labelled_it_whole():
+    in_part, whole = output_of_label(own=200, model=50), output_of_label(own=200)
+    del in_part["label_drawn"], whole["label_drawn"]
+    with pytest.raises(UsageError, match="cannot be told from a sampler's picks"):
+        read(saved(in_part))
+    assert len(truth(saved(whole))) == 200
+
+
 def test_the_marks_of_one_label_column_leave_another_whole():
     output = output_of_label(random=10, chosen=10, model=40)
     file = saved(output | {"label_by_model": output["label"], "channel": ["mail", "chat"] * 30})

@@ -41,6 +41,12 @@ def erase_sampler_picks(table: Table, position: int, labels: list[str]) -> list[
     if not source or not set(as_strings(table.by_name[source])) <= {"person", "model", ""}:
         return []
     drawn = source.replace(SOURCE_COLUMN, DRAWN_COLUMN)
+    if drawn not in table.by_name and _rows_with(table, source, {"model"}):
+        raise NoLabelsError(
+            f"it is an output of alharness label without the column {drawn}, so the rows that "
+            "were drawn at random cannot be told from a sampler's picks, which are harder than "
+            "the rest and no sample of the file. Write it again with label --auto"
+        )
     if not (picks := _rows_with(table, drawn, {"chosen"})):
         return []
     erase(labels, picks, "picks")

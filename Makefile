@@ -52,10 +52,12 @@ wheel-check:
 	cd $$fresh && env/bin/python --version && env/bin/$(MAIN_COMMAND)
 
 # Needs uv. Moves every pin to the newest version that pyproject.toml allows, apart from PyTorch.
+# h5py gets no pin: TensorFlow confines it, and to another version in its wheel for Python 3.14.
 pins:
 	echo "torch==2.13.0; python_version < '3.15'" | uv pip compile pyproject.toml --quiet \
 		--universal --python-version 3.11.4 --all-extras --upgrade --constraints - \
-		--no-annotate --custom-compile-command 'make pins' --output-file pins.txt
+		--no-emit-package h5py --no-annotate \
+		--custom-compile-command 'make pins' --output-file pins.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EVERY_EXTRA = [line for lines in PROJECT["optional-dependencies"].values() for line in lines]
-PINS = [line for line in (ROOT / "pins.txt").read_text().splitlines() if line[0] != "#"]
+PINS = [line for line in (ROOT / "pins.txt").read_text().splitlines() if line[:1].isalpha()]
 
 
 def asked_for(lines, python, system="linux", processor="x86_64"):

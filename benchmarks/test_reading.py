@@ -1,24 +1,37 @@
-"""Reading and cleaning a file, at sizes that are ten times apart."""
+"""Reading a file and finding its groups, at sizes that are ten times apart."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from alharness.data.clean import clean
+from alharness.data.groups import grouped
 from alharness.data.read import read
 
-TEXT = "the café was, on the whole, rather good and we would go again"
+
+@pytest.fixture(scope="module", params=[20_000, 200_000, 2_000_000])
+def messages(request, smoke, reviews):
+    """Twelve words of a review each, with a ticket's number in every second, in threads of five."""
+    rows, rng = request.param // (1_000 if smoke else 1), np.random.default_rng(0)
+    words = " ".join(reviews[2]).split()
+    starts = rng.integers(len(words), size=(rows, 2)).tolist()
+    texts = [" ".join(words[a : a + 6] + words[b : b + 6]) for a, b in starts]
+    texts[::2] = [f"{text} (ticket {number})" for number, text in enumerate(texts[::2])]
+    labels = rng.choice(["a", "b", "c"], rows)
+    return pd.DataFrame({"text": texts, "label": labels, "thread_id": np.arange(rows) // 5})
 
 
-@pytest.mark.parametrize("rows", [20_000, 200_000])
 @pytest.mark.parametrize("ending", ["csv", "jsonl"])
-def test_read_and_clean(benchmark, tmp_path, smoke, ending, rows):
-    rows //= 1_000 if smoke else 1
-    benchmark.group, benchmark.extra_info["who"] = f"reading {ending}", f"{rows:,} rows"
+@pytest.mark.parametrize("step", ["reading and cleaning", "grouping"])
+def test_reading(benchmark, tmp_path, messages, ending, step):
+    benchmark.group, benchmark.extra_info["who"] = f"{len(messages):,} rows of {ending}", step
     path = tmp_path / f"data.{ending}"
-    frame = pd.DataFrame({"text": f"{TEXT} {n}", "label": f"c{n % 3}"} for n in range(rows))
     if ending == "csv":
-        frame.to_csv(path, index=False)
+        messages.to_csv(path, index=False)
     else:
-        frame.to_json(path, orient="records", lines=True, force_ascii=False)
-    corpus = benchmark.pedantic(lambda: clean(read(str(path)), "data"), rounds=3)
-    assert len(corpus.texts) == rows
+        messages.to_json(path, orient="records", lines=True, force_ascii=False)
+    if step == "grouping":
+        corpus = benchmark.pedantic(grouped, [clean(read(str(path)), "data")], rounds=3)
+    else:
+        corpus = benchmark.pedantic(lambda: clean(read(str(path)), "data"), rounds=3)
+    assert len(corpus.texts) > 0.99 * len(messages)

@@ -57,6 +57,7 @@ def bench(
     generated: str | Path | None = None,
     text_column: str | Sequence[str] | None = None,
     label_column: str | None = None,
+    group_column: str | None = None,
 ) -> Results:
     """Run every combination of the choices, as `alharness bench` does.
 
@@ -82,6 +83,7 @@ def bench(
         generated=generated,
         text_column=text_column,
         label_column=label_column,
+        group_column=group_column,
     )
     registry = Registry([plugin] if isinstance(plugin, str | Path) else plugin)
     machines = Machines(jobs, device, scheduler)

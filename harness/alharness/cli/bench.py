@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 @options.plugin
 @options.text_column
 @options.label_column
+@options.group_column
 @click.option(
     "--no-baselines", is_flag=True, help="Do not add the baseline's start, sampler and augmenter."
 )

@@ -12,6 +12,7 @@ from alharness.errors import UsageError
 @click.argument("source", metavar="FILE")
 @options.text_column
 @options.label_column
+@options.group_column
 @click.option(
     "--set", "setting", metavar="positive=LABEL", help="Where texts have several labels, use one."
 )
@@ -20,27 +21,34 @@ def data(
     source: str,
     text_column: tuple[str, ...],
     label_column: str | None,
+    group_column: str | None,
     setting: str | None,
     plugins: tuple[str, ...],
 ) -> None:
     """Show how a file is understood, and run nothing.
 
-    That is its columns, its classes, its split, and what was merged or left out.
+    That is its columns, its classes, its split, and what was merged, left out or grouped.
     FILE may be anything that bench takes as --dataset, such as a folder or a name.
     """
     from alharness.data.columns import NoLabelsError
     from alharness.data.description import describe, describe_unlabelled
     from alharness.data.read import Hints, read_unlabelled
-    from alharness.planning.datasets import load_frame, name_of
+    from alharness.planning.datasets import load_corpus, name_of
     from alharness.registry.discovery import Registry
 
     usage = "--set takes positive=LABEL here"
     key, positive = options.key_and_value(setting, usage) if setting else ("positive", None)
     if key != "positive":
         raise UsageError(f"{usage}, not {setting!r}.")
-    hints = Hints(text_column=text_column, label_column=label_column, positive=positive)
+    hints = Hints(
+        text_column=text_column,
+        label_column=label_column,
+        group_column=group_column,
+        positive=positive,
+    )
     try:
-        click.echo(describe(*load_frame(Registry(plugins), source, **hints)))
+        corpus = load_corpus(Registry(plugins), source, **hints)
+        click.echo(describe(corpus))
     except NoLabelsError as refusal:
         if not Path(source).is_file():
             raise

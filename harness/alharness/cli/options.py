@@ -43,6 +43,11 @@ text_column = click.option(
 label_column = click.option(
     "--label-column", metavar="NAME", help="A file's label column, where it cannot be told."
 )
+group_column = click.option(
+    "--group-column",
+    metavar="NAME|none",
+    help="Texts with one value here stay on one side of a split. [a thread, author or customer]",
+)
 format = click.option(
     "--format", type=click.Choice(["table", "csv", "json", "markdown", "latex"]), default="table"
 )

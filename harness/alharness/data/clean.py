@@ -5,10 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import compress
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress, count
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,19 @@ from alharness.data.frames import table_of
 from alharness.data.labels import majority
 from alharness.data.spelling import PARTS, label_key, merge_spellings, normalise_text
 from alharness.data.table import Table, as_strings, naming, quoted
+from alharness.data.twins import exact_twins
 from alharness.errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from alharness.data.split import Groups
+
+
+class GroupColumn(NamedTuple):
+    name: str
+    groups: NDArray[np.int64]
+    """For each text, a number that stands for its value in that column, or -1 if it has none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,20 +50,29 @@ class Corpus:
     hashes: NDArray[np.uint64]
     """Each text's SHA-256 as four numbers. The first decides its id; the others are independent."""
     fingerprint: str
-    notice: str
-    """One line that says what was read, merged and left out."""
+    remarks: tuple[str, ...]
+    """What was read, and then what was merged, left out and grouped."""
+    twins: NDArray[np.integer]
+    """For each text, the id of the first of its exact twins, which may be its own."""
+    uses: Sequence[tuple[str, str]]
+    """The name of each column that it was read from, and what that was used as."""
+    group_column: GroupColumn | None
+    groups: Groups | None = None
+    """Set by `groups.grouped`, where some texts belong together."""
+
+    @property
+    def notice(self) -> str:
+        return "; ".join(self.remarks) + "."
+
+    def with_remark(self, remark: str) -> Corpus:
+        return replace(self, remarks=(*self.remarks, remark))
 
 
 def clean(frame: pd.DataFrame, name: str) -> Corpus:
-    """Clean a frame that has the columns `text`, `label` and perhaps `split`."""
-    return clean_with_remarks(frame, name)[0]
-
-
-def clean_with_remarks(frame: pd.DataFrame, name: str) -> tuple[Corpus, list[str]]:
-    """The corpus, and each remark of its notice."""
+    """Clean a frame that has the columns `text` and `label`, and perhaps `split` and `group`."""
     with naming(name):
         table = table_of(frame)
-        row_texts, row_labels, parts = _complete_rows(table)
+        row_texts, row_labels, parts, groups = _complete_rows(table)
         label_of, disputes = _vote(row_texts, row_labels)
         distinct = len(label_of)
         for text in (text for text, label in disputes.items() if label is None):
@@ -86,19 +104,37 @@ def clean_with_remarks(frame: pd.DataFrame, name: str) -> tuple[Corpus, list[str
         "rows left out for an empty text or label": len(frame) - len(row_texts),
         "texts in its own test set": len(held_out) if has_split else 0,
     }
-    remarks = [
+    remarks = (
         f"{name}: {len(frame):,} rows, {len(texts):,} texts, {len(classes):,} classes",
-        *(f"{what}: {count:,}" for what, count in counts.items() if count),
+        *(f"{what}: {number:,}" for what, number in counts.items() if number),
         *_lone_classes(sizes),
         *table.notes,
-    ]
-    notice = "; ".join(remarks) + "."
-    corpus = Corpus(name, texts, labels, classes, in_test, numbers, fingerprint.hexdigest(), notice)
-    return corpus, remarks
+    )
+    column_name = frame.attrs.get("group_column") or "group"
+    return Corpus(
+        name=name,
+        texts=texts,
+        labels=labels,
+        classes=classes,
+        in_test=in_test,
+        hashes=numbers,
+        fingerprint=fingerprint.hexdigest(),
+        remarks=remarks,
+        twins=exact_twins(texts),
+        uses=frame.attrs.get("uses", ()),
+        group_column=(
+            GroupColumn(column_name, _group_numbers(label_of, row_texts, groups)[order])
+            if groups
+            else None
+        ),
+    )
 
 
-def _complete_rows(table: Table) -> tuple[list[str], list[str], list[str]]:
-    """The text, class and part of each row that has the first two. There may be no parts."""
+def _complete_rows(table: Table) -> tuple[list[str], list[str], list[str], list[str]]:
+    """The text, class, part and group of each row that has the first two.
+
+    The last two lists are empty where the table lacks their column.
+    """
     texts = list(map(normalise_text, as_strings(table.by_name["text"])))
     lengths = list(map(len, texts))
     if longest := max(lengths, default=0):
@@ -108,14 +144,32 @@ def _complete_rows(table: Table) -> tuple[list[str], list[str], list[str]]:
     is_complete = list(map(all, zip(lengths, map(str.strip, labels), strict=True)))
     if not any(is_complete):
         raise NoLabelsError("no row has both a text and a label")
-    parts = as_strings(table.by_name.get("split", ()))
-    texts, labels, parts = (list(compress(cells, is_complete)) for cells in (texts, labels, parts))
+    parts, groups = (as_strings(table.by_name.get(name, ())) for name in ("split", "group"))
+    texts, labels, parts, groups = (
+        list(compress(cells, is_complete)) for cells in (texts, labels, parts, groups)
+    )
     if len(set(labels)) > limits.SPELLINGS:
         _check_classes(Counter(labels))
     names = merge_spellings(labels)
     if len(set(names.values())) > limits.CLASSES:  # Before the costly vote.
         _check_classes(Counter(map(names.__getitem__, labels)))
-    return texts, [names[label] for label in labels], parts
+    return texts, [names[label] for label in labels], parts, groups
+
+
+def _group_numbers(
+    distinct: Collection[str], texts: list[str], groups: list[str]
+) -> NDArray[np.int64]:
+    """A number for the group of each distinct text, in the order of the rows.
+
+    A text that stands in several groups joins one of them, whatever the order of the rows.
+    """
+    if len(distinct) < len(texts):
+        group_of: dict[str, str] = {}
+        for text, group in zip(texts, groups, strict=True):
+            group_of[text] = max(group, group_of.get(text, ""))
+        groups = list(map(group_of.__getitem__, distinct))
+    numbers = {"": -1}
+    return np.fromiter(map(numbers.setdefault, groups, count()), np.int64)
 
 
 def _vote(texts: list[str], labels: list[str]) -> tuple[dict[str, str], dict[str, str | None]]:

@@ -1,31 +1,25 @@
 """What was understood of a data set, laid out for a terminal."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 
-from alharness.data.clean import Corpus, clean_with_remarks
+from alharness.data.clean import Corpus
 from alharness.data.examples import Examples
 from alharness.notices import counted, printable
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _WIDTH = 100
 _NAME_WIDTH = 40
 
 
-def describe(frame: pd.DataFrame, name: str) -> str:
-    """The columns, classes and split of a frame from `read`, and what was merged or left out."""
-    corpus, (sizes, *remarks) = clean_with_remarks(frame, name)
+def describe(corpus: Corpus) -> str:
+    """A data set's columns with their uses, its classes and its split, and what was done to it."""
+    sizes, *remarks = corpus.remarks
     return _page(
         _wrapped(f"{sizes}."),
-        _columns(frame.attrs["uses"]),
+        _columns(corpus.uses),
         _classes(corpus),
         _wrapped(_split(corpus)),
         _list(remarks) or ["No row was merged or left out."],

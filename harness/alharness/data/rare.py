@@ -30,8 +30,7 @@ def one_against_rest(corpus: Corpus, positive: str | None) -> Corpus:
         corpus,
         labels=(corpus.labels == chosen).astype(np.int64),
         classes=("", corpus.classes[chosen]),
-        notice=f"{corpus.notice} The positive class is {corpus.classes[chosen]!r}.",
-    )
+    ).with_remark(f"the positive class is {corpus.classes[chosen]!r}")
 
 
 def read_generated(source: str, corpus: Corpus) -> tuple[tuple[str, ...], str]:

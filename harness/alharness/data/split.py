@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from alharness.api import Integers
-from alharness.data.twins import families
 from alharness.errors import UsageError
 
 if TYPE_CHECKING:
@@ -23,6 +23,16 @@ POSITIVE = 1
 """The label of the class that stands against the rest."""
 
 _STREAM = 1000  # Apart from those of the loop.
+_TRIAL_DRAWS = 5
+
+
+class Groups(NamedTuple):
+    """Which texts must lie on one side of a split."""
+
+    of_text: Integers
+    """For each text, the id of the first text of its group."""
+    column: str | None
+    """The column that they come from, if not from near twins alone."""
 
 
 @dataclass(frozen=True)
@@ -61,10 +71,10 @@ class Splitter:
     sizes: Sizes
     is_fixed: bool
     """Whether all seeds share one split."""
-    families: Integers
-    """For each text, a number that it shares with its twins."""
     written: tuple[str, ...] | None = None
     twins_left_out: int = 0
+    trimmed_pool: int | None = None
+    """Where whole groups go to one side, the size to which every seed's pool is cut."""
 
     @classmethod
     def of(
@@ -75,16 +85,16 @@ class Splitter:
         is_fixed: bool = False,
         written: tuple[str, ...] | None = None,
     ) -> Self:
-        """Where seeds draw their own splits, one text of each family of twins takes part."""
-        family = families(corpus.texts)
+        """Where seeds draw their own splits, one text of each family of exact twins takes part."""
+        twins = corpus.twins
         if is_fixed:
-            splitter = cls(corpus, usable, sizes, True, family, written)
+            splitter = cls(corpus, usable, sizes, True, written)._trimmed()
             pool, test = splitter._draw(0)
-            return replace(splitter, twins_left_out=int(np.isin(family[test], family[pool]).sum()))
+            return replace(splitter, twins_left_out=int(np.isin(twins[test], twins[pool]).sum()))
         if corpus.in_test is not None:  # Its test part stays as it is.
             usable = usable[np.argsort(~corpus.in_test[usable], kind="stable")]
-        kept = np.sort(usable[np.unique(family[usable], return_index=True)[1]])
-        return cls(corpus, kept, sizes, False, family, written, len(usable) - len(kept))
+        kept = np.sort(usable[np.unique(twins[usable], return_index=True)[1]])
+        return cls(corpus, kept, sizes, False, written, len(usable) - len(kept))._trimmed()
 
     @cached_property
     def first_split(self) -> Split:
@@ -93,7 +103,7 @@ class Splitter:
 
     def split(self, seed: int) -> Split:
         pool, test = self._draw(seed)
-        test = test[~np.isin(self.families[test], self.families[pool])]
+        test = test[~np.isin(self.corpus.twins[test], self.corpus.twins[pool])]
         parts = self._part("pool", pool), self._part("test set", test)
         if self.written is None:
             return Split(*parts, self.corpus.classes)
@@ -112,27 +122,86 @@ class Splitter:
         texts = tuple(map(str.__mul__, self.corpus.texts, is_seen.tolist()))
         return replace(self, corpus=replace(self.corpus, texts=texts))
 
+    def _trimmed(self) -> Self:
+        """With a size of pool that most draws of groups can fill, whatever the seed."""
+        if self.corpus.groups is None:
+            return self
+        rng, size = np.random.default_rng(_STREAM), self.sizes.pool
+        for _ in range(_TRIAL_DRAWS):
+            size = min(size, len(self._draw_with(rng)[0]))
+            if size == self.sizes.pool:
+                break
+        return replace(self, trimmed_pool=size)
+
     def _draw(self, seed: int) -> tuple[Integers, Integers]:
         """The ids of the pool and of the test set."""
-        corpus, sizes, in_test = self.corpus, self.sizes, self.corpus.in_test
         rng = np.random.default_rng([seed, _STREAM])
+        while True:
+            pool, test = self._draw_with(rng)
+            if self.trimmed_pool in (None, len(pool)):
+                return pool, test
+
+    def _draw_with(self, rng: np.random.Generator) -> tuple[Integers, Integers]:
         order = self._fixed_order() if self.is_fixed else rng.permutation(self.usable)
-        if in_test is None:
-            size = min(sizes.test, int(LARGEST_TEST_SHARE * len(order)))
-            candidates = order
-            if self.is_fixed and sizes.skew is None:
-                candidates = order[np.argsort(corpus.hashes[order, 0] >= 2**63, kind="stable")]
-            test = self._take(candidates, size, sizes.test_positives, sizes.test_positives)
-            rest = order[~np.isin(order, test)]
+        if self.corpus.in_test is not None:
+            rest, test = self._as_published(order, self.corpus.in_test, rng)
+        elif self.corpus.groups is not None:
+            rest, test = self._by_groups(order, self.corpus.groups.of_text, rng)
         else:
-            candidates, rest = order[in_test[order]], order[~in_test[order]]
-            test = self._take(candidates, sizes.test, sizes.test_positives, sizes.test_positives)
-            if not self.is_fixed:
-                test = self._with_replacement(candidates, corpus.labels[test], rng)
-                most = _stratified(rest, corpus.labels, int(LARGEST_POOL_SHARE * len(rest)))
-                rest = rest[np.isin(rest, most)]
-        positives = max(sizes.pool // (1 + (sizes.skew or 0)), 1)
-        return self._take(rest, sizes.pool, positives, 1), test
+            rest, test = self._by_texts(order)
+        size = self.sizes.pool if self.trimmed_pool is None else self.trimmed_pool
+        positives = max(size // (1 + (self.sizes.skew or 0)), 1)
+        return self._take(rest, size, positives, 1), test
+
+    def _by_texts(self, order: Integers) -> tuple[Integers, Integers]:
+        """The texts that are left for the pool, in their order, and the test set."""
+        candidates = order
+        if self.is_fixed and self.sizes.skew is None:
+            candidates = order[np.argsort(self.corpus.hashes[order, 0] >= 2**63, kind="stable")]
+        test = self._take_test(candidates, int(LARGEST_TEST_SHARE * len(order)))
+        return order[~np.isin(order, test)], test
+
+    def _by_groups(
+        self, order: Integers, groups: Integers, rng: np.random.Generator
+    ) -> tuple[Integers, Integers]:
+        """The same, where whole groups are dealt to two sides, from which texts are then drawn."""
+        testable = order[self._is_testable[order]]
+        most = int(LARGEST_TEST_SHARE * len(testable))
+        # Of ample data, each side gets more groups than it needs, so that it has texts of many.
+        ample = len(order) * self.sizes.test // (self.sizes.test + self.sizes.pool)
+        by_group = testable[
+            np.argsort(rng.permutation(len(groups))[groups[testable]], kind="stable")
+        ]
+        size, positives = min(most, max(self.sizes.test, ample)), self.sizes.test_positives
+        is_held_out = np.zeros(len(groups), bool)
+        is_held_out[groups[self._take(by_group, size, positives, positives)]] = True
+        held_out = is_held_out[groups[order]]
+        return order[~held_out], self._take_test(order[held_out], most)
+
+    @cached_property
+    def _is_testable(self) -> NDArray[np.bool_]:
+        """A group that is most of a class stays in the pool, which could not teach it otherwise."""
+        assert self.corpus.groups is not None
+        groups, usable = self.corpus.groups.of_text, self.usable
+        is_bulk = is_bulk_of_its_class(groups[usable], self.corpus.labels[usable])
+        return ~np.isin(groups, groups[usable[is_bulk]])
+
+    def _as_published(
+        self, order: Integers, in_test: NDArray[np.bool_], rng: np.random.Generator
+    ) -> tuple[Integers, Integers]:
+        """The same, where the data set has a split of its own."""
+        labels, candidates, rest = self.corpus.labels, order[in_test[order]], order[~in_test[order]]
+        test = self._take_test(candidates, len(candidates))
+        if not self.is_fixed:
+            test = self._with_replacement(candidates, labels[test], rng)
+            rest = rest[
+                np.isin(rest, _stratified(rest, labels, int(LARGEST_POOL_SHARE * len(rest))))
+            ]
+        return rest, test
+
+    def _take_test(self, order: Integers, most: int) -> Integers:
+        positives = self.sizes.test_positives
+        return self._take(order, min(self.sizes.test, most), positives, positives)
 
     def _fixed_order(self) -> Integers:
         """By bits of the hash that say nothing of the id, or an id would hint at its label."""
@@ -163,7 +232,7 @@ class Splitter:
         if len(np.unique(corpus.labels[ids])) < 2:
             raise UsageError(
                 f"{corpus.name} is too small for this protocol: the {name} would hold "
-                f"{len(ids)} of {len(self.usable)} texts, and needs two classes."
+                f"{len(ids)} of {len(self.usable)} texts, and needs two classes.{self._on_groups}"
             )
         return Part(ids, tuple(corpus.texts[i] for i in ids.tolist()), corpus.labels[ids])
 
@@ -175,12 +244,33 @@ class Splitter:
             f"{corpus.name} cannot give a skew of {skew}: {tested} positives to test "
             f"on and one in the pool take {total.sum():,} rows ({total[0]:,} negative, "
             f"{total[1]:,} positive), and it has {have[0]:,} negative and {have[1]:,} positive"
-            f"{'' if corpus.in_test is None else ', in a split of its own'}."
+            f"{'' if corpus.in_test is None else ', in a split of its own'}.{self._on_groups}"
+        )
+
+    @property
+    def _on_groups(self) -> str:
+        """What an error about too few texts must add, where groups may be the cause."""
+        if self.corpus.groups is None:
+            return ""
+        count = len(np.unique(self.corpus.groups.of_text))
+        return (
+            f" Its texts form {count:,} groups, such as texts that differ only in numbers, and no "
+            "group is divided. To divide the texts yourself, add a column named split."
         )
 
 
 remembered_split = lru_cache(maxsize=64)(Splitter.split)
 """For going through the records of many arms, which share each seed's split."""
+
+
+def is_bulk_of_its_class(groups: Integers, labels: Integers) -> NDArray[np.bool_]:
+    """For each text, whether its group holds several texts of its class, and more than half."""
+    is_bulk = np.zeros(len(groups), bool)
+    shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    cells = groups[shared] * (labels.max() + 1) + labels[shared]
+    _, cell_of, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+    is_bulk[shared] = sizes[cell_of] > np.maximum(np.bincount(labels) / 2, 1)[labels[shared]]
+    return is_bulk
 
 
 def _stratified(ids: Integers, labels: Integers, size: int) -> Integers:

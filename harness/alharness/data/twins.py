@@ -1,9 +1,15 @@
-"""Twins are texts that differ only in case, punctuation or spacing."""
+"""Finds twins: texts that are the same but for details.
 
+Exact twins differ only in case, punctuation or spacing. Near twins may also differ in numbers,
+addresses, handles and a leading `Re:` or `RT`.
+"""
+
+import re
 import string
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 import regex
@@ -14,9 +20,19 @@ _IGNORED = regex.compile(r"[\p{P}\s]+")
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _NO_ASCII_LETTER = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
 
+_SPACES = b"\t\n\v\f\r"
+_MARKED = bytes.maketrans(b"123456789@" + _SPACES, b"0" * 10 + b" " * len(_SPACES))
+"""Writes a 0 in every word that may vary, and leaves the line end free to separate texts."""
+_REST_OF_MARKED_WORD = re.compile(rb"0[!-~]+")
+_LEADING_REPLY = re.compile(rb"\n[ 0]*(?:(?:re|fwd?|aw) ?:[ 0]*|rt [ 0:]*)+")
+_NOT_COMPARED = (string.punctuation + " 0").encode()
+_OTHER_DIGITS = regex.compile(r"[\p{Nd}--\p{ASCII}]+", regex.VERSION1)
+_OTHER_SEPARATORS = regex.compile(r"[[\p{P}\s]--\p{ASCII}]+", regex.VERSION1)
+_AT_ONCE = 2_000
 
-def families(texts: Sequence[str]) -> Integers:
-    """For each text, the position of the first of its twins, which may be its own."""
+
+def exact_twins(texts: Sequence[str]) -> Integers:
+    """For each text, the position of the first of its exact twins, which may be its own."""
     # Twins agree in their ASCII letters, which are far quicker to compare.
     rough = [hash(_decomposed(text).encode().translate(_LOWER, _NO_ASCII_LETTER)) for text in texts]
     sharing, firsts, found = Counter(rough), dict[str, int](), np.arange(len(texts))
@@ -25,6 +41,35 @@ def families(texts: Sequence[str]) -> Integers:
             text = _decomposed(texts[position])
             found[position] = firsts.setdefault(_IGNORED.sub("", text).lower() or text, position)
     return found
+
+
+def near_twins(texts: Sequence[str]) -> Integers:
+    """For each text, the position of the first of its near twins, which may be its own."""
+    firsts: dict[bytes, int] = {}
+    found = np.empty(len(texts), np.intp)
+    for start in range(0, len(texts), _AT_ONCE):
+        wordings = _wordings(texts[start : start + _AT_ONCE])
+        found[start : start + _AT_ONCE] = list(map(firsts.setdefault, wordings, count(start)))
+    # Texts such as "10/10" and "0/10" have no wording, and so have none in common.
+    return np.where(found == firsts.get(b"", -1), np.arange(len(texts)), found)
+
+
+def _wordings(texts: Sequence[str]) -> list[bytes]:
+    """What is left of each text without all that near twins may differ in.
+
+    The texts are worked on as the lines of one string, which is several times as fast.
+    """
+    plain = (text if text.isascii() else _with_plain_separators(text) for text in texts)
+    lines = b"".join([b"\n" + text.encode().translate(_MARKED) for text in plain]).lower()
+    lines = lines.replace(b"://", b"0").replace(b"www.", b"0")
+    # A pattern that begins with a fixed byte is fast, so a word is cut from its mark in each way.
+    for _ in ("forward", "backward"):
+        lines = _REST_OF_MARKED_WORD.sub(b"0", lines)[::-1]
+    return _LEADING_REPLY.sub(b"\n", lines).translate(None, _NOT_COMPARED).split(b"\n")[1:]
+
+
+def _with_plain_separators(text: str) -> str:
+    return _OTHER_SEPARATORS.sub(" ", _OTHER_DIGITS.sub("0", _decomposed(text)))
 
 
 def _decomposed(text: str) -> str:

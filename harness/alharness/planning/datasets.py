@@ -7,6 +7,8 @@ from typing import Unpack
 import pandas as pd
 
 from alharness.data.clean import Corpus, clean
+from alharness.data.group_column import NONE
+from alharness.data.groups import grouped
 from alharness.data.read import Hints, from_frame, read
 from alharness.errors import UsageError, suggest
 from alharness.records import DataOrigin
@@ -15,27 +17,31 @@ from alharness.registry.discovery import Registry
 
 
 def load_corpus(
-    registry: Registry, source: object, name: str | None = None, **hints: Unpack[Hints]
+    registry: Registry,
+    source: object,
+    name: str | None = None,
+    *,
+    with_groups: bool = True,
+    **hints: Unpack[Hints],
 ) -> Corpus:
-    return clean(*load_frame(registry, source, name, **hints))
-
-
-def load_frame(
-    registry: Registry, source: object, name: str | None = None, **hints: Unpack[Hints]
-) -> tuple[pd.DataFrame, str]:
-    """Each row's text, label and part, and the data set's name."""
+    """The cleaned data set. Only a record from before groups needs it without them."""
     if isinstance(source, pd.DataFrame):
-        return from_frame(source, **hints), name or "dataframe"
-    if _is_location(registry, source):
-        offered = registry.offers("dataset")
-        path = Path(str(source)).expanduser()
-        if not path.exists() and not any(mark in str(source) for mark in ":./\\"):
-            raise UsageError(
-                f"There is no data set or file {source!r}. {suggest(str(source), offered)}"
-            )
-        return read(str(source), **hints), name or name_of(str(source))
-    choice = choose(registry, "dataset", source, name=name)
-    return _frame_of(choice, hints.get("positive")), choice.component.label
+        corpus = clean(from_frame(source, **hints), name or "dataframe")
+    elif _is_location(registry, source):
+        _check_exists(registry, str(source))
+        corpus = clean(read(str(source), **hints), name or name_of(str(source)))
+    else:
+        choice = choose(registry, "dataset", source, name=name)
+        return corpus_of(choice, hints.get("positive"), with_groups=with_groups)
+    is_named = hints.get("group_column") is not None
+    return grouped(corpus, is_column_named=is_named) if with_groups else corpus
+
+
+def _check_exists(registry: Registry, source: str) -> None:
+    """A bare word that is no file may be a data set's name, misspelled."""
+    if not Path(source).expanduser().exists() and not any(mark in source for mark in ":./\\"):
+        hint = suggest(source, registry.offers("dataset"))
+        raise UsageError(f"There is no data set or file {source!r}. {hint}")
 
 
 def origin_of(registry: Registry, source: object, hints: Hints) -> DataOrigin | None:
@@ -49,6 +55,7 @@ def origin_of(registry: Registry, source: object, hints: Hints) -> DataOrigin | 
         file=scheme + (Path(os.path.normpath(path.absolute())).name if path.exists() else place),
         text_columns=(texts,) if isinstance(texts, str) else tuple(texts),
         label_column=hints.get("label_column"),
+        group_column=hints.get("group_column"),
     )
 
 
@@ -58,15 +65,14 @@ def _is_location(registry: Registry, source: object) -> bool:
     return is_text or isinstance(source, Path)
 
 
-def corpus_of(choice: Choice, positive: str | None = None) -> Corpus:
-    return clean(_frame_of(choice, positive), choice.component.label)
-
-
-def _frame_of(choice: Choice, positive: str | None) -> pd.DataFrame:
+def corpus_of(choice: Choice, positive: str | None = None, *, with_groups: bool = True) -> Corpus:
+    """A plugin's data set. It has groups only if the plugin gives it a column `group`."""
     frame = choice.fetched().load()
     if not isinstance(frame, pd.DataFrame):
         raise UsageError(f"The {choice} must return a DataFrame, not a {type(frame).__name__}.")
-    return from_frame(frame, positive=positive)
+    frame = from_frame(frame, positive=positive, group_column="group" if "group" in frame else NONE)
+    corpus = clean(frame, choice.component.label)
+    return grouped(corpus) if with_groups and corpus.group_column else corpus
 
 
 def name_of(source: str) -> str:

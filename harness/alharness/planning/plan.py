@@ -62,7 +62,11 @@ def make_plan(registry: Registry, request: Request) -> Plan:
 
     plan = Plan()
     arms: dict[str, PlannedArm] = {}
-    columns = Hints(text_column=request.text_column, label_column=request.label_column)
+    columns = Hints(
+        text_column=request.text_column,
+        label_column=request.label_column,
+        group_column=request.group_column,
+    )
     for name, source in datasets:
         load = cache(partial(load_corpus, registry, source, name, **columns))
         origin = {"origin": origin_of(registry, source, columns)}

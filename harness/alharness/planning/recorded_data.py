@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alharness.data.clean import Corpus
+from alharness.data.group_column import NONE
 from alharness.data.labels import SeveralLabelsError
 from alharness.errors import MissingError, UsageError
 from alharness.planning.datasets import corpus_of, load_corpus, name_of
@@ -22,6 +23,8 @@ class _Reading(NamedTuple):
     text_column: tuple[str, ...]
     label_column: str | None
     positive: str | None = None
+    group_column: str = NONE
+    with_groups: bool = False
 
 
 class RecordedData:
@@ -71,7 +74,9 @@ class RecordedData:
         """A file is read as the user says, and then by the columns that the run was given."""
         origin = data.origin or DataOrigin()
         given = self._given._replace(positive=positive)
-        recorded = _Reading(origin.text_columns, origin.label_column, positive)
+        if data.grouping:
+            given = given._replace(group_column=data.grouping.column or NONE, with_groups=True)
+        recorded = given._replace(text_column=origin.text_columns, label_column=origin.label_column)
         for reading in dict.fromkeys((given, recorded)):
             yield from self._readable(self._sources, reading)
             yield from self._called(data, reading)
@@ -94,7 +99,8 @@ class RecordedData:
             offer = self._registry.find("dataset", name)
             if first_unsafe(offer, values):
                 return []
-            return [corpus_of(from_offer(self._registry, offer, values), reading.positive)]
+            choice = from_offer(self._registry, offer, values)
+            return [corpus_of(choice, reading.positive, with_groups=reading.with_groups)]
         paths = [path for path in sorted(Path().iterdir()) if name_of(str(path)) == data.name]
         return self._readable(paths, reading)
 

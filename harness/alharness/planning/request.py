@@ -27,6 +27,7 @@ class Request:
     generated: str | Path | None = None
     text_column: str | Sequence[str] | None = None
     label_column: str | None = None
+    group_column: str | None = None
 
 
 def named(chosen: Any, default: str) -> list[tuple[str | None, object]]:

@@ -10,7 +10,7 @@ from alharness.data.split import Sizes, Split, Splitter
 from alharness.errors import UsageError
 from alharness.loop.spending import Spending, fitting_in, money
 from alharness.planning.protocol import Protocol, count_of
-from alharness.records import DataSummary, digest
+from alharness.records import DataSummary, Grouping, digest, sketch_of_texts
 from alharness.text import content_words
 
 
@@ -52,6 +52,8 @@ def testbed_for(protocol: Protocol, corpus: Corpus, generated: str | None) -> Te
         classes=len(split.classes),
         pool=len(split.pool),
         test=len(split.test),
+        grouping=Grouping(column=corpus.groups.column) if corpus.groups else None,
+        texts=sketch_of_texts(corpus.hashes),
     )
     return Testbed(splitter, spending, data, notices)
 

@@ -107,6 +107,7 @@ class Commands:
             ("--dataset", self._location),
             *(("--text-column", column) for column in origin.text_columns),
             *([("--label-column", origin.label_column)] if origin.label_column else []),
+            *([("--group-column", origin.group_column)] if origin.group_column else []),
             ("--model", _choice(arm.model)),
             *([("--seeds", str(seeds))] if seeds != usual_seeds else []),
         ]

@@ -1,0 +1,92 @@
+"""Finds the groups of a data set: texts that belong together, and so share a side of each split.
+
+A group joins near twins with the texts that share a value in the group column, such as a thread.
+Of exact twins only the first links anything, so that one "thanks" does not chain many authors.
+"""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+
+from alharness.api import Integers
+from alharness.data.clean import Corpus
+from alharness.data.split import Groups, is_bulk_of_its_class
+from alharness.data.twins import near_twins
+from alharness.errors import UsageError
+
+FEWEST_GROUPS = 20
+"""A column must divide the texts at least as finely as this many groups of one size would."""
+
+
+def grouped(corpus: Corpus, *, is_column_named: bool = False) -> Corpus:
+    """The corpus with its groups, and a new fingerprint. It is unchanged if it has none.
+
+    A column that cannot be split by is passed over, or is an error if the user named it.
+    """
+    column = corpus.group_column
+    if corpus.in_test is not None:
+        if column is None:
+            return corpus
+        return corpus.with_remark(f"its own split is kept, so {column.name!r} groups nothing")
+
+    firsts = np.flatnonzero(corpus.twins == np.arange(len(corpus.texts)))
+    leaders = near_twins([corpus.texts[at] for at in firsts.tolist()])
+    column_name = None
+    if column is not None:
+        joined = _joined(leaders, column.groups[firsts])
+        fault = _fault(joined, corpus.labels[firsts])
+        if fault is None:
+            leaders, column_name = joined, column.name
+        elif is_column_named:
+            raise UsageError(
+                f"{corpus.name} cannot be split fairly by --group-column {column.name!r}: {fault}."
+            )
+        else:
+            corpus = corpus.with_remark(f"not grouped by {column.name!r}, since {fault}")
+
+    sizes = np.bincount(leaders)
+    shared = sizes[sizes > 1]
+    if not len(shared):
+        return corpus
+    of_text = firsts[leaders][np.searchsorted(firsts, corpus.twins)]
+    content = corpus.fingerprint.encode() + of_text.astype("<i8").tobytes()
+    by = "near twins" if column_name is None else f"{column_name!r} and near twins"
+    return replace(
+        corpus, groups=Groups(of_text, column_name), fingerprint=hashlib.sha256(content).hexdigest()
+    ).with_remark(
+        f"groups kept on one side of each split, by {by}: {len(shared):,}, "
+        f"with {shared.sum():,} texts"
+    )
+
+
+def _joined(twin_leaders: Integers, column_groups: Integers) -> Integers:
+    """For each text, the first one that any chain of twins and of the column's groups leads to."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    size = len(twin_leaders)
+    texts, has_group = np.arange(size), column_groups >= 0
+    # The graph has a node for each text, and after those one for each of the column's groups.
+    starts = np.append(texts, texts[has_group])
+    ends = np.append(twin_leaders, size + column_groups[has_group])
+    nodes = size + column_groups.max() + 1
+    links = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(nodes, nodes))
+    components = connected_components(links, directed=False)[1][:size]
+    leaders = np.full(nodes, size)
+    np.minimum.at(leaders, components, texts)
+    return leaders[components]
+
+
+def _fault(groups: Integers, labels: Integers) -> str | None:
+    """Why a split by these groups would say more about a few of them than about the arms."""
+    sizes = np.bincount(groups)
+    if len(groups) ** 2 < FEWEST_GROUPS * (sizes @ sizes):
+        return (
+            f"its groups are too few or too large ({np.count_nonzero(sizes):,}, the largest with "
+            f"{sizes.max() / len(groups):.0%} of the texts)"
+        )
+    classes, confined = np.unique(labels), np.unique(labels[is_bulk_of_its_class(groups, labels)])
+    if 4 * len(confined) > len(classes):
+        return f"{len(confined):,} of the {len(classes):,} classes lie mostly in a single group"
+    return None

@@ -6,6 +6,7 @@ Of exact twins only the first links anything, so that one "thanks" does not chai
 
 import hashlib
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -30,12 +31,12 @@ def grouped(corpus: Corpus, *, is_column_named: bool = False) -> Corpus:
             return corpus
         return corpus.with_remark(f"its own split is kept, so {column.name!r} groups nothing")
 
-    firsts = np.flatnonzero(corpus.twins == np.arange(len(corpus.texts)))
-    leaders = near_twins([corpus.texts[at] for at in firsts.tolist()])
+    is_first = corpus.twins == np.arange(len(corpus.texts))
+    leaders = near_twins(list(compress(corpus.texts, is_first.tolist())))
     column_name = None
     if column is not None:
-        joined = _joined(leaders, column.groups[firsts])
-        fault = _fault(joined, corpus.labels[firsts])
+        joined = _joined(leaders, column.groups[is_first])
+        fault = _fault(joined, corpus.labels[is_first])
         if fault is None:
             leaders, column_name = joined, column.name
         elif is_column_named:
@@ -49,7 +50,9 @@ def grouped(corpus: Corpus, *, is_column_named: bool = False) -> Corpus:
     shared = sizes[sizes > 1]
     if not len(shared):
         return corpus
-    of_text = firsts[leaders][np.searchsorted(firsts, corpus.twins)]
+    of_text = np.zeros_like(corpus.twins)
+    of_text[is_first] = np.flatnonzero(is_first)[leaders]
+    of_text = of_text[corpus.twins]
     content = corpus.fingerprint.encode() + of_text.astype("<i8").tobytes()
     by = "near twins" if column_name is None else f"{column_name!r} and near twins"
     return replace(
@@ -86,7 +89,7 @@ def _fault(groups: Integers, labels: Integers) -> str | None:
             f"its groups are too few or too large ({np.count_nonzero(sizes):,}, the largest with "
             f"{sizes.max() / len(groups):.0%} of the texts)"
         )
-    classes, confined = np.unique(labels), np.unique(labels[is_bulk_of_its_class(groups, labels)])
-    if 4 * len(confined) > len(classes):
-        return f"{len(confined):,} of the {len(classes):,} classes lie mostly in a single group"
+    classes, confined = labels.max() + 1, len(set(labels[is_bulk_of_its_class(groups, labels)]))
+    if 4 * confined > classes:
+        return f"{confined:,} of the {classes:,} classes lie mostly in a single group"
     return None

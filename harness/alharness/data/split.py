@@ -265,11 +265,11 @@ remembered_split = lru_cache(maxsize=64)(Splitter.split)
 
 def is_bulk_of_its_class(groups: Integers, labels: Integers) -> NDArray[np.bool_]:
     """For each text, whether its group holds several texts of its class, and more than half."""
-    is_bulk = np.zeros(len(groups), bool)
-    shared = np.flatnonzero(np.bincount(groups)[groups] > 1)
-    cells = groups[shared] * (labels.max() + 1) + labels[shared]
+    is_bulk, half = np.zeros(len(groups), bool), np.maximum(np.bincount(labels) / 2, 1)[labels]
+    large = np.flatnonzero(np.bincount(groups)[groups] > half)
+    cells = groups[large] * (labels.max() + 1) + labels[large]
     _, cell_of, sizes = np.unique(cells, return_inverse=True, return_counts=True)
-    is_bulk[shared] = sizes[cell_of] > np.maximum(np.bincount(labels) / 2, 1)[labels[shared]]
+    is_bulk[large] = sizes[cell_of] > half[large]
     return is_bulk
 
 

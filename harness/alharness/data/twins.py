@@ -7,7 +7,6 @@ addresses, handles and a leading `Re:` or `RT`.
 import re
 import string
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
@@ -20,14 +19,15 @@ _IGNORED = regex.compile(r"[\p{P}\s]+")
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _NO_ASCII_LETTER = bytes(set(range(256)) - set((string.ascii_letters + string.digits).encode()))
 
-_SPACES = b"\t\n\v\f\r"
-_MARKED = bytes.maketrans(b"123456789@" + _SPACES, b"0" * 10 + b" " * len(_SPACES))
-"""Writes a 0 in every word that may vary, and leaves the line end free to separate texts."""
+_BETWEEN_TEXTS = b"\xff"  # UTF-8 never has this byte.
+_MARKED = bytes.maketrans(
+    b"123456789@/" + b"\t\n\v\f\r" + _BETWEEN_TEXTS, b"00000000000" + b"     " + b"\n"
+)
+"""Writes a 0 in each number, address and handle, and puts each text on a line of its own."""
 _REST_OF_MARKED_WORD = re.compile(rb"0[!-~]+")
 _LEADING_REPLY = re.compile(rb"\n[ 0]*(?:(?:re|fwd?|aw) ?:[ 0]*|rt [ 0:]*)+")
 _NOT_COMPARED = (string.punctuation + " 0").encode()
-_OTHER_DIGITS = regex.compile(r"[\p{Nd}--\p{ASCII}]+", regex.VERSION1)
-_OTHER_SEPARATORS = regex.compile(r"[[\p{P}\s]--\p{ASCII}]+", regex.VERSION1)
+_NOT_COMPARED_BEYOND_ASCII = regex.compile(r"[[^\x00-\x7f]&&[\p{P}\p{Nd}\s]]+", regex.VERSION1)
 _AT_ONCE = 2_000
 
 
@@ -35,11 +35,11 @@ def exact_twins(texts: Sequence[str]) -> Integers:
     """For each text, the position of the first of its exact twins, which may be its own."""
     # Twins agree in their ASCII letters, which are far quicker to compare.
     rough = [hash(_decomposed(text).encode().translate(_LOWER, _NO_ASCII_LETTER)) for text in texts]
-    sharing, firsts, found = Counter(rough), dict[str, int](), np.arange(len(texts))
-    for position, key in enumerate(rough):
-        if sharing[key] > 1:
-            text = _decomposed(texts[position])
-            found[position] = firsts.setdefault(_IGNORED.sub("", text).lower() or text, position)
+    _, rough_of, sharing = np.unique(rough, return_inverse=True, return_counts=True)
+    firsts, found = dict[str, int](), np.arange(len(texts))
+    for position in np.flatnonzero(sharing[rough_of] > 1).tolist():
+        text = _decomposed(texts[position])
+        found[position] = firsts.setdefault(_IGNORED.sub("", text).lower() or text, position)
     return found
 
 
@@ -59,17 +59,16 @@ def _wordings(texts: Sequence[str]) -> list[bytes]:
 
     The texts are worked on as the lines of one string, which is several times as fast.
     """
-    plain = (text if text.isascii() else _with_plain_separators(text) for text in texts)
-    lines = b"".join([b"\n" + text.encode().translate(_MARKED) for text in plain]).lower()
-    lines = lines.replace(b"://", b"0").replace(b"www.", b"0")
+    plain = [
+        text if text.isascii() else _NOT_COMPARED_BEYOND_ASCII.sub(" ", _decomposed(text))
+        for text in ("", *texts)
+    ]
+    lines = _BETWEEN_TEXTS.join(map(str.encode, plain)).translate(_MARKED)
+    lines = lines.lower().replace(b"www.", b"0")
     # A pattern that begins with a fixed byte is fast, so a word is cut from its mark in each way.
     for _ in ("forward", "backward"):
         lines = _REST_OF_MARKED_WORD.sub(b"0", lines)[::-1]
     return _LEADING_REPLY.sub(b"\n", lines).translate(None, _NOT_COMPARED).split(b"\n")[1:]
-
-
-def _with_plain_separators(text: str) -> str:
-    return _OTHER_SEPARATORS.sub(" ", _OTHER_DIGITS.sub("0", _decomposed(text)))
 
 
 def _decomposed(text: str) -> str:

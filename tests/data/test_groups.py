@@ -134,6 +134,12 @@ def test_one_thanks_does_not_chain_authors_and_no_text_is_dropped():
     assert len(arm.splitter.usable) == 1601
 
 
+def test_near_twins_join_the_threads_that_they_stand_in():
+    frame = threads()
+    frame.loc[[0, 4, 5, 8], "text"] = ["see 1", "see 2", "call 3", "call 4"]
+    assert "398, with 1,600 texts" in planned(frame)[1]
+
+
 def test_the_order_of_the_rows_changes_nothing():
     frame = threads()
     frame = pd.concat([frame, frame[:50].assign(thread_id=range(100, 150))])

@@ -13,7 +13,7 @@ import numpy as np
 from alharness.api import Integers
 from alharness.data.clean import Corpus
 from alharness.data.split import Groups, is_bulk_of_its_class
-from alharness.data.twins import near_twins
+from alharness.data.twins import first_equal, near_twins
 from alharness.errors import UsageError
 
 FEWEST_GROUPS = 20
@@ -65,20 +65,18 @@ def grouped(corpus: Corpus, *, is_column_named: bool = False) -> Corpus:
 
 def _joined(twin_leaders: Integers, column_groups: Integers) -> Integers:
     """For each text, the first one that any chain of twins and of the column's groups leads to."""
+    texts = np.arange(len(twin_leaders))
+    groups = first_equal(np.where(column_groups >= 0, column_groups, -1 - texts))
+    links = np.flatnonzero(groups != groups[twin_leaders])
+    if not len(links):
+        return groups
+
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    size = len(twin_leaders)
-    texts, has_group = np.arange(size), column_groups >= 0
-    # The graph has a node for each text, and after those one for each of the column's groups.
-    starts = np.append(texts, texts[has_group])
-    ends = np.append(twin_leaders, size + column_groups[has_group])
-    nodes = size + column_groups.max() + 1
-    links = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(nodes, nodes))
-    components = connected_components(links, directed=False)[1][:size]
-    leaders = np.full(nodes, size)
-    np.minimum.at(leaders, components, texts)
-    return leaders[components]
+    ends = groups[links], groups[twin_leaders[links]]
+    graph = coo_array((np.ones(len(links)), ends), shape=(len(texts), len(texts)))
+    return first_equal(connected_components(graph, directed=False)[1][groups])
 
 
 def _fault(groups: Integers, labels: Integers) -> str | None:

@@ -8,7 +8,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain
 
 import numpy as np
 import regex
@@ -45,13 +45,20 @@ def exact_twins(texts: Sequence[str]) -> Integers:
 
 def near_twins(texts: Sequence[str]) -> Integers:
     """For each text, the position of the first of its near twins, which may be its own."""
-    firsts: dict[bytes, int] = {}
-    found = np.empty(len(texts), np.intp)
-    for start in range(0, len(texts), _AT_ONCE):
-        wordings = _wordings(texts[start : start + _AT_ONCE])
-        found[start : start + _AT_ONCE] = list(map(firsts.setdefault, wordings, count(start)))
+    chunks = (texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE))
+    hashes = np.fromiter(map(hash, chain.from_iterable(map(_wordings, chunks))), np.int64)
     # Texts such as "10/10" and "0/10" have no wording, and so have none in common.
-    return np.where(found == firsts.get(b"", -1), np.arange(len(texts)), found)
+    return np.where(hashes == hash(b""), np.arange(len(texts)), first_equal(hashes))
+
+
+def first_equal(keys: Integers) -> Integers:
+    """For each key, the position of the first one that equals it."""
+    import pandas as pd  # Its hash table is several times as fast as the sort in `np.unique`.
+
+    codes, distinct = pd.factorize(keys)
+    firsts = np.full(len(distinct), len(keys))
+    np.minimum.at(firsts, codes, np.arange(len(keys)))
+    return firsts[codes]
 
 
 def _wordings(texts: Sequence[str]) -> list[bytes]:

@@ -47,10 +47,15 @@ class Choice:
         return plugin
 
     def check_texts(self, texts: Sequence[str]) -> None:
-        """Fetch the plugin, and let it raise `UsageError` if it cannot read these texts."""
-        plugin = self.fetched()
-        if hasattr(plugin, "check_texts"):
-            plugin.check_texts(texts)
+        """Fetch the plugin, and let it raise `UsageError` if it cannot read these texts.
+
+        The plugins that its constructor makes are asked too.
+        """
+        with watching_make() as made:
+            plugin = self.fetched()
+        for each in (plugin, *(choice.build() for choice in made.values())):
+            if hasattr(each, "check_texts"):
+                each.check_texts(texts)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.component.label}"

@@ -33,6 +33,7 @@ class Albert(KerasModel):
         revision: str | None = None,
         check_language: bool = True,
     ) -> None:
+        super().__init__()
         if max_tokens < 3:
             raise ValueError("max_tokens must be at least 3")
         self.encoder = encoder

@@ -50,7 +50,10 @@ class TensorFlowHub:
     def missing_gpu(self) -> str | None:
         if self.card():
             return None
-        return "TensorFlow finds no GPU: check the driver, and run pip install '.[gpu]'."
+        return (
+            "TensorFlow finds no GPU. It needs tensorflow[and-cuda], in an environment without "
+            "PyTorch or JAX for a GPU, whose CUDA libraries that would overwrite."
+        )
 
     def load(self) -> "SavedModel":
         return _load(self._handles, self._max_tokens, self.digest)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Literal, Self
 
 import numpy as np
@@ -40,6 +42,8 @@ class MDABiLSTM(KerasModel):
         epochs: int | None = None,
     ) -> None:
         super().__init__()
+        if sys.version_info >= (3, 14) and find_spec("gensim") is None:
+            raise ValueError("it needs gensim, which cannot be installed after Python 3.13")
         alharness.require("jieba", "gensim", extra="chinese")
         self._views = tuple(views.split("+"))
         if not set(self._views) <= set(VIEWS) or len(set(self._views)) < len(self._views):

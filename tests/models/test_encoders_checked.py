@@ -207,6 +207,8 @@ def test_bench_refuses_before_any_run_and_names_the_data_set(here, folder):
     models = ["logreg", f"sentence:encoder={folder}"]
     with pytest.raises(UsageError, match=r"tickets.*cannot read these texts"):
         alharness.bench(dataset="tickets.csv", model=models, set=SMALL, jobs=1)
+    with pytest.raises(UsageError, match=r"tickets.*cannot read these texts"):
+        alharness.bench(dataset="tickets.csv", sampler=f"anchoral:space={models[1]}", set=SMALL)
     assert not list(here.rglob("seed-*.json"))
 
 

@@ -3,11 +3,13 @@
 import os
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import pexpect
 import pytest
 
 import alharness
+from alharness import cli
 from alharness.testing import check_plugin, patience
 from alharness.workers import local, progress
 from support import COMMAND, SMALL, SMALL_ARGUMENTS, run, sampler_file, timeless
@@ -90,3 +92,15 @@ def test_the_process_that_forks_the_workers_has_one_thread():
     warning = os.environ | {"PYTHONWARNINGS": "always::DeprecationWarning"}
     done = run("bench", *SMALL_ARGUMENTS, "--sampler=mine", "--plugin", plugin, env=warning)
     assert "fork" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "error", [MemoryError(), ImportError("_duckdb.so: failed to map segment from shared object")]
+)
+def test_a_lack_of_memory_is_one_sentence(monkeypatch, capsys, error):
+    monkeypatch.setattr(cli.alharness, "main", Mock(side_effect=error))
+    monkeypatch.setattr("gc.set_threshold", Mock())
+    with pytest.raises(SystemExit, match="1"):
+        cli.main()
+    [line] = capsys.readouterr().err.splitlines()
+    assert "memory" in line

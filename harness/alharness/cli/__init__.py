@@ -72,7 +72,10 @@ def main() -> None:
         for line in f"Error: {error}".split("\n"):
             notice(line)
         sys.exit(2 if isinstance(error, UsageError) else 1)
-    except MemoryError:
+    except (MemoryError, ImportError) as error:
+        # Under a limit on memory, a library may be what no longer fits.
+        if isinstance(error, ImportError) and "failed to map segment" not in str(error):
+            raise
         notice("Error: The data do not fit in the memory that this command may use.")
         sys.exit(1)
     except click.Abort:

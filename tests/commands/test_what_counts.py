@@ -1,9 +1,11 @@
 """Runs that must not count toward a verdict."""
 
+from pathlib import Path
+
 import pytest
 
 import alharness
-from support import SMALL, write
+from support import SMALL, toy_frame, write
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -86,3 +88,16 @@ def test_two_versions_that_the_user_named_are_compared():
         write("mine.py", PLUGIN.format(step=step, version=""))
         bench(plugin="mine.py", sampler={f"step {step}": "mine"})
     assert set(alharness.load().leaderboard().sampler) == {"random", "step 1", "step 2"}
+
+
+def test_data_sets_with_the_same_texts_count_once():
+    for number in range(3):
+        edited = toy_frame().drop(index=range(number))
+        edited.loc[10 : 10 + 5 * number, "label"] = "film"
+        edited.to_csv(f"saved{number}.csv", index=False)
+    toy_frame(seed=1).to_csv("other.csv", index=False)
+    found = bench(sampler="margin", dataset=[*Path().glob("saved*.csv"), "other.csv"])
+    row = found.leaderboard(across="datasets").set_index("sampler").loc["margin"]
+    assert (row.datasets, row.wins + row.ties + row.losses, row.verdict) == (2, 2, "no verdict")
+    assert "saved2 shares its texts with saved0" in said(found, across="datasets")
+    assert "Ranks are by AULC on other and saved0." in said(found, across="datasets")

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from alharness import Results
-from alharness.results.formats import spreadsheet_safe
+from alharness.data.escaping import escaped_cell
 from made_up import arm, curves, results, runs
 
 
@@ -173,7 +173,7 @@ def test_names_stay_text_in_every_format(tmp_path):
 
 def test_numbers_are_no_formulas():
     cells = ["-5", "+1.5", "-1e-3", "a=b", "-1+1", "@user", " =1"]
-    assert [spreadsheet_safe(cell) == cell for cell in cells] == [True] * 4 + [False] * 3
+    assert [escaped_cell(cell) == cell for cell in cells] == [True] * 4 + [False] * 3
 
 
 def test_the_picture_has_a_curve_and_a_band_for_each_arm():

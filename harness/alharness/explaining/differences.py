@@ -39,7 +39,7 @@ def outcome(comparison: Comparison, baseline: Profile) -> str:
         "worse": "is worse than {}",
         "equivalent": "is equivalent to {}",
     }.get(comparison.verdict, "is not shown to differ from {}")
-    if comparison.unless_copies and comparison.area.chosen.delta > 0 and not mine.is_control:
+    if comparison.unless_placebo and comparison.area.chosen.delta > 0 and not mine.is_control:
         standing = "is not shown to beat its placebo, though it is ahead of {}"
     own, usual = (each.curves[:, -1].mean() for each in (mine, baseline.contender))
     may_be_luck = _ends_apart(comparison) and not comparison.final.chosen.p < ALPHA

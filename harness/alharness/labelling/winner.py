@@ -88,7 +88,7 @@ def _may_win(comparison: Comparison) -> bool:
         arm.copies
         or (arm.augmenter.is_placebo and arm.augmenter.name != "none")
         or arm.policy.label != arm.protocol.baseline["policy"]
-        or comparison.unless_copies
+        or comparison.unless_placebo
     )
 
 

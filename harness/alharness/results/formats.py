@@ -9,6 +9,7 @@ from itertools import starmap, zip_longest
 import pandas as pd
 from rich.cells import cell_len, chop_cells
 
+from alharness.data.escaping import escaped_cell
 from alharness.notices import printable
 from alharness.results.latex import as_latex
 from alharness.results.tables import TextTable
@@ -16,18 +17,12 @@ from alharness.results.tables import TextTable
 WIDTH = 100
 _NARROWEST = 8
 
-_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[+-](?![\d.,]*\d(?:e[+-]?\d+)?\Z))")
-# Nor may a name become a link or, at the start of a remark, a heading or a list.
+# A name must not become a link or, at the start of a remark, a heading or a list.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&$~]|^(?:#|[+-](?= ))|:(?=//)|(?<=www)\.")
 
 
-def spreadsheet_safe(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
 def as_csv(frame: pd.DataFrame) -> str:
-    return frame.map(spreadsheet_safe).to_csv(index=False, lineterminator="\n")
+    return frame.map(escaped_cell).to_csv(index=False, lineterminator="\n")
 
 
 def as_json(frame: pd.DataFrame) -> str:

@@ -94,7 +94,7 @@ def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
     if not tested:
         return "No verdict: a test needs at least two seeds of each arm, with scores that vary."
     name = baseline.arm.label
-    padded = [each for each in tested if each.unless_copies and each.verdict != "equivalent"]
+    padded = [each for each in tested if each.unless_placebo and each.verdict != "equivalent"]
     better, worse, equivalent, unclear = (
         [each for each in tested if each.verdict == word and each not in padded]
         for word in ("better", "worse", "equivalent", "no evidence")

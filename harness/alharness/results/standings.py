@@ -123,7 +123,7 @@ class Comparison:
             return "equivalent"
         if not self.area.p_holm < ALPHA:
             return "no evidence"
-        return self.unless_copies or ("better" if area.delta > 0 else "worse")
+        return self.unless_placebo or ("better" if area.delta > 0 else "worse")
 
     @property
     def had_nothing_to_choose(self) -> bool:
@@ -150,7 +150,7 @@ class Comparison:
         return self._family.against_placebos[self.contender]
 
     @cached_property
-    def unless_copies(self) -> Verdict | None:
+    def unless_placebo(self) -> Verdict | None:
         """The verdict in the place of a win that the augmenter's placebo may explain."""
         if self.other is None or not self.area.p_holm < ALPHA:
             return None
@@ -201,7 +201,7 @@ class Comparison:
     @property
     def _noise(self) -> Noise | None:
         noise = self.area.chosen.noise
-        is_open = self.verdict == "no evidence" and not self.unless_copies
+        is_open = self.verdict == "no evidence" and not self.unless_placebo
         return noise if is_open and noise and noise.error > ROUNDING else None
 
     def _tests(self, column: int | None) -> Tests:

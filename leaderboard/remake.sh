@@ -55,6 +55,7 @@ part_sentence() {
     bench standard sentence "${short[@]}" "${many[@]}" --ceiling --sampler={margin,badge,ee}
 }
 
+# The published runs on imdb were made on a GPU, and a CPU gives slightly different scores.
 part_cnn() { bench standard cnn "${four[@]}" "${thesis[@]}"; }
 part_colstm() { bench standard colstm --dataset={rotten-tomatoes,trec6} "${thesis[@]}"; }
 part_albert() { bench compact albert --dataset=trec6 "${thesis[@]}"; }

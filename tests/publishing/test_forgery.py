@@ -97,6 +97,7 @@ def test_three_raised_rounds_fail():
     for every_round in (True, False):
         findings = verified(every_round=every_round)
         assert outcomes(findings)["margin"] == "failed"
+        assert outcomes(findings)["random"] == "verified"
         assert "above the replay's" in said(findings)
 
 

@@ -175,6 +175,7 @@ def free_labels(record):
         (lambda record: record["rounds"][1]["evaluations"][0].update(collapsed=True), "collapsed"),
         (lambda record: record["rounds"][0]["picked"].reverse(), "that seed's starting set"),
         (lambda record: record["rounds"][1].update(extra=3), "whether its augmenter added"),
+        (lambda record: record["run"]["arm"]["dataset"].update(texts="0 1"), "its sketch"),
         (hidden_collapse, "collapsed"),
         (invented_metric, "do not both score f1_positive"),
         (free_labels, "misstates its cost"),

@@ -21,7 +21,7 @@ from alharness.loop.simulation import Setup
 from alharness.registry.choice import Choice
 
 NOISE_LEVELS = (1e-6, 1e-5, 3e-5, 1e-4, 3e-4)
-"""How far each number is moved, as a share of its size. docs/verifying.md has the measurements."""
+"""How far each number is moved, as a share of its size. Another processor moved up to 7e-5."""
 TRIES_PER_LEVEL = 60
 CASCADE = 1 / 3
 """Rounding that changes this share of a batch has set off more than a swap of neighbours."""

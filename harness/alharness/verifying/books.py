@@ -15,6 +15,9 @@ def book_faults(runs: ArmRecords, testbed: Testbed) -> Iterator[str]:
     if stated != (testbed.data.content, testbed.spending.budgets):
         yield "its sizes or budgets are not those that its protocol gives on this data"
         return
+    data = runs.arm.dataset  # Older records have neither a sketch nor groups.
+    if (data.texts or data.grouping) and data.texts != testbed.data.texts:
+        yield "its sketch of the texts, by which alike data sets count once, is not this data's"
     find_fault = _ceiling_fault if runs.arm.ceiling else _first_book_fault
     for record in runs.records:
         if fault := find_fault(record, testbed):

@@ -96,12 +96,19 @@ def _check_verdicts(
     for question, verdict in before.items():
         if (changed := after.get(question, verdict)) == verdict:
             continue
-        subjects = [finding for finding in findings if finding.runs.arm.key in question.subjects]
-        sources = [finding for finding in differing if finding.runs.arm.key in question.sources]
-        for finding in subjects or sources:
-            finding.doubts.append(
-                f"the replay changes the verdict on {question.words} from {verdict} to {changed}"
-            )
+        doubt = f"the replay changes the verdict on {question.words} from {verdict} to {changed}"
+        blamed = (
+            _among(differing, question.subjects)
+            or _among(findings, question.subjects)
+            or _among(differing, question.sources)
+        )
+        for finding in blamed:
+            if finding.outcome == "verified":  # One reason is enough.
+                finding.doubts.append(doubt)
+
+
+def _among(findings: Sequence[Finding], keys: frozenset[str]) -> list[Finding]:
+    return [finding for finding in findings if finding.runs.arm.key in keys]
 
 
 def _verdicts(arms: Sequence[ArmRecords]) -> Iterator[tuple[_Question, Verdict]]:

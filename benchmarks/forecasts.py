@@ -15,10 +15,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from alharness.results.contests import contests
-from alharness.results.forecasts import outlooks
-from alharness.results.store import Store
-from alharness.results.stored import ArmRecords
+from alharness.analysis.contests import contests
+from alharness.analysis.forecasts import outlooks
+from alharness.store.files import ArmRecords
+from alharness.store.folder import Store
 
 
 def cut(runs: ArmRecords, known: float) -> ArmRecords:

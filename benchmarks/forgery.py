@@ -18,18 +18,18 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import alharness
+from alharness.analysis.statistics import area_under, paired
+from alharness.leaderboard.verifying.near_ties import CASCADE, NearTies
+from alharness.leaderboard.verifying.tolerances import VOLATILE_BATCHES, Tolerance
 from alharness.loop.classifier import Rows
 from alharness.loop.ledger import Example
 from alharness.loop.metrics import standard_scores
-from alharness.loop.near_ties import CASCADE, NearTies
 from alharness.loop.simulation import Simulation
-from alharness.planning.rebuild import Rebuilder
 from alharness.records import Receipt
 from alharness.registry.discovery import Registry
-from alharness.results.statistics import area_under, paired
-from alharness.results.store import Store
-from alharness.results.stored import ArmRecords
-from alharness.verifying.tolerances import VOLATILE_BATCHES, Tolerance
+from alharness.store.files import ArmRecords
+from alharness.store.folder import Store
+from alharness.study.rebuild import Rebuilder
 from alharness_plugins.models.logreg import LogReg
 
 TRIES = 100

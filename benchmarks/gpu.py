@@ -25,8 +25,8 @@ from scipy.stats import ttest_rel
 from sklearn.metrics import f1_score
 
 import alharness
+from alharness.leaderboard.verifying.tolerances import GAP
 from alharness.notices import counted
-from alharness.verifying.tolerances import GAP
 from alharness.workers.devices import worker_environment
 from alharness.workers.local import WORKERS_PER_GPU
 from alharness_plugins.datasets.embedded import Imdb

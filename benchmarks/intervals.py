@@ -10,7 +10,7 @@ import argparse
 import numpy as np
 
 import alharness
-from alharness.results.statistics import paired, welch
+from alharness.analysis.statistics import paired, welch
 
 DRAWS = 20_000
 

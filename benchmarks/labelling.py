@@ -32,8 +32,8 @@ from sklearn.metrics import f1_score
 from alharness.labelling.assessment import Assessment
 from alharness.labelling.opening import Call, opened
 from alharness.labelling.questions import ask
-from alharness.planning.datasets import load_corpus
 from alharness.registry.discovery import Registry
+from alharness.study.datasets import load_corpus
 from alharness_plugins.datasets.embedded import RottenTomatoes
 
 

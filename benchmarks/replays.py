@@ -16,12 +16,12 @@ from pathlib import Path
 import pandas as pd
 
 import alharness
-from alharness.loop.replay import replay_run
-from alharness.planning.rebuild import Rebuilder
+from alharness.leaderboard.verifying.replay import replay_run
+from alharness.leaderboard.verifying.sample import everything
 from alharness.records import Checkpoint, Run
 from alharness.registry.discovery import Registry
-from alharness.results.store import Store
-from alharness.verifying.sample import everything
+from alharness.store.folder import Store
+from alharness.study.rebuild import Rebuilder
 from alharness.workers.devices import worker_environment
 
 ONE_THREAD = worker_environment("cpu")

@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from alharness.planning.protocol import load_protocol
 from alharness.records import FORMAT, digest
 from alharness.registry.discovery import Registry
+from alharness.study.protocol import load_protocol
 
 SEEDS = 10
 BUDGETS = range(128, 1025, 64)

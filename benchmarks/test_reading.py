@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alharness.data.clean import clean
+from alharness.data.corpus import clean
 from alharness.data.groups import grouped
-from alharness.data.read import read
+from alharness.readers.read import read
 
 
 @pytest.fixture(scope="module", params=[20_000, 200_000, 2_000_000])

@@ -1,10 +1,10 @@
 """Single pages from made-up arms, without the figures that make a whole report slow."""
 
+from alharness.analysis.contests import contests
 from alharness.registry.discovery import Registry
-from alharness.reporting.contest_page import ContestPage
-from alharness.reporting.front_page import FrontPage
-from alharness.reporting.pages import render
-from alharness.results.contests import contests
+from alharness.site.contest_page import ContestPage
+from alharness.site.front_page import FrontPage
+from alharness.site.pages import render
 
 
 def contest_page(arms):

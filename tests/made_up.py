@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from alharness.planning.protocol import load_protocol
 from alharness.records import (
     Arm,
     Component,
@@ -14,9 +13,10 @@ from alharness.records import (
     Run,
 )
 from alharness.registry.discovery import Registry
-from alharness.results.store import Store
-from alharness.results.stored import ArmRecords
-from alharness.results.view import Results
+from alharness.results import Results
+from alharness.store.files import ArmRecords
+from alharness.store.folder import Store
+from alharness.study.protocol import load_protocol
 
 BUDGETS = (100, 200, 300)
 QUICK = load_protocol(Registry(), "quick")[1].settings

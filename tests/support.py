@@ -16,9 +16,9 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from alharness.loop.simulation import Simulation
-from alharness.planning.plan import make_plan
-from alharness.planning.request import Request
 from alharness.registry.discovery import Registry
+from alharness.study.plan import make_plan
+from alharness.study.request import Request
 
 TOPICS = {
     "film": "film story actor scene music ending director wonderful",

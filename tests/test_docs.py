@@ -13,8 +13,8 @@ import pytest
 
 import alharness
 from alharness.cli import alharness as command
-from alharness.planning.protocol import Protocol, load_protocol
 from alharness.registry.discovery import HOOKS, KINDS, Registry
+from alharness.study.protocol import Protocol, load_protocol
 from support import SMALL_ARGUMENTS, run
 
 ROOT = Path(__file__).parents[1]

@@ -10,15 +10,15 @@ from typing import Any
 from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError, summarise
 from alharness.notices import counted, notice
-from alharness.planning.editions import in_current_edition
-from alharness.planning.plan import PlannedArm, check_plugins, make_plan
-from alharness.planning.protocol import DEFAULT
-from alharness.planning.request import Request
 from alharness.records import Checkpoint, Record, Run
 from alharness.registry.discovery import Registry
-from alharness.results.store import Store
-from alharness.results.stored import ArmRecords
-from alharness.results.view import Results
+from alharness.results import Results
+from alharness.store.files import ArmRecords
+from alharness.store.folder import Store
+from alharness.study.editions import in_current_edition
+from alharness.study.plan import PlannedArm, check_plugins, make_plan
+from alharness.study.protocol import DEFAULT
+from alharness.study.request import Request
 from alharness.workers.devices import Device
 from alharness.workers.dispatch import Event
 from alharness.workers.local import Workers

@@ -12,9 +12,9 @@ from click.testing import CliRunner
 from sklearn.metrics import f1_score
 
 import alharness
+from alharness.analysis.contests import contests
 from alharness.cli import alharness as command
 from alharness.explaining.evidence import typical_seeds
-from alharness.results.contests import contests
 from made_up import arm, results, runs
 from support import TOPICS, first_run, run, simulate, toy_frame
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from alharness import UsageError, bench
-from alharness.planning.plan import make_plan
-from alharness.planning.protocol import load_protocol
-from alharness.planning.request import Request
-from alharness.planning.testbed import spending_for
 from alharness.registry.discovery import Registry
+from alharness.study.plan import make_plan
+from alharness.study.prepared import spending_for
+from alharness.study.protocol import load_protocol
+from alharness.study.request import Request
 from support import SMALL, plan, simulate, toy_frame, write
 
 REGISTRY = Registry()

@@ -6,10 +6,10 @@ import zipfile
 import pandas as pd
 import pytest
 
-from alharness.data.clean import clean
-from alharness.data.columns import NoLabelsError
-from alharness.data.read import read, read_unlabelled
+from alharness.data.corpus import clean
 from alharness.errors import UsageError
+from alharness.readers.columns import NoLabelsError
+from alharness.readers.read import read, read_unlabelled
 
 pytestmark = pytest.mark.usefixtures("here")
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alharness.data import limits
-from alharness.data.clean import clean
+from alharness.data.corpus import clean
 from alharness.errors import UsageError
+from alharness.readers import limits
 
 ROWS = [("good", "pos"), ("fine", "pos"), ("bad", "neg"), ("poor", "neg")]
 

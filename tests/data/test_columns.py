@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from alharness.data.clean import clean
-from alharness.data.read import from_frame
+from alharness.data.corpus import clean
 from alharness.errors import UsageError
+from alharness.readers.read import from_frame
 
 TEXTS = ["a good film", "a bad film", "很好看", "too long, I think"]
 OTHER_TEXTS = ["see it", "skip it", "worth it", "so dull"]

@@ -7,10 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from alharness.cli import alharness
-from alharness.data.read import read_unlabelled
 from alharness.errors import UsageError
-from alharness.planning.rebuild import Rebuilder, Supplies
+from alharness.readers.read import read_unlabelled
 from alharness.registry.discovery import Registry
+from alharness.study.rebuild import Rebuilder, Supplies
 from support import SMALL, plan, toy_frame
 
 

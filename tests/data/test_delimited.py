@@ -6,9 +6,9 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from alharness.data.examples import examples_in
-from alharness.data.read import read, read_table
 from alharness.errors import UsageError
+from alharness.readers.examples import examples_in
+from alharness.readers.read import read, read_table
 
 HEADER = ["text", "label"]
 ROWS = [

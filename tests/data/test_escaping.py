@@ -1,7 +1,7 @@
 import random
 
-from alharness.data.escaping import escaped, unescaped
-from alharness.data.table import Table
+from alharness.readers.escaping import escaped, unescaped
+from alharness.readers.table import Table
 
 PIECES = ["'", "'", "=", "@", "+", "-", " ", "\t", "\r", "1", "a"]
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from alharness.data.read import read, read_table
 from alharness.errors import UsageError
+from alharness.readers.read import read, read_table
 
 ROWS = [["Très bon,\n“really”", "pos"], ["NA", "neg"], ["不好", "neg"], ["Fine by me", "pos"]]
 FRAME = pd.DataFrame(ROWS, columns=["text", "label"])

@@ -5,8 +5,8 @@ import json
 import pandas as pd
 import pytest
 
-from alharness.data.read import from_frame
 from alharness.errors import UsageError
+from alharness.readers.read import from_frame
 
 ROWS = range(60)
 THREADS = [str(row // 2) for row in ROWS]

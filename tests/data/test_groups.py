@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import alharness
 from alharness.data.twins import near_twins
-from alharness.planning import datasets
+from alharness.study import datasets
 from support import SMALL, SMALL_ARGUMENTS, plan, run, toy_frame
 
 

@@ -5,10 +5,10 @@ import zipfile
 import duckdb
 import pytest
 
-from alharness.data import limits
-from alharness.data.formats import parquet
-from alharness.data.read import read
 from alharness.errors import UsageError
+from alharness.readers import limits
+from alharness.readers.formats import parquet
+from alharness.readers.read import read
 
 
 @pytest.fixture(autouse=True)

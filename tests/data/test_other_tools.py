@@ -12,11 +12,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from alharness.data.clean import clean
-from alharness.data.escaping import escaped
-from alharness.data.read import from_frame, read, read_unlabelled
-from alharness.data.table import Table
+from alharness.data.corpus import clean
 from alharness.errors import UsageError
+from alharness.readers.escaping import escaped
+from alharness.readers.read import from_frame, read, read_unlabelled
+from alharness.readers.table import Table
 
 HEADER = ["text", "label"]
 ROWS = [

@@ -14,8 +14,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alharness.data.read import read
 from alharness.errors import UsageError
+from alharness.readers.read import read
 
 PIECES = ["a", "b c", "é", "评", "😀", " ", ", ", *",;|\t\n\"'\\#{}[]=1", '""', "NA", "label"]
 LABELS = st.sampled_from([("pos", "neg"), ("-1", "1"), ("Food, drink", "C#"), ("None", "NA")])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from alharness import UsageError
-from alharness.data.clean import clean
+from alharness.data.corpus import clean
 from alharness.data.rare import one_against_rest
 from alharness.data.split import Sizes, Splitter
 from support import toy_frame

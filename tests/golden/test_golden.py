@@ -17,8 +17,8 @@ if __name__ == "__main__":
 import numpy as np
 import pytest
 
+from alharness.leaderboard.verifying.replay import Script, replay
 from alharness.loop.learner import LOOP_VERSION
-from alharness.loop.replay import Script, replay
 from alharness.loop.simulation import Simulation
 from alharness.records import Round
 from alharness.registry.discovery import Registry

@@ -7,7 +7,7 @@ import pytest
 
 import alharness
 from alharness import UsageError
-from alharness.results.store import Store
+from alharness.store.folder import Store
 from support import SMALL, plan, sampler_file, simulate, toy_frame, write
 
 CLASSES = "--classes=film,food,travel"

@@ -9,7 +9,7 @@ import pytest
 
 import alharness
 from alharness import UsageError
-from alharness.data.read import read, read_table
+from alharness.readers.read import read, read_table
 from support import TOPICS, toy_frame
 
 

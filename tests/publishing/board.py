@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 import alharness
-from alharness.planning.rebuild import Rebuilder, Supplies
-from alharness.publishing.submit import submit
+from alharness.leaderboard.submit import submit
+from alharness.leaderboard.verifying.inspection import inspect_files
+from alharness.leaderboard.verifying.verify import Verifier
 from alharness.registry.discovery import Registry
-from alharness.results.store import Store
-from alharness.verifying.inspection import inspect_files
-from alharness.verifying.verify import Verifier
+from alharness.store.folder import Store
+from alharness.study.rebuild import Rebuilder, Supplies
 from alharness.workers.task import advance
 
 PLUGIN = """

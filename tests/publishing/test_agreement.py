@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from alharness.loop.replay import ReplayedRound
+from alharness.leaderboard.verifying.agreement import Agreement
+from alharness.leaderboard.verifying.replay import ReplayedRound
+from alharness.leaderboard.verifying.tolerances import Tolerance
 from alharness.records import Evaluation
-from alharness.verifying.agreement import Agreement
-from alharness.verifying.tolerances import Tolerance
 from made_up import arm, record
 
 ROUND = record(arm()).rounds[0]

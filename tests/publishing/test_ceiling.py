@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import alharness
-from alharness.results.store import Store
+from alharness.store.folder import Store
 from made_up import arm, record, runs
 from publishing.board import bench, falsify, said, shift, submitted, verified
 from support import SMALL, first_run, outcome, plan, simulate

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import alharness
-from alharness.loop.near_ties import NearTies
+from alharness.leaderboard.verifying.near_ties import NearTies
 from alharness.loop.simulation import Simulation
 from alharness.records import Receipt, Record
-from alharness.results.store import Store
+from alharness.store.folder import Store
 from alharness.testing import make_query
 from publishing.board import falsify, files_of, outcomes, said, submitted, verified
 from support import first_run, plan, sampler_file, toy_frame, write

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import alharness
-from alharness.publishing.submit import submit
+from alharness.leaderboard.submit import submit
+from alharness.leaderboard.verifying.inspection import inspect_files
 from alharness.registry.discovery import Registry
-from alharness.results.store import Store
-from alharness.verifying.inspection import inspect_files
+from alharness.store.folder import Store
 from publishing.board import outcomes, said, snapshot, submitted, verified
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

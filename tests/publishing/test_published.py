@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from alharness.planning.protocol import load_protocol
-from alharness.planning.rebuild import Rebuilder
+from alharness.leaderboard.verifying.inspection import inspect_files
 from alharness.registry.discovery import Registry
-from alharness.verifying.inspection import inspect_files
+from alharness.study.protocol import load_protocol
+from alharness.study.rebuild import Rebuilder
 
 BOARD = Path(__file__).parents[2] / "leaderboard"
 THESIS = {"random + none", "ee + none", "random + plsda", "ee + plsda"}

@@ -6,7 +6,7 @@ import pytest
 
 import alharness
 from alharness import UsageError
-from alharness.publishing.addresses import source_of
+from alharness.leaderboard.addresses import source_of
 from publishing.board import (
     bench,
     content_of,

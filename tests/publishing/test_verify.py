@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 import alharness
+from alharness.leaderboard.verifying.inspection import inspect_files
+from alharness.leaderboard.verifying.sample import sample
 from alharness.records import Record
 from alharness.registry.discovery import Registry
-from alharness.results.store import Store
-from alharness.results.stored import Submission
-from alharness.verifying.inspection import inspect_files
-from alharness.verifying.sample import sample
+from alharness.store.files import Submission
+from alharness.store.folder import Store
 from alharness_plugins.samplers.ee import ExplorationExploitation
 from publishing.board import (
     PLUGIN,

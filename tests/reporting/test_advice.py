@@ -1,6 +1,6 @@
-from alharness.reporting.advice import Situation, answers
-from alharness.results.contests import contests
-from alharness.results.ranking import rankings
+from alharness.analysis.contests import contests
+from alharness.analysis.ranking import rankings
+from alharness.site.advice import Situation, answers
 from made_up import arm, curves, runs
 
 FEW, MANY = Situation(True, True), Situation(False, True)

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from matplotlib import font_manager
 
-from alharness.reporting.figures import curves_figure, differences_figure
-from alharness.results.contests import contests
-from alharness.results.latex import as_latex
-from alharness.results.ranking import rankings
-from alharness.results.tables import contest_table, ranking_table
+from alharness.analysis.contests import contests
+from alharness.analysis.ranking import rankings
+from alharness.render.latex import as_latex
+from alharness.render.tables import contest_table, ranking_table
+from alharness.site.figures import curves_figure, differences_figure
 from browsing import contest_page
 from made_up import arm, curves, runs
 

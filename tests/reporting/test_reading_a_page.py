@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from alharness.records import Component
-from alharness.results.stored import ArmRecords
+from alharness.store.files import ArmRecords
 from browsing import contest_html, front_html, rows
 from made_up import arm, curves, record, runs
 

@@ -11,8 +11,8 @@ import pytest
 
 import alharness
 from alharness.records import Component, DataOrigin
-from alharness.results.store import Store
-from alharness.results.stored import ArmRecords
+from alharness.store.files import ArmRecords
+from alharness.store.folder import Store
 from browsing import contest_html, contest_page, front_html
 from made_up import arm, curves, runs
 from support import COMMAND, SMALL, plan, run, toy_frame, write

@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 import alharness
+from alharness.analysis.contests import View, contests
 from alharness.records import FORMAT
 from alharness.registry.discovery import Registry
-from alharness.reporting.contest_page import ContestPage
-from alharness.reporting.folder import write_site
-from alharness.reporting.site import site_files
-from alharness.results import reading
-from alharness.results.contests import View, contests
-from alharness.results.store import Store
-from alharness.results.stored import Submission
+from alharness.site.contest_page import ContestPage
+from alharness.site.folder import write_site
+from alharness.site.site import site_files
+from alharness.store import reading
+from alharness.store.files import Submission
+from alharness.store.folder import Store
 from made_up import arm, curves, runs, store
 from support import write
 

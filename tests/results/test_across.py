@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 from alharness import Results, UsageError
-from alharness.data.clean import clean
+from alharness.analysis import across
+from alharness.analysis.statistics import holm
+from alharness.data.corpus import clean
 from alharness.records import sketch_of_texts
-from alharness.results import across
-from alharness.results.statistics import holm
 from made_up import arm, curves, runs
 from support import toy_frame
 

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 import made_up
 from alharness import Results, UsageError
+from alharness.analysis.extrapolation import Extrapolation
 from alharness.cli import alharness as command
-from alharness.results.extrapolation import Extrapolation
 
 COSTS = np.arange(100, 700, 100.0)
 

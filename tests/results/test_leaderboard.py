@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from alharness import Results
-from alharness.data.escaping import escaped_cell
+from alharness.readers.escaping import escaped_cell
 from made_up import arm, curves, results, runs
 
 

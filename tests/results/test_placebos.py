@@ -7,8 +7,8 @@ import pytest
 
 import alharness
 from alharness import Extra, Results
-from alharness.results.contests import contests
-from alharness.results.standings import against_baseline, winner
+from alharness.analysis.contests import contests
+from alharness.analysis.standings import against_baseline, winner
 from made_up import arm, curves, runs
 from support import SMALL, TOPICS, toy_frame
 

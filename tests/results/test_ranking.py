@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from alharness.results.contests import contests
-from alharness.results.ranking import rankings
+from alharness.analysis.contests import contests
+from alharness.analysis.ranking import rankings
 from made_up import arm, curves, results, runs
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from alharness.results.statistics import (
+from alharness.analysis.statistics import (
     Noise,
     area_under,
     holm,

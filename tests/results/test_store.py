@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import alharness
 from alharness.errors import AlharnessError
 from alharness.records import Grouping
-from alharness.results.store import Store
-from alharness.results.stored import Submission
+from alharness.store.files import Submission
+from alharness.store.folder import Store
 from made_up import arm, record
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -14,7 +14,7 @@ from alharness.cli import options
 from alharness.notices import notice, printable
 
 if TYPE_CHECKING:
-    from alharness.results.view import Results
+    from alharness.results import Results
 
 
 @click.command()
@@ -69,9 +69,9 @@ def bench(
     # Workers start first, so that their imports overlap with this process's.
     with Machines(jobs, device, scheduler).workers() as workers:
         from alharness.benchmark import Benchmark, RunsFailedError
-        from alharness.planning.request import Request
         from alharness.registry.discovery import Registry
-        from alharness.results.store import Store
+        from alharness.store.folder import Store
+        from alharness.study.request import Request
 
         request = Request(**choices, overrides=overrides, baselines=not no_baselines)
         benchmark = Benchmark(Registry(plugins), request, Store(folder), device)
@@ -79,7 +79,7 @@ def bench(
             click.echo("\n".join(map(printable, benchmark.describe())))
             return
         # Matplotlib loads while the runs are made.
-        Thread(target=import_module, args=["alharness.results.curves"]).start()
+        Thread(target=import_module, args=["alharness.render.curves"]).start()
         try:
             _show(benchmark.run(workers), folder)
         except RunsFailedError as error:

@@ -30,11 +30,11 @@ def data(
     That is its columns, its classes, its split, and what was merged, left out or grouped.
     FILE may be anything that bench takes as --dataset, such as a folder or a name.
     """
-    from alharness.data.columns import NoLabelsError
     from alharness.data.description import describe, describe_unlabelled
-    from alharness.data.read import Hints, read_unlabelled
-    from alharness.planning.datasets import load_corpus, name_of
+    from alharness.readers.columns import NoLabelsError
+    from alharness.readers.read import Hints, read_unlabelled
     from alharness.registry.discovery import Registry
+    from alharness.study.datasets import load_corpus, name_of
 
     usage = "--set takes positive=LABEL here"
     key, positive = options.key_and_value(setting, usage) if setting else ("positive", None)

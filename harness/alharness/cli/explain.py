@@ -10,8 +10,8 @@ from alharness.cli import options
 from alharness.cli.output import echo_data
 
 if TYPE_CHECKING:
+    from alharness.analysis.contests import View
     from alharness.explaining.explanation import Explanation
-    from alharness.results.contests import View
 
 
 @click.command()
@@ -45,7 +45,7 @@ def explain(
     It shows the classes and lengths that an arm bought, each class's F1, calibration, and a few
     of its texts. Records hold no text, so it finds the data as verify does.
     """
-    from alharness.results.contests import View
+    from alharness.analysis.contests import View
 
     view = View(baseline=baseline, metric=metric)
     explanation = explained(folder, view, plugins, supplies, jobs, device, arms=arms, seeds=seeds)
@@ -68,9 +68,9 @@ def explained(
     # Workers start first, so that their imports overlap with this process's.
     with Machines(jobs, device).workers() as workers:
         from alharness.explaining.entry import explanation_of
-        from alharness.planning.rebuild import Rebuilder, Supplies
         from alharness.registry.discovery import Registry
-        from alharness.results.view import load
+        from alharness.results import load
+        from alharness.study.rebuild import Rebuilder, Supplies
 
         rebuilder = Rebuilder(Registry(plugins), Supplies(**supplies))
         return explanation_of(load(folder), rebuilder, workers, view, **scope)

@@ -18,7 +18,7 @@ def export(folder: str, picks: bool, plugins: tuple[str, ...], **supplies: Any) 
 
     Records hold no text, so --picks finds the data as verify does.
     """
-    from alharness.results.formats import as_csv
+    from alharness.render.formats import as_csv
 
     results = alharness.load(folder)
     if not picks:
@@ -26,7 +26,7 @@ def export(folder: str, picks: bool, plugins: tuple[str, ...], **supplies: Any) 
         return
 
     from alharness.explaining.entry import picks_frame
-    from alharness.planning.rebuild import Rebuilder, Supplies
     from alharness.registry.discovery import Registry
+    from alharness.study.rebuild import Rebuilder, Supplies
 
     echo_data(as_csv(picks_frame(results, Rebuilder(Registry(plugins), Supplies(**supplies)))))

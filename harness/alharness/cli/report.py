@@ -36,11 +36,11 @@ def report(
 
     The options after --explain serve it, and are those of the command explain.
     """
+    from alharness.analysis.contests import View
     from alharness.registry.discovery import Registry
-    from alharness.reporting.folder import write_site
-    from alharness.reporting.site import site_files
-    from alharness.results.contests import View
-    from alharness.results.store import Store
+    from alharness.site.folder import write_site
+    from alharness.site.site import site_files
+    from alharness.store.folder import Store
 
     site, view = Path(out).expanduser(), View(test, baseline, metric)
     evidence = explained(folder, view, plugins, supplies, jobs, device).evidence if explain else ()

@@ -22,9 +22,9 @@ def submit(
     folder: str, to: str, replace: bool, sources: tuple[str, ...], plugins: tuple[str, ...]
 ) -> None:
     """Copy complete runs of a ranked protocol into a leaderboard."""
-    from alharness.publishing.submit import submit
+    from alharness.leaderboard.submit import submit
     from alharness.registry.discovery import Registry
-    from alharness.results.store import Store
+    from alharness.store.folder import Store
 
     addresses = dict(options.key_and_value(each, "--source takes NAME=URL") for each in sources)
     lines = submit(Registry(plugins), Store(folder), Store(to), replace=replace, sources=addresses)

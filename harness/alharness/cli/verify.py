@@ -29,9 +29,9 @@ def verify(
     PATH may also be a part of one. Nothing that a record names is installed or imported.
     The exit status is 0 only if every arm is verified.
     """
-    from alharness.planning.rebuild import Rebuilder, Supplies, registry_for
-    from alharness.verifying.inspection import inspect_files
-    from alharness.verifying.verify import Verifier
+    from alharness.leaderboard.verifying.inspection import inspect_files
+    from alharness.leaderboard.verifying.verify import Verifier
+    from alharness.study.rebuild import Rebuilder, Supplies, registry_for
     from alharness.workers.machines import Machines
 
     if every_round and no_replay:

@@ -1,1 +1,1 @@
-"""From a file, a folder or a data frame to distinct labelled texts, and on to their split."""
+"""Turns rows into a corpus of distinct labelled texts, and splits that for each seed."""

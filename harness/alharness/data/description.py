@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 
-from alharness.data.clean import Corpus
-from alharness.data.examples import Examples
+from alharness.data.corpus import Corpus
 from alharness.notices import counted, printable
+from alharness.readers.examples import Examples
 
 _WIDTH = 100
 _NAME_WIDTH = 40

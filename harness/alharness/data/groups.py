@@ -11,7 +11,7 @@ from itertools import compress
 import numpy as np
 
 from alharness.api import Integers
-from alharness.data.clean import Corpus
+from alharness.data.corpus import Corpus
 from alharness.data.split import Groups, is_bulk_of_its_class
 from alharness.data.twins import first_equal, near_twins
 from alharness.errors import UsageError

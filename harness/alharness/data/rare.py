@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alharness.data.read import read_unlabelled
-from alharness.data.spelling import label_key, normalise_text
 from alharness.data.split import POSITIVE
-from alharness.data.table import naming
 from alharness.errors import UsageError, suggest
+from alharness.readers.read import read_unlabelled
+from alharness.readers.spelling import label_key, normalise_text
+from alharness.readers.table import naming
 
 if TYPE_CHECKING:
-    from alharness.data.clean import Corpus
+    from alharness.data.corpus import Corpus
 
 
 def one_against_rest(corpus: Corpus, positive: str | None) -> Corpus:

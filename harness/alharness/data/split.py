@@ -14,7 +14,7 @@ from alharness.api import Integers
 from alharness.errors import UsageError
 
 if TYPE_CHECKING:
-    from alharness.data.clean import Corpus
+    from alharness.data.corpus import Corpus
 
 LARGEST_TEST_SHARE = 0.3
 LARGEST_POOL_SHARE = 0.8

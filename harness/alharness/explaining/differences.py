@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from alharness.analysis.standings import Comparison
+from alharness.analysis.statistics import ALPHA, holm, paired
 from alharness.explaining.profile import Profile
 from alharness.notices import listed
-from alharness.results.standings import Comparison
-from alharness.results.statistics import ALPHA, holm, paired
 
 MOST_SENTENCES = 3
 

@@ -7,16 +7,16 @@ from typing import Any, Unpack
 
 import pandas as pd
 
+from alharness.analysis.contests import View, arm_named, contests
+from alharness.analysis.settings import by_setting
 from alharness.errors import MissingError, UsageError
 from alharness.explaining.evidence import SEEDS, Gatherer
 from alharness.explaining.explanation import Explanation
 from alharness.explaining.purchases import purchases_of
-from alharness.planning.rebuild import Rebuilder, Supplies
-from alharness.planning.request import listed_choices
 from alharness.registry.discovery import Registry
-from alharness.results.contests import View, arm_named, contests
-from alharness.results.settings import by_setting
-from alharness.results.view import Results, ViewOptions, load
+from alharness.results import Results, ViewOptions, load
+from alharness.study.rebuild import Rebuilder, Supplies
+from alharness.study.request import listed_choices
 from alharness.workers.devices import Device
 from alharness.workers.local import Workers
 from alharness.workers.machines import Machines
@@ -87,7 +87,7 @@ def picks_frame(results: Results, rebuilder: Rebuilder) -> pd.DataFrame:
     parts = []
     for setting, group in by_setting(results.arms).items():
         try:
-            splitter = rebuilder.data.testbed(group[0].arm).splitter
+            splitter = rebuilder.data.prepared(group[0].arm).splitter
         except MissingError as error:
             raise UsageError(f"The picks cannot be given their texts: {error}.") from None
         for runs in group:

@@ -14,8 +14,8 @@ from alharness.explaining import frames
 from alharness.explaining.evidence import Evidence
 from alharness.explaining.profile import Profile
 from alharness.explaining.tables import arm_tables, arms_table, opening
-from alharness.results.formats import TABLE_FORMATS
-from alharness.results.tables import TextTable
+from alharness.render.formats import TABLE_FORMATS
+from alharness.render.tables import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -15,8 +15,8 @@ from alharness.explaining.differences import f1_gaps
 from alharness.explaining.evidence import Evidence
 from alharness.explaining.profile import Profile
 from alharness.explaining.tables import most_different
-from alharness.results.curves import Picture, add_legend, legend_names, styles_in_turn, wrapped
-from alharness.results.fonts import with_fonts
+from alharness.render.curves import Picture, add_legend, legend_names, styles_in_turn, wrapped
+from alharness.render.fonts import with_fonts
 
 Looks = Mapping[Profile, dict[str, Any]]
 

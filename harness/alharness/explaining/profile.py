@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from alharness.analysis.contests import Contender
 from alharness.api import Floats
 from alharness.explaining.refit import EXAMPLES, FreeLabels, Refit, Specimen, Variants, spread
-from alharness.results.contests import Contender
 
 
 @dataclass(frozen=True, eq=False)

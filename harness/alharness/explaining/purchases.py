@@ -9,7 +9,7 @@ from alharness.data.split import Splitter, remembered_split
 from alharness.errors import AlharnessError
 from alharness.explaining.refit import class_names
 from alharness.records import Receipt, Record
-from alharness.results.stored import ArmRecords
+from alharness.store.files import ArmRecords
 
 COLUMNS = ["seed", "round", "source", "id", "label", "text"]
 

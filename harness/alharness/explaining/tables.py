@@ -13,7 +13,7 @@ from alharness.explaining.evidence import Evidence
 from alharness.explaining.profile import Profile
 from alharness.explaining.refit import Specimen
 from alharness.notices import counted
-from alharness.results.tables import TextTable, number_cell
+from alharness.render.tables import TextTable, number_cell
 
 MOST_CLASSES = 8
 _MOST_SPANS = 8

@@ -14,13 +14,13 @@ from alharness import cache
 from alharness.errors import UsageError
 from alharness.labelling.entries import Choices
 from alharness.loop.learner import Strategy
-from alharness.planning.lineup import KIND_OF, check_weights
 from alharness.records import RANDOM_START, Role, digest
 from alharness.registry import parameters
 from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Offer, Registry
 from alharness.registry.trust import first_unsafe
-from alharness.results.store import write_atomically
+from alharness.store.folder import write_atomically
+from alharness.study.lineup import KIND_OF, check_weights
 
 ROLES: tuple[Role, ...] = ("model", "first", "sampler", "augmenter")
 

@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
-from alharness.data.spelling import label_key
 from alharness.errors import UsageError, suggest
 from alharness.labelling.entries import Classes, OwnLabel, Renamed
 from alharness.labelling.journal import Journal
@@ -12,6 +11,7 @@ from alharness.labelling.label_column import Wanted
 from alharness.labelling.sheet_files import find_sheets
 from alharness.labelling.source import Source
 from alharness.notices import notice
+from alharness.readers.spelling import label_key
 
 _WITNESSES = 20
 """How many texts are noted for a label, to see later whether the file still gives it to them."""

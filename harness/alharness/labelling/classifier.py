@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from alharness.api import Floats
-from alharness.data.spelling import normalise_text
 from alharness.errors import UsageError
 from alharness.labelling.opening import Call, opened
 from alharness.labelling.session import Session
 from alharness.labelling.trainer import Trainer
 from alharness.notices import notice
+from alharness.readers.spelling import normalise_text
 
 if TYPE_CHECKING:
     import pandas as pd

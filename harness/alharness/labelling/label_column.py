@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from alharness.data.columns import Names, label_role, text_role
-from alharness.data.examples import Examples, examples_in
-from alharness.data.group_column import NONE
-from alharness.data.spelling import label_key, name_key
-from alharness.data.table import Table, quoted
 from alharness.errors import UsageError
 from alharness.labelling.provenance import endings, provenances
+from alharness.readers.columns import Names, label_role, text_role
+from alharness.readers.examples import Examples, examples_in
+from alharness.readers.group_column import NONE
+from alharness.readers.spelling import label_key, name_key
+from alharness.readers.table import Table, quoted
 
 _BETWEEN_LABELS = re.compile(r"""[\[\]"',;|#]""")
 _ALIKE = 0.7

@@ -21,7 +21,7 @@ from alharness.loop.learner import Strategy
 from alharness.loop.ledger import Pool
 from alharness.loop.start import check_can_start
 from alharness.notices import counted, notice
-from alharness.planning.lineup import check_classes
+from alharness.study.lineup import check_classes
 
 _MOST_LISTED = 20
 

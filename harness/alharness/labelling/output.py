@@ -6,9 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from alharness.data.read import read_table
-from alharness.data.spelling import label_key, name_key
-from alharness.data.table import Table
 from alharness.errors import UsageError
 from alharness.labelling.classifier import TextClassifier
 from alharness.labelling.entries import Written
@@ -19,7 +16,10 @@ from alharness.labelling.source import Source, beside, mode_for
 from alharness.labelling.trainer import Trainer
 from alharness.labelling.writers import WRITERS
 from alharness.notices import listed
-from alharness.results.store import write_atomically
+from alharness.readers.read import read_table
+from alharness.readers.spelling import label_key, name_key
+from alharness.readers.table import Table
+from alharness.store.folder import write_atomically
 
 
 class _Labelled(NamedTuple):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from alharness.data.spelling import label_key
 from alharness.labelling.entries import (
     Answered,
     Asked,
@@ -18,6 +17,7 @@ from alharness.labelling.entries import (
     Written,
 )
 from alharness.labelling.sheet_files import title_of
+from alharness.readers.spelling import label_key
 
 TERMINAL = ""
 """Stands in the place of a sheet's name."""

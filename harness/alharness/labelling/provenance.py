@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 
-from alharness.data.labels import SOURCE_COLUMN
-from alharness.data.provenance import DRAWN_COLUMN
-from alharness.data.spelling import label_key
-from alharness.data.table import Table
+from alharness.readers.labels import SOURCE_COLUMN
+from alharness.readers.provenance import DRAWN_COLUMN
+from alharness.readers.spelling import label_key
+from alharness.readers.table import Table
 
 PERSON, MODEL = "person", "model"
 RANDOM, CHOSEN = "random", "chosen"

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from alharness.data.read import read_table
-from alharness.data.spelling import label_key, name_key, normalise_text
 from alharness.errors import UsageError
 from alharness.labelling.entries import Answered, Disputed, Entry, Undone
 from alharness.labelling.session import Session
@@ -14,6 +12,8 @@ from alharness.labelling.sheet_files import BATCH, REVIEW, Sheet, find_sheets
 from alharness.labelling.sheets import SKIP, unused_names
 from alharness.labelling.source import key_of
 from alharness.notices import counted, notice
+from alharness.readers.read import read_table
+from alharness.readers.spelling import label_key, name_key, normalise_text
 
 
 @dataclass

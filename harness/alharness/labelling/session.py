@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Container, Iterable
 from itertools import islice, takewhile
 
-from alharness.data.spelling import label_key
 from alharness.labelling.classes import Spellings, own_classes, own_renamed
 from alharness.labelling.entries import Answered, Asked, Role, Undone
 from alharness.labelling.journal import Journal
 from alharness.labelling.provenance import CHOSEN
 from alharness.labelling.snapshot import Checks, Snapshot
 from alharness.labelling.source import Source
+from alharness.readers.spelling import label_key
 from alharness.records import RANDOM_START
 
 CHECK_SHARE = 0.25

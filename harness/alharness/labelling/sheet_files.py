@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from alharness.data.read import read_table
 from alharness.errors import UsageError
+from alharness.readers.read import read_table
 
 BATCH, REVIEW = "batch", "review"
 

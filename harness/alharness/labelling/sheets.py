@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from alharness.data.escaping import escaped_cell
 from alharness.labelling.review import Doubt
 from alharness.labelling.session import Session
 from alharness.labelling.sheet_files import BATCH, REVIEW, title_of
 from alharness.labelling.source import beside, mode_for
 from alharness.labelling.writers import csv_bytes
-from alharness.results.store import write_atomically
+from alharness.readers.escaping import escaped_cell
+from alharness.store.folder import write_atomically
 
 SKIP = "?"
 

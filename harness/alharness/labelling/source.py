@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from alharness.data.columns import Names
-from alharness.data.labels import majority
-from alharness.data.read import read_table
-from alharness.data.spelling import label_key, merge_spellings, normalise_text
-from alharness.data.table import naming
 from alharness.errors import UsageError
 from alharness.labelling.label_column import Wanted, examples_with_classes
 from alharness.labelling.provenance import read_provenance, without_sources
+from alharness.readers.columns import Names
+from alharness.readers.labels import majority
+from alharness.readers.read import read_table
+from alharness.readers.spelling import label_key, merge_spellings, normalise_text
+from alharness.readers.table import naming
 
 
 def key_of(text: str) -> str:

@@ -5,18 +5,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from alharness.analysis.contests import Contest, contests, tie_break
+from alharness.analysis.standings import Comparison, against_baseline
 from alharness.errors import UsageError
 from alharness.labelling.choices import ROLES
 from alharness.notices import counted, listed, notice
-from alharness.planning.datasets import name_of
-from alharness.planning.lineup import KIND_OF
 from alharness.records import RANDOM_START, Arm, Role
 from alharness.registry import parameters
 from alharness.registry.discovery import Registry
 from alharness.registry.identity import off_default
-from alharness.results.contests import Contest, contests, tie_break
-from alharness.results.standings import Comparison, against_baseline
-from alharness.results.store import Store
+from alharness.store.folder import Store
+from alharness.study.datasets import name_of
+from alharness.study.lineup import KIND_OF
 
 
 def winning_choices(

@@ -11,10 +11,10 @@ from datetime import date, time, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from alharness.data.escaping import escaped
-from alharness.data.table import Table, as_string
 from alharness.errors import UsageError
 from alharness.notices import notice
+from alharness.readers.escaping import escaped
+from alharness.readers.table import Table, as_string
 
 _EXCEL_ROWS = 1_048_575
 _EXCEL_CHARACTERS = 32_767

@@ -3,8 +3,8 @@
 import numpy as np
 
 from alharness.data.split import Sizes, Splitter
-from alharness.planning.datasets import corpus_of
 from alharness.registry.choice import Choice
+from alharness.study.datasets import corpus_of
 from alharness.testing.examples import expect
 
 

@@ -11,10 +11,10 @@ from typing import Literal
 import cloudpickle
 
 from alharness.errors import AlharnessError, UsageError, check_name, summarise
-from alharness.planning.protocol import load_protocol
 from alharness.registry.choice import Choice, choose, from_offer
 from alharness.registry.discovery import Kind, Offer, Registry
 from alharness.registry.parameters import REQUIRED, parameters_of
+from alharness.study.protocol import load_protocol
 from alharness.testing import (
     augmenters,
     datasets,

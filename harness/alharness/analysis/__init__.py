@@ -1,0 +1,1 @@
+"""Computes statistics and verdicts from records. Nothing here formats them."""

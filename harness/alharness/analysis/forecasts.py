@@ -1,0 +1,144 @@
+"""Answers two questions of a curve: what more labels would score, and how many a score takes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from alharness.analysis.contests import Contender, Contest
+from alharness.analysis.extrapolation import FEWEST_POINTS, Extrapolation
+from alharness.analysis.savings import cost_to_reach
+from alharness.analysis.statistics import mean_reach
+from alharness.api import Floats
+from alharness.errors import UsageError
+
+HORIZON = 16
+"""Forecasts were checked up to this multiple of the budget, and none is made beyond it."""
+OUT_OF_REACH = 1000
+"""What even the interval's upper end misses at this multiple of the budget is out of reach."""
+
+Status = Literal["measured", "forecast", "too far to tell", "out of reach", "no forecast"]
+
+_FLOORS = {"mcc": -1}
+_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Question:
+    """It has costs or else targets."""
+
+    costs: Sequence[float]
+    targets: Sequence[float]
+
+    @classmethod
+    def of(cls, at: float | Sequence[float] | None, target: float | Sequence[float] | None) -> Self:
+        costs, targets = (np.ravel(() if n is None else n).tolist() for n in (at, target))
+        if bool(costs) == bool(targets):
+            raise UsageError("Give either --at LABELS or --target SCORE.")
+        for cost in costs:
+            if not isinstance(cost, int | float) or not 0 < cost < math.inf:
+                raise UsageError(f"--at takes a number of labels above 0, not {cost!r}.")
+        for score in targets:
+            if not isinstance(score, int | float) or not 0 < score <= 1:
+                raise UsageError(f"--target takes a score up to 1, such as 0.85, not {score!r}.")
+        return cls(costs, targets)
+
+    @property
+    def asked(self) -> Sequence[float]:
+        return self.costs or self.targets
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A score or a cost, with its 95% interval. NaN where there is none."""
+
+    status: Status
+    mean: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """One arm's curve, and its extension."""
+
+    contest: Contest
+    contender: Contender
+
+    def answer(self, question: Question, asked: float) -> Answer:
+        return self.score_at(asked) if question.costs else self.cost_of(asked)
+
+    def score_at(self, cost: float) -> Answer:
+        budgets = self.contest.budgets
+        if budgets[0] <= cost <= budgets[-1]:
+            return Answer("measured", *(np.interp(cost, budgets, c).item() for c in self._measured))
+        if cost < budgets[0] or self.obstacle:
+            return Answer("no forecast")
+        if cost > self.horizon:
+            return Answer("too far to tell")
+        return Answer("forecast", *self.extended(np.array([cost]))[:, 0].tolist())
+
+    def cost_of(self, target: float) -> Answer:
+        """The interval's upper end is NaN where it lies beyond what can be told."""
+        costs, band, last = np.array(self.contest.budgets), self._measured, self.contest.budgets[-1]
+        if not self.obstacle:
+            later = np.geomspace(last, self.horizon, _STEPS)[1:]
+            costs, band = np.append(costs, later), np.hstack([band, self.extended(later)])
+        mean, high, low = cost_to_reach(costs, band, np.full(3, target)).tolist()
+        found = Answer("measured" if mean <= last else "forecast", mean, low, high)
+        if not math.isnan(mean):
+            return found
+        if self.obstacle:
+            return Answer("no forecast")
+        if math.isnan(low) and self.extended(np.array([OUT_OF_REACH * last]))[2, 0] < target:
+            return Answer("out of reach")
+        return replace(found, status="too far to tell")
+
+    def extended(self, costs: Floats) -> Floats:
+        """Three rows: the mean at these later costs, and the ends of its interval."""
+        return np.array(self._extrapolation.band(costs))
+
+    @property
+    def horizon(self) -> float:
+        return HORIZON * self.contest.budgets[-1]
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why its curve cannot be extended."""
+        extrapolation = self._extrapolation
+        if len(extrapolation.costs) < FEWEST_POINTS:
+            reason = f"it takes a curve of {FEWEST_POINTS} scores"
+            has_collapsed = self.contender.collapsed_runs.any()
+            return f"{reason}, after a model last predicted one class" if has_collapsed else reason
+        if ((self._curves < extrapolation.floor) | (self._curves > 1)).any():
+            return f"{self.contest.metric_name} does not lie between 0 and 1"
+        return None
+
+    @cached_property
+    def _curves(self) -> Floats:
+        """A row per seed. Restarts of one seed say nothing of how seeds differ."""
+        curves = self.contender.curves
+        return curves.mean(axis=0, keepdims=True) if self.contest.over_restarts else curves
+
+    @cached_property
+    def _measured(self) -> Floats:
+        mean = self._curves.mean(axis=0)
+        reach = mean_reach(self._curves) if len(self._curves) > 1 else np.nan
+        return np.array([mean, mean - reach, mean + reach])
+
+    @cached_property
+    def _extrapolation(self) -> Extrapolation:
+        """From where every run has a model that tells classes apart."""
+        is_unsound = (self.contender.collapsed_runs > 0) | (self._curves == 0).any(axis=0)
+        start = max(np.flatnonzero(is_unsound), default=-1) + 1
+        costs = np.array(self.contest.budgets[start:])
+        return Extrapolation(costs, self._curves[:, start:], _FLOORS.get(self.contest.metric, 0))
+
+
+def outlooks(contest: Contest) -> list[Outlook]:
+    """For each arm that has run, but for the placebos, which nobody would go on with."""
+    arms = (each for each in contest.contenders if each.samples and not each.arm.copies)
+    return [Outlook(contest, contender) for contender in arms]

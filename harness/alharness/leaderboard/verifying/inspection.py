@@ -1,0 +1,162 @@
+"""The checks that need neither data nor plugins: format, fingerprints, seeds and tables."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from alharness.errors import AlharnessError, UsageError
+from alharness.leaderboard import readme, rules
+from alharness.leaderboard.verifying.findings import Finding, Findings
+from alharness.notices import counted, notice
+from alharness.records import Arm, Record, digest
+from alharness.registry.discovery import Registry
+from alharness.store.files import ArmRecords, Submission
+from alharness.store.folder import Store, shown, slot_of, versions_in
+from alharness.store.reading import Found, read_all
+from alharness.study.lineup import CEILING_PLUGINS
+from alharness.study.protocol import Protocol, recorded_protocol
+
+
+def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
+    findings, ranked = Findings(), rules.ranked_protocols(registry)
+    # The shell's leaderboard/* also names the README.
+    folders = [p for p in map(Path, paths) if not p.is_file() or p.suffix in (".json", ".gz")]
+    for store in map(Store, folders or paths):
+        versions = _versions(store, findings.faults)
+        has_readme = readme.MARK in (readme.readme_in(store.folder) or "")
+        is_leaderboard = has_readme or any(runs.file for runs in versions)
+        arms = versions if is_leaderboard else shown(versions)
+        if hidden := len(versions) - len(arms):
+            notice(f"Passed over: {counted(hidden, 'older version')}, which no table shows.")
+        found = [
+            Finding(runs, _whole_folder(store, runs.arm), is_leaderboard, list(_arm_faults(runs)))
+            for runs in arms
+        ]
+        for finding in found:
+            if is_leaderboard and not finding.faults:
+                finding.faults += _entry_faults(finding.runs, ranked)
+        findings.arms += found
+        if is_leaderboard and not any(finding.faults for finding in found):
+            findings.faults += _leaderboard_faults(store, versions)
+    return findings
+
+
+def _whole_folder(part: Store, arm: Arm) -> Path:
+    """The results folder or leaderboard, where the user has named only a part of it."""
+    named = part.folder.resolve()
+    for folder in named.parents:
+        place = Store(folder).arm_folder(arm)
+        if place.is_relative_to(named) and place.is_dir():
+            return folder
+    return named
+
+
+def _versions(store: Store, faults: list[str]) -> list[ArmRecords]:
+    """Where tables leave a bad file out, this makes it a fault."""
+    store.require()
+    before = len(faults)
+    files = read_all(
+        store.folder, lambda path, error: faults.append(f"{path} is damaged ({error})")
+    )
+    folders: dict[str, Path] = {}
+
+    def is_in_place(path: Path, stored: Found) -> bool:
+        if isinstance(stored, Submission):
+            fault = path.resolve().parent.name != store.arm_folder(stored.records[0].run.arm).name
+        elif isinstance(stored, Record):
+            fault = path.resolve().parts[-2:] != store.path(stored.run).parts[-2:]
+        else:
+            return True
+        if fault:
+            faults.append(f"{path} does not have the fingerprints or seed of its name")
+        elif (first := folders.setdefault(path.resolve().parent.name, path.parent)) != path.parent:
+            fault = True
+            if (repeat := f"{path.parent} repeats {first}") not in faults:
+                faults.append(repeat)
+        return not fault
+
+    versions = versions_in(pair for pair in files if is_in_place(*pair))
+    if not versions and len(faults) == before:
+        raise UsageError(f"{store.folder} holds no records.")
+    return versions
+
+
+def _arm_faults(runs: ArmRecords) -> Iterator[str]:
+    """Those that the records show by themselves."""
+    arm = runs.arm
+    yield from rules.seed_faults(runs, 1)
+    if any(_what_ran(record.run.arm) != _what_ran(arm) for record in runs.records):
+        yield "its records disagree about what was run"
+    plain = {"model": arm.model.label, **CEILING_PLUGINS}
+    if arm.ceiling and {role: each.label for role, each in arm.components.items()} != plain:
+        yield "it is called the ceiling, but has plugins of its own"
+    if digest(arm.protocol.settings) != arm.protocol.fingerprint:
+        yield "its protocol's settings are not those of its fingerprint"
+    try:
+        if recorded_protocol(arm.protocol).unit != arm.protocol.unit:
+            yield "its unit is not its protocol's"
+    except UsageError as error:
+        yield str(error).removesuffix(".")
+
+
+def _entry_faults(runs: ArmRecords, ranked: dict[str, Protocol]) -> Iterator[str]:
+    """The further rules of a leaderboard."""
+    if runs.file is None:
+        yield "it is no submission: add it with alharness submit"
+    elif reason := rules.why_unranked(runs.arm, ranked):
+        yield reason
+    else:
+        yield from rules.seed_faults(runs, ranked[runs.arm.protocol.name].seeds)
+        yield from rules.misnamed_plugins(runs.arm)
+        view = rules.ranked_view(runs.arm, ranked)
+        if any(getattr(runs.arm.protocol, key) != value for key, value in view.items()):
+            yield "its metrics or baseline are not its protocol's"
+        stated = {(p.kind, p.name, p.distribution, p.version) for p in runs.plugins}
+        if not stated.issuperset(rules.plugins_in(runs)):
+            yield "its submission names other plugins than its records"
+
+
+def _leaderboard_faults(store: Store, versions: Sequence[ArmRecords]) -> Iterator[str]:
+    """Two submissions that were made side by side may each bring the baseline."""
+    arms = shown(versions)
+    identities = {slot_of(runs.arm): runs.arm.identity for runs in arms}
+    uses = Counter(slot_of(runs.arm) for runs in versions)
+    for runs in versions:
+        slot = slot_of(runs.arm)
+        is_shared = runs.arm.is_yardstick and runs.arm.identity == identities[slot]
+        if uses[slot] > 1 and not is_shared:
+            yield f"{runs.file} is one of {uses[slot]} versions of an arm"
+    yield from rules.split_tables(arms)
+    if (written := readme.readme_in(store.folder)) is None:  # A part of a leaderboard.
+        return
+    for runs in versions:
+        if runs.file and runs.file.parent != (place := store.arm_folder(runs.arm)):
+            yield f"{runs.file.parent} belongs in {place.parent}"
+    yield from _readme_faults(store.folder, written, versions)
+
+
+def _readme_faults(folder: Path, written: str, versions: Sequence[ArmRecords]) -> Iterator[str]:
+    remedy = f"alharness submit {folder} --to {folder} makes it again"
+    if (covered := readme.covered_by(written)) is None:
+        notice(f"{folder / readme.FILE} does not say what it covers, and is not checked: {remedy}.")
+        return
+    try:
+        arms = [runs for tag, runs in readme.tags_of(versions).items() if tag in covered]
+        fresh = readme.readme_for(arms)
+    except AlharnessError as error:
+        yield str(error).removesuffix(".")
+        return
+    if row := readme.first_false_row(written, fresh):
+        yield f"{folder / readme.FILE} does not match the records, for {row}: {remedy}"
+    elif written != fresh:
+        notice(
+            f"{folder / readme.FILE} is not as this release would write it, so only the scores and "
+            f"verdicts in its tables are checked: {remedy}."
+        )
+
+
+def _what_ran(arm: Arm) -> object:
+    """Without plugins' releases, since a later one may add seeds, and without the view."""
+    plugins = [(p.name, p.parameters, p.ignores_weights) for p in arm.components.values()]
+    data = arm.dataset.name, arm.dataset.content
+    return arm.key, arm.ceiling, data, arm.protocol.settings, arm.protocol.budgets, plugins

@@ -1,0 +1,88 @@
+"""Plays a recorded run again, each round from the recorded history.
+
+A free run would part from the record for good at the first near-tie that rounding flips.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from alharness.data.split import Split
+from alharness.leaderboard.verifying.near_ties import NearTies, Ruling
+from alharness.loop.simulation import Setup, Simulation
+from alharness.records import Checkpoint, Receipt, Round, Run
+
+
+@dataclass(frozen=True)
+class Script:
+    """A run's rounds, and after which of them to train again."""
+
+    rounds: tuple[Round, ...]
+    retrain: frozenset[int]
+
+
+@dataclass(frozen=True)
+class ReplayedRound:
+    number: int
+    recorded: Round
+    here: Round
+    """What this machine made of the same purchase."""
+    overlap: float | None
+    """The share of the batch that it chose too, or None where it did not choose."""
+    ruling: Ruling = "explained"
+    """Whether rounding can explain where the recorded batch differs from its own."""
+
+
+def replay_run(
+    setup: Setup, script: Script, run: Run, split: Split, _: Checkpoint
+) -> Iterator[list[ReplayedRound]]:
+    """Replay one run in the form that a worker's task has."""
+    ties = NearTies(is_network=is_network(setup))
+    yield list(replay(Simulation(ties.watching(setup), split, run.seed), script, ties))
+
+
+def is_network(setup: Setup) -> bool:
+    """A model that names a device before it is trained counts as a network."""
+    return hasattr(setup.strategy.model.build(), "device")
+
+
+def replay(
+    simulation: Simulation, script: Script, ties: NearTies | None = None
+) -> Iterator[ReplayedRound]:
+    """Each model that is trained again is scored, and then chooses the next batch.
+
+    Given the `ties` that watch the simulation, it rules on each batch until one is unexplained.
+    That one settles the case, and a search that finds nothing is slow.
+    """
+    for number, recorded in enumerate(script.rounds[: max(script.retrain) + 2]):
+        overlap: float | None = None
+        ruling: Ruling = "explained"
+        if number == 0 or number - 1 in script.retrain:
+            mine = simulation.choose()
+            overlap = _overlap(mine, recorded)
+            if ties:
+                ruling = _ruling(mine, recorded, ties, simulation.split)
+            if ruling == "unexplained":
+                ties = None
+        simulation.buy(recorded)
+        here = simulation.report(is_scored=number in script.retrain and bool(recorded.evaluations))
+        yield ReplayedRound(number, recorded, here, overlap, ruling)
+
+
+def _ruling(mine: Receipt | str, recorded: Receipt, ties: NearTies, split: Split) -> Ruling:
+    def order(receipt: Receipt) -> object:
+        return len(receipt.picked), receipt.generated, receipt.assumed
+
+    if isinstance(mine, Receipt) and order(mine) == order(recorded):
+        return ties.rule_on(mine.picked, recorded.picked)
+    # The policy ordered something else. One that can have examples written may ask a network which.
+    return "explained" if ties.is_network and split.generated is not None else "unexplained"
+
+
+def _overlap(mine: Receipt | str, recorded: Receipt) -> float:
+    if isinstance(mine, str):  # Here the run would have ended.
+        return 0
+    ours, theirs = (
+        {(key, id_) for key in Receipt.model_fields for id_ in getattr(receipt, key)}
+        for receipt in (mine, recorded)
+    )
+    return 1 if ours == theirs else len(ours & theirs) / max(len(ours), len(theirs))

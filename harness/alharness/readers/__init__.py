@@ -1,0 +1,1 @@
+"""Reads files, folders, data frames and other tools' exports into rows of texts and labels."""

@@ -1,0 +1,1 @@
+"""Presents results as tables for the terminal, Markdown and LaTeX, and as figures."""

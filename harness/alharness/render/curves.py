@@ -1,0 +1,150 @@
+"""The picture of the learning curves."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.lines import Line2D
+
+from alharness.analysis.contests import Contender, Contest
+from alharness.analysis.forecasts import HORIZON, Question, outlooks
+from alharness.errors import check_name
+from alharness.notices import printable
+from alharness.render.fonts import with_fonts
+from alharness.render.styles import BASELINE, Style, style_of
+from alharness.store.folder import write_atomically
+
+# Publishers refuse Type 3 fonts. Without dates and random ids, the same records give the same file.
+_SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "alharness"}
+_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+
+
+class Picture(Figure):
+    """A figure that a notebook shows, whether or not pyplot is in use."""
+
+    def saved(self, path: str | Path | None) -> Self:
+        """In the format that the path's suffix names, if there is a path."""
+        if path is not None:
+            format = Path(path).suffix.lstrip(".").lower() or "png"
+            check_name("picture format", format, self.canvas.get_supported_filetypes())
+            write_atomically(Path(path).expanduser(), as_file(self, format))
+        return self
+
+    def _repr_png_(self) -> bytes:
+        return as_file(self, "png")
+
+
+def draw(contests: Sequence[Contest], question: Question | None = None) -> Picture:
+    """A panel per contest: each arm's mean, in a band that is its 95% interval.
+
+    With a question, the curves go on as far as its answers.
+    """
+    columns = min(len(contests), 2)
+    rows = math.ceil(len(contests) / columns)
+    figure = Picture(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
+    rivals = sorted({e.arm.label for c in contests for e in c.contenders if e is not c.baseline})
+    for index, contest in enumerate(contests):
+        styles = styles_in_turn(contest, rivals)
+        axes = figure.add_subplot(rows, columns, index + 1)
+        lines = draw_curves(axes, contest, styles)
+        if question:
+            draw_forecasts(axes, contest, styles, question)
+        add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
+    with_fonts(figure)
+    return figure
+
+
+def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Contender, Style]:
+    """For every arm with a run. `rivals` has the labels of all but the baseline, in their turns."""
+    return {
+        contender: BASELINE
+        if contender is contest.baseline
+        else style_of(rivals.index(contender.arm.label))
+        for contender in contest.contenders
+        if contender.samples
+    }
+
+
+def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Contender, Style]) -> list[Line2D]:
+    lines = []
+    for contender, style in styles.items():
+        mean, low, high = contender.band
+        form, every = style.marker + style.dash, 1 + len(mean) // 20
+        lines += axes.plot(contest.budgets, mean, form, color=style.colour, ms=4, markevery=every)
+        axes.fill_between(contest.budgets, low, high, color=style.colour, alpha=0.12, linewidth=0)
+    if contest.ceiling:
+        draw_ceiling(axes, contest)
+    axes.set_title(wrapped(contest.title, 54), loc="left", parse_math=False)
+    axes.set_xlabel(
+        f"{contest.protocol.unit} (bands: 95% interval of the mean over {contest.samples_are})"
+    )
+    axes.set_ylabel(printable(contest.metric_name), parse_math=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    return lines
+
+
+def draw_ceiling(axes: Axes, contest: Contest) -> None:
+    """A level line that carries its own name, and so needs no place in a legend."""
+    assert contest.ceiling is not None
+    mean, low, high = (float(curve[0]) for curve in contest.ceiling.band)
+    axes.axhline(mean, color=BASELINE.colour, linewidth=1, linestyle=":")
+    axes.axhspan(low, high, color=BASELINE.colour, alpha=0.06, linewidth=0)
+    axes.annotate(
+        f"ceiling: all {contest.ceiling.arm.dataset.pool:,} labels",
+        (0, mean),
+        (4, -3),
+        xycoords=axes.get_yaxis_transform(),
+        textcoords="offset points",
+        va="top",
+        fontsize=9,
+    )
+
+
+def draw_forecasts(
+    axes: Axes, contest: Contest, styles: Mapping[Contender, Style], question: Question
+) -> None:
+    last, extendable = contest.budgets[-1], [o for o in outlooks(contest) if not o.obstacle]
+    wanted = [*question.costs, *(o.cost_of(t).mean for o in extendable for t in question.targets)]
+    end = np.nan_to_num(wanted, nan=np.inf).max(initial=last).clip(max=HORIZON * last)
+    costs = np.geomspace(last, end, 40)
+    for outlook in extendable if end > last else ():
+        (mean, low, high), colour = outlook.extended(costs), styles[outlook.contender].colour
+        axes.plot(costs, mean, color=colour, linewidth=1, dashes=(1, 1.5))
+        axes.fill_between(costs, low, high, color=colour, alpha=0.07, linewidth=0)
+    for target in question.targets:
+        axes.axhline(target, color="#999999", linewidth=1)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.set_xlabel(f"{contest.protocol.unit} (dotted: forecast; bands: 95% interval)")
+
+
+def legend_names(contenders: Iterable[Contender]) -> list[str]:
+    return [wrapped(contender.arm.label, 50) for contender in contenders]
+
+
+def add_legend(
+    to: Axes | FigureBase, lines: list[Line2D], names: list[str], **options: Any
+) -> None:
+    for name in to.legend(lines, names, fontsize=9, title_fontsize=9, **options).get_texts():
+        name.set_parse_math(False)
+
+
+def wrapped(name: str, width: int) -> str:
+    return textwrap.fill(printable(name), width, max_lines=4, placeholder="…")
+
+
+def as_file(figure: Figure, format: str) -> bytes:
+    picture = io.BytesIO()
+    with warnings.catch_warnings(), matplotlib.rc_context(_SETTINGS):
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # No font has it, as was said.
+        figure.savefig(picture, format=format, metadata=_UNDATED.get(format))
+    return picture.getvalue()

@@ -1,0 +1,133 @@
+"""Tables as LaTeX that compiles with no package, whatever the names in them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from alharness.notices import printable
+from alharness.records import digest
+from alharness.render.tables import TextTable
+
+_ROWS_PER_PAGE = 40
+_CHARACTERS_PER_LINE = 84
+_MINUS = re.compile(r"^-(?=\d)")
+_GREEK = (
+    "α alpha β beta γ gamma δ delta ε varepsilon ϵ epsilon ζ zeta η eta θ theta ι iota κ kappa "
+    "λ lambda μ mu µ mu ν nu ξ xi π pi ρ rho σ sigma ς varsigma τ tau υ upsilon φ varphi ϕ phi "
+    "χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma Υ Upsilon Φ Phi "
+    "Ψ Psi Ω Omega"
+)
+_SIGNS = "± pm × times · cdot ≤ leq ≥ geq ≈ approx ≠ neq → rightarrow ∞ infty"
+_SPELLED = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{sign: f"$\\{name}$" for sign, name in re.findall(r"(\S) (\w+)", f"{_GREEK} {_SIGNS}")},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "−": "$-$",
+}
+# What pdfLaTeX sets in its default font encoding, besides ASCII.
+_ACCENTS = frozenset("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327")
+_OTHER_LETTERS = frozenset("ßæÆøØœŒłŁı–—‘’“”…")
+
+
+def as_latex(table: TextTable, part: str = "") -> str:
+    """A long or wide table, and its details, get floats of their own, so that each fits a page."""
+    pieces = [
+        _tabular(narrow, narrow.rows[start : start + _ROWS_PER_PAGE])
+        for narrow in (_narrow_parts(table) if table.can_be_cut else [table])
+        for start in range(0, max(len(narrow.rows), 1), _ROWS_PER_PAGE)
+    ]
+    caption = _text(" ".join(filter(None, (f"{table.title}.", table.caption))))
+    floats = [
+        _float(
+            piece,
+            caption if number == 1 else _text(f"{table.title}, continued."),
+            _label(table) + part + (f"-{number}" if number > 1 else ""),
+            _text(" ".join(table.remarks)) if number == len(pieces) else "",
+        )
+        for number, piece in enumerate(pieces, 1)
+    ]
+    if table.details:
+        floats.append(as_latex(replace(table.details, title=table.title), "-details"))
+    return "\n\n".join(floats)
+
+
+def _narrow_parts(table: TextTable) -> Iterator[TextTable]:
+    """Each has the first column, as many others as fit a line, and the rows with a cell in them."""
+    widths = [1 + max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    groups = [[0, 1]]
+    for column in range(2, len(widths)):
+        if sum(widths[each] for each in (*groups[-1], column)) > _CHARACTERS_PER_LINE:
+            groups.append([0])
+        groups[-1].append(column)
+    for group in groups:
+        header, *rows = ([row[each] for each in group] for row in (table.header, *table.rows))
+        yield replace(table, header=header, rows=[row for row in rows if any(row[1:])])
+
+
+def _float(tabular: Iterable[str], caption: str, label: str, remarks: str) -> str:
+    lines = [
+        r"\begin{table}[htbp]",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{caption}}}\label{{{label}}}\smallskip",
+        r"\sbox0{%",
+        *tabular,
+        r"}% Shrinks to the line's width, if it must and graphicx is loaded.",
+        r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\box0}}\fi\fi",
+        r"\makebox[\linewidth]{\box0}",
+        *([rf"\par\medskip\parbox{{\linewidth}}{{{remarks}}}"] if remarks else []),
+        r"\end{table}",
+    ]
+    return "\n".join(lines)
+
+
+def _label(table: TextTable) -> str:
+    """From the title, so that a paper's references outlast new runs."""
+    words = re.findall("[a-z0-9]+", table.title.lower())
+    if not table.text_columns:  # Several tables by budget share a title.
+        words.append(digest([table.title, table.header])[:6])
+    elif not table.title.isascii():
+        words.append(digest(table.title)[:6])
+    return f"tab:{'-'.join(words)}"
+
+
+def _tabular(table: TextTable, rows: Sequence[Sequence[str]]) -> list[str]:
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(_MINUS.sub("$-$", _text(cell)) for cell in cells) + r" \\"
+
+    sides = "".join("l" if c in table.text_columns else "r" for c in range(len(table.header)))
+    return [
+        rf"\begin{{tabular}}{{{sides}}}",
+        *(r"\hline", line(table.header), r"\hline", *map(line, rows), r"\hline"),
+        r"\end{tabular}%",
+    ]
+
+
+def _text(text: str) -> str:
+    runs = groupby(unicodedata.normalize("NFC", printable(text)), _any_engine_sets)
+    spelled = (
+        "".join(_SPELLED.get(c, c) for c in run) if is_set else _in_another_script("".join(run))
+        for is_set, run in runs
+    )
+    return re.sub("-(?=-)", "-{}", "".join(spelled))
+
+
+def _any_engine_sets(character: str) -> bool:
+    if character.isascii() or character in _SPELLED or character in _OTHER_LETTERS:
+        return True
+    accents = unicodedata.normalize("NFD", character)[1:]
+    return character < "ƀ" and bool(accents) and _ACCENTS.issuperset(accents)
+
+
+def _in_another_script(text: str) -> str:
+    """XeLaTeX and LuaLaTeX get the characters. pdfLaTeX would stop, so it gets their numbers."""
+    numbers = " ".join(f"U+{ord(character):04X}" for character in text)
+    return rf"{{\ifdefined\Umathcode {text}\else[{numbers}]\fi}}"

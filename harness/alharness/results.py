@@ -1,0 +1,129 @@
+"""The object that `alharness.bench` and `alharness.load` return."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, get_args
+
+import pandas as pd
+
+from alharness.analysis.across_models import across_models
+from alharness.analysis.contests import Contest, Test, View, contests
+from alharness.analysis.forecasts import Question
+from alharness.analysis.frames import datasets_frame, leaderboard_frame, models_frame, scores_frame
+from alharness.analysis.ranking import rankings
+from alharness.errors import UsageError, check_name
+from alharness.forecast import Forecast
+from alharness.records import Record
+from alharness.render.across_tables import datasets_table, models_table
+from alharness.render.formats import FRAME_FORMATS, TABLE_FORMATS
+from alharness.render.tables import ranking_table, tables
+from alharness.store.files import ArmRecords
+from alharness.store.folder import Store
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Across = Literal["datasets", "models"]
+
+
+class ViewOptions(TypedDict, total=False):
+    """Other ways to look at the same runs."""
+
+    test: Test | None
+    baseline: str | None
+    metric: str | None
+
+
+class Results:
+    """Finished runs. Printing it gives the leaderboard."""
+
+    def __init__(self, arms: Sequence[ArmRecords]) -> None:
+        self.arms = arms
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for runs in self.arms for record in runs.records]
+
+    def scores(self) -> pd.DataFrame:
+        """A row per score, as `alharness export` writes them."""
+        return scores_frame(self.arms)
+
+    def leaderboard(
+        self, *, pairs: bool = False, across: Across | None = None, **view: Unpack[ViewOptions]
+    ) -> pd.DataFrame:
+        """A row per arm and budget or, with `pairs`, per pair of arms and budget.
+
+        Across `"datasets"` it has a row per arm, and across `"models"` one per pair of models.
+        """
+        found = self._comparable(view, pairs, across)
+        if across == "datasets":
+            return datasets_frame(rankings(found))
+        if across == "models":
+            return models_frame(across_models(found))
+        return leaderboard_frame(found, pairs)
+
+    def render(
+        self,
+        format: str = "table",
+        *,
+        pairs: bool = False,
+        across: Across | None = None,
+        **view: Unpack[ViewOptions],
+    ) -> str:
+        """The leaderboard as `table`, `markdown`, `latex`, `csv` or `json`."""
+        check_name("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
+        if format in FRAME_FORMATS:
+            return FRAME_FORMATS[format](self.leaderboard(pairs=pairs, across=across, **view))
+        found = self._comparable(view, pairs, across)
+        if across == "datasets":
+            shown = [
+                lay(each) for each in rankings(found) for lay in (ranking_table, datasets_table)
+            ]
+        elif across == "models":
+            shown = [models_table(models, pairs) for models in across_models(found)]
+        else:
+            shown = list(tables(found, pairs))
+        return "\n\n\n".join(map(TABLE_FORMATS[format], shown)) + "\n"
+
+    def plot(self, path: str | Path | None = None, **view: Unpack[ViewOptions]) -> Figure:
+        """The learning curves, which are also saved if a path (.png, .svg, .pdf) is given."""
+        from alharness.render.curves import draw
+
+        return draw(self._contests(view)).saved(path)
+
+    def forecast(
+        self,
+        *,
+        at: float | Sequence[float] | None = None,
+        target: float | Sequence[float] | None = None,
+        metric: str | None = None,
+    ) -> Forecast:
+        """The score of each arm `at` more labels, or the labels that it needs for a `target`."""
+        return Forecast(self._contests({"metric": metric}), Question.of(at, target))
+
+    def __repr__(self) -> str:
+        return self.render().rstrip()
+
+    def _contests(self, view: ViewOptions) -> list[Contest]:
+        return contests(self.arms, View(**view))
+
+    def _comparable(self, view: ViewOptions, pairs: bool, across: Across | None) -> list[Contest]:
+        """The contests, if they allow the comparison that is asked for."""
+        found = self._contests(view)
+        if across is not None:
+            check_name("comparison across", across, get_args(Across))
+        if across == "datasets" and pairs:
+            raise UsageError("Across data sets, arms are only compared with the --baseline.")
+        if across == "models" and not across_models(found):
+            raise UsageError(
+                "No arm has run with two models on one data set and protocol. "
+                "Give bench --model twice."
+            )
+        return found
+
+
+def load(folder: str | Path = "results") -> Results:
+    """Read a results folder. Each arm appears in the version that was last asked for."""
+    return Results(Store(folder).latest())

@@ -1,1 +1,0 @@
-"""Records on disk, and the statistics, tables and pictures made from them."""

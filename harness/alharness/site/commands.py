@@ -1,0 +1,213 @@
+"""The commands that make a contest's runs again."""
+
+import json
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from alharness.analysis.contests import Contender, Contest
+from alharness.errors import UsageError
+from alharness.records import RANDOM_START, Arm, Component, DataOrigin, ProtocolSummary
+from alharness.registry.discovery import Registry
+from alharness.registry.parameters import spell
+from alharness.study.protocol import DEFAULT, Protocol, load_protocol, recorded_protocol
+
+Option = tuple[str, ...]
+
+_WIDTH, _CARD_WIDTH = 88, 60
+_METRIC_KEYS = ("metric", "also_report")
+
+
+@dataclass(frozen=True)
+class Commands:
+    registry: Registry
+    contest: Contest
+
+    @property
+    def install(self) -> str:
+        """With the extras that the contest's plugins and data need."""
+        return _install(self._arms, *["hf"] * self._location.startswith("hf:"))
+
+    def for_your_file(self, contender: Contender) -> str:
+        """Sets the arm against the baseline on a file of the reader's own."""
+        arm, usual = contender.arm, self.contest.protocol.baseline_plugins
+        own = {role: p for role, p in arm.components.items() if p.label != usual.get(role)}
+        choices = ((f"--{role}", _choice(plugin)) for role, plugin in own.items())
+        bench = _typed([*self._protocol[0], ("--dataset", "./yours.csv"), *choices], _CARD_WIDTH)
+        return f"{_install([arm])}\n{bench}"
+
+    def for_arm(self, contender: Contender) -> str:
+        """A placebo comes with the augmenter that it stands in for."""
+        arm = contender.arm
+        return self._bench(_Shared.of(contender), [_choice(arm.sampler)], [_choice(arm.augmenter)])
+
+    @property
+    def for_all(self) -> list[str]:
+        """`bench` runs a cross product, so it takes one command per block of the grid."""
+        grids: defaultdict[_Shared, defaultdict[str, set[str]]]
+        grids = defaultdict(lambda: defaultdict(set))
+        for each in self.contest.contenders:
+            grids[_Shared.of(each)][_choice(each.arm.augmenter)].add(_choice(each.arm.sampler))
+        found = []
+        for shared, samplers_of in sorted(grids.items()):
+            blocks = defaultdict(list)
+            for augmenter, samplers in sorted(samplers_of.items()):
+                blocks[tuple(sorted(samplers))].append(augmenter)
+            largest_first = sorted(blocks.items(), key=lambda item: -len(item[0]))
+            found += [self._bench(shared, *block) for block in largest_first]
+        if ceiling := self.contest.ceiling:
+            found.append(f"{self.for_arm(ceiling)} --ceiling")
+        return found
+
+    @property
+    def needs(self) -> Iterator[str]:
+        """What the commands cannot hold, because records name no path."""
+        data, location = self._arms[0].dataset, self._location
+        if data.origin is None:
+            is_offered = data.name.partition(":")[0] in self.registry.offers("dataset")
+            if not is_offered and not location.startswith("hf:"):
+                yield f"Install the plugin that offers {data.name}, or give --dataset its file."
+        elif data.origin.file is None:
+            yield f"The data came from Python. Save its text and label columns as {location}."
+        elif not location.startswith("hf:"):
+            yield f"The data is a user's own. Put {data.origin.file} in the folder where you run."
+        for role, name in dict.fromkeys(each for arm in self._arms for each in _loose_plugins(arm)):
+            yield f"Add --plugin with the file that offers the {role} {name}."
+        for name in dict.fromkeys(name for arm in self._arms for name in arm.metrics):
+            yield f"Install the plugin that offers the metric {name}, or name it with --plugin."
+        if any(contender.runs.sheet.has_generated for contender in self.contest.contenders):
+            yield "Add --generated with the file of written examples."
+
+    @property
+    def _arms(self) -> list[Arm]:
+        return [contender.arm for contender in self.contest.contenders]
+
+    @cached_property
+    def _location(self) -> str:
+        """A file is written as a path, so that it is never taken for a named data set."""
+        data = self._arms[0].dataset
+        if data.origin is None:
+            return data.name
+        file = data.origin.file or f"{data.name}.csv"
+        return file if file.startswith("hf:") else f"./{file}"
+
+    @cached_property
+    def _protocol(self) -> tuple[Sequence[Option], int]:
+        return _protocol_options(self.registry, self.contest.protocol)
+
+    def _common(self, seeds: int) -> list[Option]:
+        arm, (protocol, usual_seeds) = self.contest.contenders[0].arm, self._protocol
+        origin = arm.dataset.origin or DataOrigin()
+        return [
+            *protocol,
+            ("--dataset", self._location),
+            *(("--text-column", column) for column in origin.text_columns),
+            *([("--label-column", origin.label_column)] if origin.label_column else []),
+            *([("--group-column", origin.group_column)] if origin.group_column else []),
+            ("--model", _choice(arm.model)),
+            *([("--seeds", str(seeds))] if seeds != usual_seeds else []),
+        ]
+
+    def _bench(self, shared: "_Shared", samplers: Sequence[str], augmenters: Sequence[str]) -> str:
+        return _typed(
+            [
+                *self._common(shared.seeds),
+                ("--no-baselines",),
+                *([("--first", shared.first)] if shared.first != RANDOM_START else []),
+                *(("--sampler", sampler) for sampler in samplers),
+                *(("--augmenter", augmenter) for augmenter in augmenters),
+                ("--policy", shared.policy),
+            ]
+        )
+
+
+class _Shared(NamedTuple):
+    """What the arms of one command have in common."""
+
+    first: str
+    policy: str
+    seeds: int
+
+    @classmethod
+    def of(cls, contender: Contender) -> "_Shared":
+        arm, runs = contender.arm, contender.runs
+        seeds = max(runs.seeds_asked, *(seed + 1 for seed in runs.sheet.seeds), 1)
+        return cls(_choice(arm.first) if arm.first else RANDOM_START, _choice(arm.policy), seeds)
+
+
+def _install(arms: Sequence[Arm], *more: str) -> str:
+    extras = {extra for arm in arms for p in arm.components.values() for extra in p.extras}
+    named = ",".join(sorted(extras.union(more)))
+    return shlex.join(["pip", "install", f".[{named}]" if named else "."])
+
+
+def _loose_plugins(arm: Arm) -> list[tuple[str, str]]:
+    return [(role, p.name) for role, p in arm.components.items() if p.distribution is None]
+
+
+def _choice(plugin: Component) -> str:
+    if plugin.label.partition(":")[0] == plugin.name:
+        return plugin.label
+    return spell(plugin.name, plugin.parameters)  # It was given a name of its own in Python.
+
+
+def _protocol_options(registry: Registry, summary: ProtocolSummary) -> tuple[Sequence[Option], int]:
+    """An offered protocol with the changes that make it this one, and its number of seeds.
+
+    So a protocol from someone's file can be run without the file.
+    """
+    recorded = recorded_protocol(summary)
+    wanted = dict(_flattened(recorded.model_dump(mode="json")))
+    for name in (summary.name.partition(":")[0], DEFAULT):
+        if name not in registry.offers("protocol"):
+            continue
+        base = load_protocol(registry, name)[1]
+        given = dict(_flattened(base.model_dump(mode="json")))
+        deciding = {
+            *summary.settings,
+            *base.settings,
+            *_METRIC_KEYS,
+            "baseline",
+            "negligible",
+        }
+        changes = {
+            key: _as_setting(value)
+            for key, value in wanted.items()
+            if key.partition(".")[0] in deciding and given.get(key) != value
+        }
+        # A plugin's metric need not be installed where the page is made.
+        rules = {key: value for key, value in changes.items() if key not in _METRIC_KEYS}
+        with suppress(UsageError):
+            if _rules_of(load_protocol(registry, name, rules)[1]) == _rules_of(recorded):
+                sets = (("--set", f"{key}={value}") for key, value in changes.items())
+                return [("--protocol", name), *sets], base.seeds
+    return [("--protocol", f"{summary.name.partition(':')[0]}.toml")], 0
+
+
+def _rules_of(protocol: Protocol) -> dict[str, Any]:
+    return {key: value for key, value in protocol.settings.items() if key not in _METRIC_KEYS}
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _as_setting(value: object) -> str:
+    return "none" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _typed(options: Sequence[Option], width: int = _WIDTH) -> str:
+    lines = ["alharness bench"]
+    for option in map(shlex.join, options):
+        if len(lines[-1]) + len(option) >= width:
+            lines.append("   ")
+        lines[-1] += f" {option}"
+    return " \\\n".join(lines)

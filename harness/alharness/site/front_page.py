@@ -1,0 +1,55 @@
+"""What the front page shows."""
+
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from alharness.analysis.contests import Contest
+from alharness.analysis.ranking import Ranking, rankings
+from alharness.records import Arm
+from alharness.registry.discovery import Registry
+from alharness.site.advice import Advice, Answer, answers
+from alharness.site.commands import Commands
+from alharness.study.lineup import KIND_OF
+
+
+@dataclass(frozen=True)
+class FrontPage:
+    contests: Sequence[Contest]
+    registry: Registry
+
+    @cached_property
+    def rankings(self) -> list[Ranking]:
+        return rankings(self.contests)
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return list(answers(self.rankings))
+
+    @property
+    def baselines(self) -> list[str]:
+        return list(dict.fromkeys(ranking.first.baseline_label for ranking in self.rankings))
+
+    @property
+    def source(self) -> str | None:
+        """Where alharness is published, if a submission says so."""
+        stated = (p for c in self.contests for each in c.contenders for p in each.runs.plugins)
+        return next((p.source for p in stated if p.distribution == "alharness" and p.source), None)
+
+    def anchor(self, ranking: Ranking) -> str:
+        return re.sub(r"\W+", "-", ranking.title.lower())
+
+    def trial(self, advice: Advice) -> str:
+        """The commands that test the advised arm on a visitor's data."""
+        win = next(iter(advice.wins.values()))
+        return Commands(self.registry, win.contest).for_your_file(win.contender)
+
+    def described(self, arm: Arm) -> Iterator[tuple[str, str]]:
+        """The model, and what sets the arm apart, in the words of `alharness list`."""
+        for role, plugin in arm.components.items():
+            if plugin.label != arm.protocol.baseline_plugins.get(role):
+                for offer in self.registry.offers(KIND_OF[role]).get(plugin.name, [])[:1]:
+                    if offer.origin.distribution == plugin.distribution:
+                        yield plugin.name, (inspect.getdoc(offer.target) or "").partition("\n")[0]

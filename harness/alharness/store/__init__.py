@@ -1,0 +1,1 @@
+"""Keeps records on disk, and reads those of every released format."""

@@ -21,9 +21,9 @@ import alharness
 from alharness.analysis.statistics import area_under, paired
 from alharness.leaderboard.verifying.near_ties import CASCADE, NearTies
 from alharness.leaderboard.verifying.tolerances import VOLATILE_BATCHES, Tolerance
-from alharness.loop.classifier import Rows
+from alharness.loop.classifier import TrainingSet
 from alharness.loop.ledger import Example
-from alharness.loop.metrics import standard_scores
+from alharness.loop.scoring import standard_scores
 from alharness.loop.simulation import Simulation
 from alharness.records import Receipt
 from alharness.registry.discovery import Registry
@@ -83,7 +83,7 @@ class Forger:
         pool, ledger = self.split.pool, self.simulation.ledger
         new = [Example(pool.texts[i], pool.labels[i]) for i in ledger.pool.positions(batch)]
         model = self.simulation.learner.new_classifier()
-        model.train(Rows.of(ledger.examples + new), np.random.default_rng(0))
+        model.train(TrainingSet.of(ledger.examples + new), np.random.default_rng(0))
         predicted = model.predict_proba(self.split.test.texts).argmax(axis=1)
         return standard_scores(self.split.test.labels, predicted)["f1"]
 

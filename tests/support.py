@@ -17,8 +17,8 @@ from sklearn.pipeline import make_pipeline
 
 from alharness.loop.simulation import Simulation
 from alharness.registry.discovery import Registry
+from alharness.study.options import Study
 from alharness.study.plan import make_plan
-from alharness.study.request import Request
 
 TOPICS = {
     "film": "film story actor scene music ending director wonderful",
@@ -44,7 +44,8 @@ def toy_frame(size=300, seed=0, shares=None):
 
 def plan(overrides=SMALL, plugins=(), **choices):
     choices.setdefault("dataset", toy_frame())
-    return make_plan(Registry(plugins), Request(overrides=[overrides], baselines=False, **choices))
+    study = Study.of(None, {"set": overrides, "baselines": False, **choices})
+    return make_plan(Registry(plugins), study.grids)
 
 
 def finish(simulation):

@@ -45,7 +45,7 @@ class Examples:
     def __init__(
         self,
         ids: Integers,
-        texts: list[str],
+        texts: list[str] | Callable[[], list[str]],
         *,
         probabilities: Callable[[], Floats],
         vectors: Callable[[], Floats],
@@ -53,7 +53,7 @@ class Examples:
         part: Callable[[Integers], Examples] | None = None,
     ) -> None:
         self.ids = ids
-        self.texts = texts
+        self._texts = texts
         self._probabilities = probabilities
         self._vectors = vectors
         self._embeddings = embeddings
@@ -75,6 +75,11 @@ class Examples:
             vectors=lambda: self.vectors[positions],
             embeddings=lambda: self.embeddings[positions],
         )
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The texts themselves, in the order of `ids`."""
+        return self._texts() if callable(self._texts) else self._texts
 
     @cached_property
     def probabilities(self) -> Floats:

@@ -1,11 +1,11 @@
 """`alharness.bench`: plan, run what has no record yet, and store it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError, summarise
@@ -16,13 +16,10 @@ from alharness.results import Results
 from alharness.store.files import ArmRecords
 from alharness.store.folder import Store
 from alharness.study.editions import in_current_edition
+from alharness.study.options import Options, Study
 from alharness.study.plan import PlannedArm, check_plugins, make_plan
-from alharness.study.protocol import DEFAULT
-from alharness.study.request import Request
-from alharness.workers.devices import Device
 from alharness.workers.dispatch import Event
 from alharness.workers.local import Workers
-from alharness.workers.machines import Machines
 from alharness.workers.playing import ask_for_gpu, play
 from alharness.workers.progress import carry_out
 from alharness.workers.task import Failure, Task
@@ -36,79 +33,32 @@ class RunsFailedError(AlharnessError):
         self.results = results
 
 
-def bench(
-    *,
-    first: object = None,
-    sampler: object = None,
-    augmenter: object = None,
-    model: object = None,
-    policy: object = None,
-    dataset: object = None,
-    protocol: str | Path = DEFAULT,
-    set: Mapping[str, object] | Sequence[Mapping[str, object]] | None = None,
-    seeds: int | None = None,
-    out: str | Path = "results",
-    jobs: int | None = None,
-    device: Device = "auto",
-    plugin: str | Path | Iterable[str | Path] = (),
-    baselines: bool = True,
-    ceiling: bool = False,
-    scheduler: str | None = None,
-    generated: str | Path | None = None,
-    text_column: str | Sequence[str] | None = None,
-    label_column: str | None = None,
-    group_column: str | None = None,
-) -> Results:
-    """Run every combination of the choices, as `alharness bench` does.
+def bench(study: str | Path | None = None, **options: Unpack[Options]) -> Results:
+    """Run every combination of the choices, or else a study file, as `alharness bench` does.
 
-    Each of the first six takes a name such as `"ee:alpha=0.5"`, a class, an object, a list of
-    those, or a dictionary that names them. A data set may also be a path or a DataFrame,
-    and a list as `text_column` joins those columns.
-    `set` changes the protocol's keys, and a list of such dictionaries gives a protocol for each.
-    `ceiling` adds each model trained on the whole pool.
+    The options are the command's, and win over those in the file. A role such as `sampler` takes a
+    name such as `"ee:alpha=0.5"`, a class, an object, a list of those, or a dictionary that names
+    them. A `dataset` may also be a path or a DataFrame. `set` takes a dictionary that changes the
+    protocol's keys, or a list of those, each of which gives a protocol.
+
     Raises `UsageError` before any run, and `RunsFailedError` after all have ended.
     """
-    request = Request(
-        first=first,
-        sampler=sampler,
-        augmenter=augmenter,
-        model=model,
-        policy=policy,
-        dataset=dataset,
-        protocol=protocol,
-        overrides=_overrides(set),
-        seeds=seeds,
-        baselines=baselines,
-        ceiling=ceiling,
-        generated=generated,
-        text_column=text_column,
-        label_column=label_column,
-        group_column=group_column,
-    )
-    registry = Registry([plugin] if isinstance(plugin, str | Path) else plugin)
-    machines = Machines(jobs, device, scheduler)
-    with machines.workers() as workers:
-        return Benchmark(registry, request, Store(out), device).run(workers)
-
-
-def _overrides(given: object) -> Sequence[Mapping[str, object]]:
-    each: Sequence[Any] = given if isinstance(given, list | tuple) else [given or {}]
-    if not all(isinstance(changes, Mapping) for changes in each):
-        raise UsageError(f"set takes a dictionary such as {{'budget': 256}}, not {given!r}.")
-    return each or [{}]
+    asked = Study.of(study, options)
+    with asked.machines.workers() as workers:
+        return Benchmark(asked).run(workers)
 
 
 class Benchmark:
-    """Making one checks the request and finds what is stored; it changes nothing."""
+    """The runs of a study that have no record yet. Making one checks all, and changes nothing."""
 
-    def __init__(self, registry: Registry, request: Request, store: Store, device: Device) -> None:
-        if store.folder.is_file():
-            raise UsageError(f"--out must name a folder, and {store.folder} is a file.")
-        self._plan = make_plan(registry, request)
+    def __init__(self, study: Study) -> None:
+        if study.out.is_file():
+            raise UsageError(f"--out must name a folder, and {study.out} is a file.")
+        self._registry = registry = Registry(study.plugins)
+        self._store = store = Store(study.out)
+        self._device = study.machines.device
+        self._plan = make_plan(registry, study.grids)
         self._arms = [in_current_edition(arm, registry, store.inputs) for arm in self._plan.arms]
-        self._registry = registry
-        self._store = store
-        self._device = device
         self._records = {
             each.arm.key: {run.seed: record for run in each.runs if (record := store.record(run))}
             for each in self._arms
@@ -116,6 +66,7 @@ class Benchmark:
         self._failures: dict[str, list[Run]] = {}
 
     def run(self, workers: Workers) -> Results:
+        """Have the workers make the missing runs, and store each as it comes."""
         tasks = [self._task(each, run) for each in self._arms for run in self._to_make(each)]
         if tasks and self._device == "gpu":
             self._require_gpu(workers)
@@ -132,7 +83,7 @@ class Benchmark:
         return results
 
     def describe(self) -> Iterator[str]:
-        """What `run` would do, a line per arm."""
+        """Say what `run` would do, in a line for each arm."""
         for line in self._plan.notices:
             notice(line)
         for each in self._arms:
@@ -156,13 +107,13 @@ class Benchmark:
     def _task(self, planned: PlannedArm, run: Run) -> tuple[Task, Splitter]:
         work = partial(play, planned.setup, self._device)
         task = Task.of(run, work, self._registry, self._store.checkpoint(run))
-        may_use_gpu = hasattr(planned.setup.strategy.model.build(), "missing_gpu")
+        may_use_gpu = hasattr(planned.setup.plugins["model"].build(), "missing_gpu")
         return replace(task, may_use_gpu=may_use_gpu), planned.splitter
 
     def _require_gpu(self, workers: Workers) -> None:
         questions = []
         for each in {each.arm.model.label: each for each in self._arms}.values():
-            model = each.setup.strategy.model
+            model = each.setup.plugins["model"]
             if hasattr(model.build(), "missing_gpu"):
                 task = Task.of(each.runs[0], partial(ask_for_gpu, model), self._registry)
                 questions.append((task, each.splitter))
@@ -197,7 +148,7 @@ class Benchmark:
             self._tell("alharness_run_finished", record=outcome.model_copy(deep=True))
 
     def _changed_input(self, record: Record) -> str | None:
-        """Seeds from before and after an edit must not form one arm."""
+        """Name a file that changed between two runs of one arm, which must then not be mixed."""
         others = self._records[record.run.arm.key].values() if record.inputs else ()
         inputs = {used for each in (record, *others) for used in each.inputs}
         versions = Counter((used.owner, used.name) for used in inputs)

@@ -39,6 +39,16 @@ def check_name(what: str, name: str, valid: Collection[str]) -> None:
 
 
 @contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the source's name before any mistake that is found inside."""
+    try:
+        yield
+    except UsageError as error:
+        message = str(error) if str(error).endswith((".", "?")) else f"{error}."
+        raise type(error)(f"{source}: {message}") from None
+
+
+@contextmanager
 def blaming_the_temporary_folder() -> Iterator[None]:
     try:
         yield

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from bisect import bisect_right
-from typing import Literal, Self, cast, get_args
+from typing import Literal, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,19 +17,19 @@ from pydantic import (
     model_validator,
 )
 
+from alharness.roles import RANDOM_START, ROLES, Role
+
 FORMAT = 3
 STANDARD_METRICS = ("f1", "accuracy", "mcc")
-"""Those that every run stores."""
-RANDOM_START = "random"
+"""The metrics that every run stores."""
 CEILING = "ceiling"
+"""What tables call the arm that buys the whole pool."""
 WITHOUT_PICKS = "without picks"
 """The context in which a record is read for its scores alone."""
 SKETCH_SIZE = 16
 
-Role = Literal["model", "first", "sampler", "augmenter", "policy"]
-"""What a plugin is in an arm. The first is a sampler too: the one that picks the starting set."""
 Ending = Literal["budget", "pool", "generated"]
-"""What ran out."""
+"""What ran out, and so ended a run."""
 
 
 def digest(value: object) -> str:
@@ -58,13 +58,14 @@ class Component(_Frozen):
     """The name and the parameters that differ from the defaults."""
     parameters: dict[str, JsonValue] = {}
     fingerprint: str = ""
-    """Of its declared version or else its code, its parameters, its weights and what it wraps."""
+    """A digest of its version or else its code, its parameters, weights and inner plugins."""
     distribution: str | None = None
     version: str | None = None
-    """The distribution's."""
+    """The package that offers it, and that package's version."""
     declared_version: str | None = None
+    """The `version` of its class, which stands for its behaviour."""
     weights_digest: str | None = None
-    """Of its pretrained weights."""
+    """A digest of its pretrained weights."""
     ignores_weights: bool = False
     """Whether this model counts every row in full, so that copies alone can help it."""
     is_placebo: bool = False
@@ -92,6 +93,8 @@ class Grouping(_Frozen):
 
 
 class DataSummary(_Frozen):
+    """A data set as one run used it: its fingerprint, and the sizes of its parts."""
+
     name: str
     fingerprint: str
     classes: int
@@ -118,10 +121,12 @@ class DataSummary(_Frozen):
 
 
 class ProtocolSummary(_Frozen):
+    """A protocol as one run used it."""
+
     name: str
     fingerprint: str
     settings: dict[str, JsonValue]
-    """All that decides a result."""
+    """The protocol's keys that can change a result."""
     budgets: tuple[float, ...] = Field(min_length=1)
     """The costs at which arms are compared."""
     unit: Literal["labels", "dollars"]
@@ -147,20 +152,29 @@ class ProtocolSummary(_Frozen):
 
     @property
     def baseline_plugins(self) -> dict[str, str]:
-        return {"first": RANDOM_START, **self.baseline}
+        """The label of the baseline's plugin in each role that a table compares."""
+        return {
+            role: self.baseline.get(role, rules.default)
+            for role, rules in ROLES.items()
+            if rules.is_compared
+        }
 
     def spell(self, cost: float) -> str:
+        """Write a cost in the protocol's unit, such as `512 labels` or `$100`."""
         return (
             f"${cost:,.2f}".removesuffix(".00") if self.unit == "dollars" else f"{cost:,.0f} labels"
         )
 
     def label_of(self, plugins: dict[str, str]) -> str:
-        """What the protocol is about, and whatever else differs from the baseline."""
+        """Name an arm by the labels of its plugins, such as `kmeans then margin + none`.
+
+        The name has the roles that the protocol is about, and any other that is not the baseline's.
+        """
         subject = ("policy",) if self.unit == "dollars" else ("sampler", "augmenter")
-        others = [role for role in self.baseline if plugins[role] != self.baseline[role]]
-        label = " + ".join(
-            plugins[role] for role in dict.fromkeys([*subject, *sorted(others)[::-1]])
-        )
+        usual = self.baseline_plugins
+        others = [role for role in usual if plugins.get(role, usual[role]) != usual[role]]
+        shown = dict.fromkeys([*subject, *sorted(others, reverse=True)])
+        label = " + ".join(plugins[role] for role in shown if role != "first")
         first = plugins.get("first", RANDOM_START)
         return label if first == RANDOM_START else f"{first} then {label}"
 
@@ -196,7 +210,8 @@ class Arm(_Frozen):
 
     @property
     def components(self) -> dict[Role, Component]:
-        return {role: plugin for role in get_args(Role) if (plugin := getattr(self, role))}
+        """Its plugins by role, in the order of the fields, from which its folder is named."""
+        return {name: value for name, value in self if name in ROLES and value}
 
     @property
     def is_baseline(self) -> bool:
@@ -207,20 +222,20 @@ class Arm(_Frozen):
         return (self.augmenter.label, self.copies) == (other.augmenter.label, other.copies)
 
     @property
-    def is_yardstick(self) -> bool:
-        """Whether others are measured by it, so that many users bring the same runs."""
+    def is_reference(self) -> bool:
+        """Whether it is the baseline or the ceiling, of which many users make the same runs."""
         return self.is_baseline or self.ceiling
 
     @property
     def plugins(self) -> dict[str, str]:
-        """The labels of what sets it apart from the other arms of a table."""
-        first = self.first.label if self.first else RANDOM_START
-        return {
-            "first": CEILING if self.ceiling else first,
-            "sampler": self.sampler.label,
-            "augmenter": self._augmenter_label,
-            "policy": self.policy.label,
+        """The label of its plugin in each role that a table compares, as an export has them."""
+        labels = {
+            str(role): plugin.label if (plugin := getattr(self, role)) else rules.default
+            for role, rules in ROLES.items()
+            if rules.is_compared
         }
+        labels["augmenter"] = self._augmenter_label
+        return labels | {"first": CEILING} if self.ceiling else labels
 
     @property
     def _augmenter_label(self) -> str:
@@ -236,7 +251,7 @@ class Arm(_Frozen):
 
     @property
     def identity(self) -> str:
-        """The same for runs that may share a row of a table."""
+        """A digest of all that decides its results. Runs with one identity share a table's row."""
         return digest(
             [
                 *((part.name, part.fingerprint) for part in (self.dataset, self.protocol)),
@@ -244,17 +259,19 @@ class Arm(_Frozen):
                 self.copies,
                 self.metrics,
                 self.loop,
-                *[CEILING] * self.ceiling,
+                *([CEILING] if self.ceiling else []),
             ]
         )
 
     @property
     def key(self) -> str:
-        """What its records are filed under."""
+        """The digest under which its records are stored."""
         return self.edition or self.identity
 
 
 class Run(_Frozen):
+    """One arm with one seed."""
+
     arm: Arm
     seed: int
 
@@ -274,7 +291,10 @@ class Receipt(_Frozen):
     """The ids of what one round bought."""
 
     picked: tuple[int, ...] = ()
-    """The pool texts that were labelled, in the order of choice. The ceiling lists none."""
+    """The pool texts that were labelled, in the order of choice.
+
+    A receipt that lists nothing at all stands for the whole pool.
+    """
     generated: tuple[int, ...] = ()
     """The written examples."""
     assumed: tuple[int, ...] = ()
@@ -282,9 +302,13 @@ class Receipt(_Frozen):
 
 
 class Round(Receipt):
+    """What one round bought, and how the models did that were then trained."""
+
     labels: int
     cost: float
+    """These two are totals, of all rounds so far."""
     train_size: int
+    """The number of bought examples and variants that the model was trained on."""
     augmented: int
     """How many of this round's texts got at least one variant."""
     extra: int = 0
@@ -295,7 +319,7 @@ class Round(Receipt):
 
 
 class Input(_Frozen):
-    """Something that a run turned out to depend on."""
+    """A file that a plugin read during a run, or a plugin that it made with `alharness.make`."""
 
     type: Literal["file", "plugin"]
     owner: str
@@ -317,6 +341,8 @@ class Checkpoint(_Frozen):
 
 
 class Record(_Frozen):
+    """A finished run."""
+
     format: int = FORMAT
     run: Run
     device: str

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, get_args
 
@@ -16,11 +17,15 @@ from alharness.analysis.ranking import rankings
 from alharness.errors import UsageError, check_name
 from alharness.forecast import Forecast
 from alharness.records import Record
+from alharness.registry.discovery import Registry
 from alharness.render.across_tables import datasets_table, models_table
 from alharness.render.formats import FRAME_FORMATS, TABLE_FORMATS
 from alharness.render.tables import ranking_table, tables
 from alharness.store.files import ArmRecords
 from alharness.store.folder import Store
+from alharness.study.options import Study
+from alharness.study.plan import make_plan
+from alharness.study.selection import select
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -124,6 +129,14 @@ class Results:
         return found
 
 
-def load(folder: str | Path = "results") -> Results:
-    """Read a results folder. Each arm appears in the version that was last asked for."""
-    return Results(Store(folder).latest())
+def load(folder: str | Path | None = None, *, study: str | Path | None = None) -> Results:
+    """Read a results folder. Each arm appears in the version that was last asked for.
+
+    With a study file, only its arms appear. The folder is by default its `out`, or else `results`.
+    """
+    asked = Study.of(study, {})
+    store = Store(asked.out if folder is None else folder)
+    if study is None:
+        return Results(store.latest())
+    plan = make_plan(Registry(asked.plugins), asked.grids)
+    return Results(store.latest(partial(select, plan)))

@@ -9,7 +9,7 @@ from sklearn.metrics import f1_score, matthews_corrcoef
 
 from alharness import ContractError
 from alharness.loop import stopwatch
-from alharness.loop.metrics import positive_f1, standard_scores
+from alharness.loop.scoring import positive_f1, standard_scores
 from alharness.loop.simulation import Simulation
 from alharness_plugins.models.logreg import LogReg
 from support import SMALL, finish, first_run, outcome, plan, simulate, toy_frame

@@ -3,10 +3,8 @@ import pytest
 
 from alharness import UsageError, bench
 from alharness.registry.discovery import Registry
-from alharness.study.plan import make_plan
 from alharness.study.prepared import spending_for
 from alharness.study.protocol import load_protocol
-from alharness.study.request import Request
 from support import SMALL, plan, simulate, toy_frame, write
 
 REGISTRY = Registry()
@@ -122,14 +120,13 @@ def test_a_path_in_a_key_stays_out_of_records(tmp_path):
 
 @pytest.mark.parametrize(("key", "values"), [("metric", ["mcc", "accuracy"]), ("seeds", [3, 2])])
 def test_two_values_that_make_the_same_runs_are_refused(key, values):
-    request = Request(dataset=toy_frame(), overrides=[SMALL | {key: value} for value in values])
     with pytest.raises(UsageError, match=f"--set gives {key} two values"):
-        make_plan(REGISTRY, request)
+        plan([SMALL | {key: value} for value in values])
 
 
 def test_two_values_of_a_key_make_two_protocols():
     overrides = [SMALL | {"batch": batch} for batch in (6, "6", 9)]
-    arms = make_plan(REGISTRY, Request(dataset=toy_frame(), overrides=overrides)).arms
+    arms = plan(overrides).arms
     assert [each.arm.protocol.budgets for each in arms] == [(12, 18, 24, 30), (12, 21, 30)]
 
 

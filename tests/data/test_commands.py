@@ -10,7 +10,7 @@ from alharness.cli import alharness
 from alharness.errors import UsageError
 from alharness.readers.read import read_unlabelled
 from alharness.registry.discovery import Registry
-from alharness.study.rebuild import Rebuilder, Supplies
+from alharness.study.rebuild import Rebuilder
 from support import SMALL, plan, toy_frame
 
 
@@ -72,7 +72,7 @@ def test_data_plan_and_verify_agree_on_joined_columns_and_the_positive_label(tic
         "data", tickets, *options, "--set=positive=urgent"
     )
     for files in ([tickets], []):
-        rebuilder = Rebuilder(Registry(), Supplies(datasets=files, text_column=columns))
+        rebuilder = Rebuilder(Registry(), {"dataset": files, "text_column": columns})
         pool = rebuilder.rebuild(planned.arm).splitter.split(0).pool
         assert pool.texts == planned.splitter.split(0).pool.texts
         assert pool.texts[0].startswith("About ")

@@ -91,7 +91,7 @@ def simulation_of(built_in, folder):
     """With the versions of all that takes part in it."""
     setup, split, seed = first_run(**{"overrides": SMALL} | choices_for(*built_in.split(), folder))
     setup = replace(setup, scoring=replace(setup.scoring, offered={"sureness": sureness}))
-    versions = {c.component.name: c.component.declared_version for c in setup.choices.values()}
+    versions = {c.component.name: c.component.declared_version for c in setup.plugins.values()}
     return Simulation(setup, split, seed), versions | {"loop": LOOP_VERSION}
 
 

@@ -13,7 +13,7 @@ from alharness.leaderboard.verifying.inspection import inspect_files
 from alharness.leaderboard.verifying.verify import Verifier
 from alharness.registry.discovery import Registry
 from alharness.store.folder import Store
-from alharness.study.rebuild import Rebuilder, Supplies
+from alharness.study.rebuild import Rebuilder
 from alharness.workers.task import advance
 
 PLUGIN = """
@@ -70,8 +70,8 @@ def submitted(results="results", to="board", replace=False, **sources):
     return submit(registry, Store(results), Store(to), replace=replace, sources=sources)
 
 
-def verified(path="results", plugins=("mine.py",), every_round=False, seed=0, **supplies):
-    rebuilder = Rebuilder(Registry(plugins), Supplies(**supplies))
+def verified(path="results", plugins=("mine.py",), every_round=False, seed=0, trusted=(), **data):
+    rebuilder = Rebuilder(Registry(plugins), data, trusted=trusted)
     verifier = Verifier(rebuilder, ThisProcess(), rng=np.random.default_rng(seed))
     findings = inspect_files(rebuilder.registry, [path])
     verifier.verify(findings, every_round=every_round)

@@ -215,6 +215,6 @@ def test_a_batch_that_rounding_changes_wholly_is_volatile():
     ties, (setup, *_) = NearTies(is_network=False), first_run(sampler=Chaotic())
     query = make_query(n=5)
     ids = query.pool.ids
-    picks = ids[ties.watching(setup).strategy.sampler.build().select(query)].tolist()
+    picks = ids[ties.watching(setup).plugins["sampler"].build().select(query)].tolist()
     assert ties.rule_on(picks, picks) == "explained"
     assert ties.rule_on(picks, [*picks[1:], int(ids[-1])]) == "volatile"

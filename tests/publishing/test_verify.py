@@ -81,7 +81,7 @@ def test_missing_or_other_data_is_not_verified():
     findings = verified()
     assert set(outcomes(findings).values()) == {"not verified"}
     assert "toy is not the data that it ran on" in said(findings)
-    assert verified(datasets=["data/renamed.csv"]).all_pass
+    assert verified(dataset=["data/renamed.csv"]).all_pass
 
 
 @pytest.mark.parametrize("seed", range(3))

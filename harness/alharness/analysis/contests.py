@@ -12,7 +12,8 @@ from alharness.analysis.statistics import area_under, mean_reach
 from alharness.api import Floats
 from alharness.errors import AlharnessError, UsageError, check_name, suggest
 from alharness.notices import notice
-from alharness.records import Arm, DataSummary, ProtocolSummary, Role
+from alharness.records import Arm, DataSummary, ProtocolSummary
+from alharness.roles import Role
 from alharness.store.files import ArmRecords
 from alharness.store.scoresheet import check_same_rules
 

@@ -14,14 +14,14 @@ from alharness.notices import notice
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[0]")
 @options.plugin
 @click.argument("text")
-def augment(augmenter: str, seed: int, plugins: tuple[str, ...], text: str) -> None:
+def augment(augmenter: str, seed: int, plugin: tuple[str, ...], text: str) -> None:
     """Print an augmenter's variants of a text, one per line."""
     from alharness.loop.contract import checked_variants
     from alharness.loop.randomness import seeded_like
     from alharness.registry.choice import choose
     from alharness.registry.discovery import Registry
 
-    choice = choose(Registry(plugins), "augmenter", augmenter)
+    choice = choose(Registry(plugin), "augmenter", augmenter)
     if not hasattr(choice.build(), "augment"):
         raise UsageError(f"The {choice} varies no single text: it needs a whole run, in bench.")
     with seeded_like(rng := np.random.default_rng(seed)):

@@ -18,19 +18,14 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--first", multiple=True, metavar="NAME", help="How to choose the start. [random]")
-@click.option("--sampler", multiple=True, metavar="NAME", help="How to choose texts. [random]")
-@click.option("--augmenter", multiple=True, metavar="NAME", help="How to vary them. [none]")
-@click.option("--model", multiple=True, metavar="NAME", help="The classifier. [logreg]")
-@click.option("--policy", multiple=True, metavar="NAME", help="How to spend. [batch]")
+@click.argument("study", metavar="[STUDY.toml]", required=False)
+@options.roles
 @click.option("--dataset", multiple=True, metavar="NAME|PATH", help="The texts. [imdb]")
-@click.option("--protocol", default="quick", metavar="NAME|FILE", help="The rules. [quick]")
-@click.option(
-    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a protocol key."
-)
+@click.option("--protocol", metavar="NAME|FILE", help="The rules. [quick]")
+@click.option("--set", multiple=True, metavar="KEY=VALUE", help="Change a protocol key.")
 @click.option("--seeds", type=int, metavar="N", help="Runs per arm. [the protocol's]")
 @click.option("--ceiling", is_flag=True, help="Also train each model on the whole pool.")
-@click.option("--out", default="results", metavar="DIR", help="Where records go. [results]")
+@click.option("--out", metavar="DIR", help="Where records go. [results]")
 @options.jobs
 @options.device
 @click.option("--scheduler", metavar="ADDRESS", help="Send the runs to a Dask cluster.")
@@ -45,50 +40,40 @@ if TYPE_CHECKING:
 @click.option(
     "--dry-run", is_flag=True, help="Check everything and list the arms, but run nothing."
 )
-def bench(
-    settings: tuple[str, ...],
-    out: str,
-    jobs: int | None,
-    device: Any,
-    scheduler: str | None,
-    plugins: tuple[str, ...],
-    no_baselines: bool,
-    dry_run: bool,
-    **choices: Any,
-) -> None:
-    """Run every combination of the choices, and rank them.
+def bench(study: str | None, dry_run: bool, **values: Any) -> None:
+    """Run every combination of the choices, or the grids of a study file, and rank the arms.
 
-    --first, --sampler, --augmenter, --model, --policy, --dataset and --set repeat. A name may
-    carry parameters, as in ee:alpha=0.5,explore=0.25; `alharness list` shows them all.
-    Finished runs are not made again.
+    The options for plugins, --dataset and --set repeat. A name may carry parameters, as in
+    ee:alpha=0.5,explore=0.25; `alharness list` shows them all. An option wins over the study
+    file's. Finished runs are not made again.
     """
-    from alharness.workers.machines import Machines
+    from alharness.study.options import Study
 
-    overrides = _crossed(settings)
-    folder = Path(out).expanduser()
+    given: Any = options.typed_by_user(values)
+    if given.pop("no_baselines", False):
+        given["baselines"] = False
+    if "set" in given:
+        given["set"] = _crossed(given["set"])
+    asked = Study.of(study, given)
     # Workers start first, so that their imports overlap with this process's.
-    with Machines(jobs, device, scheduler).workers() as workers:
+    with asked.machines.workers() as workers:
         from alharness.benchmark import Benchmark, RunsFailedError
-        from alharness.registry.discovery import Registry
-        from alharness.store.folder import Store
-        from alharness.study.request import Request
 
-        request = Request(**choices, overrides=overrides, baselines=not no_baselines)
-        benchmark = Benchmark(Registry(plugins), request, Store(folder), device)
+        benchmark = Benchmark(asked)
         if dry_run:
             click.echo("\n".join(map(printable, benchmark.describe())))
             return
         # Matplotlib loads while the runs are made.
         Thread(target=import_module, args=["alharness.render.curves"]).start()
         try:
-            _show(benchmark.run(workers), folder)
+            _show(benchmark.run(workers), asked.out)
         except RunsFailedError as error:
-            _show(error.results, folder)
+            _show(error.results, asked.out)
             raise
 
 
 def _crossed(settings: tuple[str, ...]) -> list[dict[str, str]]:
-    """A key that is given twice makes two protocols."""
+    """Turn the values of `--set` into changes to the protocol. A key given twice makes two."""
     values: dict[str, list[str]] = {}
     for setting in dict.fromkeys(settings):
         key, value = options.key_and_value(setting, "--set takes KEY=VALUE, such as budget=256")

@@ -23,7 +23,7 @@ def data(
     label_column: str | None,
     group_column: str | None,
     setting: str | None,
-    plugins: tuple[str, ...],
+    plugin: tuple[str, ...],
 ) -> None:
     """Show how a file is understood, and run nothing.
 
@@ -47,7 +47,7 @@ def data(
         positive=positive,
     )
     try:
-        corpus = load_corpus(Registry(plugins), source, **hints)
+        corpus = load_corpus(Registry(plugin), source, **hints)
         click.echo(describe(corpus))
     except NoLabelsError as refusal:
         if not Path(source).is_file():

@@ -1,17 +1,11 @@
 """`alharness explain`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from alharness.cli import options
 from alharness.cli.output import echo_data
-
-if TYPE_CHECKING:
-    from alharness.analysis.contests import View
-    from alharness.explaining.explanation import Explanation
 
 
 @click.command()
@@ -24,7 +18,7 @@ if TYPE_CHECKING:
 @click.option("--seeds", default=3, metavar="N", help="Last models to train again, per arm. [3]")
 @click.option("--format", type=click.Choice(["table", "markdown"]), default="table")
 @options.plot
-@options.supplies
+@options.recorded_arms
 @options.jobs
 @options.device
 def explain(
@@ -35,42 +29,24 @@ def explain(
     seeds: int,
     format: str,
     plot: str | None,
-    plugins: tuple[str, ...],
-    jobs: int | None,
-    device: Any,
-    **supplies: Any,
+    trusted: tuple[str, ...],
+    **values: Any,
 ) -> None:
     """Say what each arm did differently from the baseline.
 
     It shows the classes and lengths that an arm bought, each class's F1, calibration, and a few
     of its texts. Records hold no text, so it finds the data as verify does.
     """
-    from alharness.analysis.contests import View
+    from alharness.cli.replaying import Replaying
 
-    view = View(baseline=baseline, metric=metric)
-    explanation = explained(folder, view, plugins, supplies, jobs, device, arms=arms, seeds=seeds)
+    replaying = Replaying(None, trusted, options.typed_by_user(values))
+    # Workers start first, so that their imports overlap with this process's.
+    with replaying.study.machines.workers() as workers:
+        from alharness.analysis.contests import View
+        from alharness.explaining.entry import explanation_of
+
+        results, view = replaying.results(folder), View(baseline=baseline, metric=metric)
+        explanation = explanation_of(results, replaying.rebuilder(), workers, view, arms, seeds)
     echo_data(explanation.render(format))
     if plot:
         explanation.plot(plot)
-
-
-def explained(
-    folder: str,
-    view: View,
-    plugins: tuple[str, ...],
-    supplies: dict[str, Any],
-    jobs: int | None,
-    device: Any,
-    **scope: Any,
-) -> Explanation:
-    from alharness.workers.machines import Machines
-
-    # Workers start first, so that their imports overlap with this process's.
-    with Machines(jobs, device).workers() as workers:
-        from alharness.explaining.entry import explanation_of
-        from alharness.registry.discovery import Registry
-        from alharness.results import load
-        from alharness.study.rebuild import Rebuilder, Supplies
-
-        rebuilder = Rebuilder(Registry(plugins), Supplies(**supplies))
-        return explanation_of(load(folder), rebuilder, workers, view, **scope)

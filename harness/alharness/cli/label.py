@@ -76,6 +76,7 @@ def label(
     if out and not (auto or other):
         raise UsageError("--out goes with --auto or --apply.")
     names = classes[0].split(",") if len(classes) == 1 else classes
+    choices["plugins"] = choices.pop("plugin")
     call = Call(
         told={name: _unless_empty(v) for name, v in choices.items() if v not in (None, ())},
         results=results,

@@ -10,7 +10,8 @@ from alharness.cli.output import echo_data
 
 
 @click.command()
-@options.folder
+@options.study_folder
+@options.study
 @options.format
 @options.test
 @options.baseline
@@ -21,6 +22,6 @@ from alharness.cli.output import echo_data
     type=click.Choice(["datasets", "models"]),
     help="Test each arm over all data sets, or the models against each other.",
 )
-def leaderboard(folder: str, format: str, **view: Any) -> None:
+def leaderboard(folder: str | None, study: str | None, format: str, **view: Any) -> None:
     """Rank and test the arms in a results folder."""
-    echo_data(alharness.load(folder).render(format, **view))
+    echo_data(alharness.load(folder, study=study).render(format, **view))

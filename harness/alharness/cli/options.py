@@ -5,12 +5,13 @@ from functools import reduce
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from alharness.errors import UsageError
+from alharness.roles import ROLES
 
 plugin = click.option(
     "--plugin",
-    "plugins",
     multiple=True,
     metavar="FILE_OR_MODULE",
     help="Load a plugin that is not installed. Repeats.",
@@ -34,6 +35,9 @@ baseline = click.option(
 )
 metric = click.option("--metric", metavar="NAME", help="Such as accuracy or mcc. [the protocol's]")
 folder = click.argument("folder", metavar="[DIR]", default="results")
+study_folder = click.argument("folder", metavar="[DIR]", required=False)
+"""For a command with `--study`, whose file may name the folder."""
+study = click.option("--study", metavar="FILE", help="Cover only the arms of this study file.")
 text_column = click.option(
     "--text-column",
     multiple=True,
@@ -58,18 +62,22 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda command: reduce(lambda inner, option: option(inner), options[::-1], command)
 
 
-data_supplies = _together(
+roles = _together(
+    *(
+        click.option(f"--{role}", multiple=True, metavar="NAME", help=f"{r.help} [{r.default}]")
+        for role, r in ROLES.items()
+    )
+)
+recorded_data = _together(
     plugin,
-    click.option(
-        "--dataset", "datasets", multiple=True, metavar="PATH", help="A data set's file. Repeats."
-    ),
+    click.option("--dataset", multiple=True, metavar="PATH", help="A data set's file. Repeats."),
     click.option("--generated", metavar="FILE", help="The written examples that runs bought."),
     text_column,
     label_column,
 )
-"""What it takes to find the data of a record, which names no path."""
-supplies = _together(
-    data_supplies,
+"""The options with which a user names the data of records, which hold no path."""
+recorded_arms = _together(
+    recorded_data,
     click.option(
         "--trust",
         "trusted",
@@ -78,7 +86,7 @@ supplies = _together(
         help="A choice whose parameters name code or files, as it was given to bench. Repeats.",
     ),
 )
-"""And its plugins."""
+"""Those options, and the one that lets records name code."""
 
 
 def key_and_value(setting: str, usage: str) -> tuple[str, str]:
@@ -86,3 +94,9 @@ def key_and_value(setting: str, usage: str) -> tuple[str, str]:
     if not equals:
         raise UsageError(f"{usage}, not {setting!r}.")
     return key.strip(), value.strip()
+
+
+def typed_by_user(values: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the options that only have their defaults, so that a study file's can hold."""
+    source_of = click.get_current_context().get_parameter_source
+    return {k: v for k, v in values.items() if source_of(k) is not ParameterSource.DEFAULT}

@@ -19,7 +19,7 @@ from alharness.notices import printable
 )
 @options.plugin
 def submit(
-    folder: str, to: str, replace: bool, sources: tuple[str, ...], plugins: tuple[str, ...]
+    folder: str, to: str, replace: bool, sources: tuple[str, ...], plugin: tuple[str, ...]
 ) -> None:
     """Copy complete runs of a ranked protocol into a leaderboard."""
     from alharness.leaderboard.submit import submit
@@ -27,5 +27,5 @@ def submit(
     from alharness.store.folder import Store
 
     addresses = dict(options.key_and_value(each, "--source takes NAME=URL") for each in sources)
-    lines = submit(Registry(plugins), Store(folder), Store(to), replace=replace, sources=addresses)
+    lines = submit(Registry(plugin), Store(folder), Store(to), replace=replace, sources=addresses)
     click.echo("\n".join(map(printable, lines)))

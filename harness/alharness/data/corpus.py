@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alharness.data.twins import exact_twins
-from alharness.errors import UsageError
+from alharness.errors import UsageError, naming
 from alharness.readers import limits
 from alharness.readers.columns import NoLabelsError
 from alharness.readers.frames import table_of
 from alharness.readers.labels import majority
 from alharness.readers.spelling import PARTS, label_key, merge_spellings, normalise_text
-from alharness.readers.table import Table, as_strings, naming, quoted
+from alharness.readers.table import Table, as_strings, quoted
 
 if TYPE_CHECKING:
     import pandas as pd

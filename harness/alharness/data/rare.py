@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from alharness.data.split import POSITIVE
-from alharness.errors import UsageError, suggest
+from alharness.errors import UsageError, naming, suggest
 from alharness.readers.read import read_unlabelled
 from alharness.readers.spelling import label_key, normalise_text
-from alharness.readers.table import naming
 
 if TYPE_CHECKING:
     from alharness.data.corpus import Corpus

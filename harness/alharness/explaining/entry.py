@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import pandas as pd
 
-from alharness.analysis.contests import View, arm_named, contests
+from alharness.analysis.contests import Test, View, arm_named, contests
 from alharness.analysis.settings import by_setting
-from alharness.errors import MissingError, UsageError
+from alharness.errors import MissingError, UsageError, check_name
 from alharness.explaining.evidence import SEEDS, Gatherer
 from alharness.explaining.explanation import Explanation
 from alharness.explaining.purchases import purchases_of
-from alharness.registry.discovery import Registry
-from alharness.results import Results, ViewOptions, load
-from alharness.study.rebuild import Rebuilder, Supplies
-from alharness.study.request import listed_choices
+from alharness.results import Results, load
+from alharness.roles import Kind
+from alharness.study.options import DataOptions, listed_plugins, named_choices
+from alharness.study.rebuild import Rebuilder, registry_for
 from alharness.workers.devices import Device
 from alharness.workers.local import Workers
 from alharness.workers.machines import Machines
@@ -27,17 +27,16 @@ def explain(
     *,
     arm: str | Sequence[str] = (),
     seeds: int = SEEDS,
-    dataset: object = None,
     model: object = None,
     augmenter: object = None,
     policy: object = None,
     plugin: str | Path | Iterable[str | Path] = (),
-    generated: str | Path | None = None,
-    text_column: str | Sequence[str] | None = None,
-    label_column: str | None = None,
     jobs: int | None = None,
     device: Device = "auto",
-    **view: Unpack[ViewOptions],
+    test: Test | None = None,
+    baseline: str | None = None,
+    metric: str | None = None,
+    **data: Unpack[DataOptions],
 ) -> Explanation:
     """Say what each arm did differently from the baseline, as `alharness explain` does.
 
@@ -45,26 +44,23 @@ def explain(
     `augmenter` or `policy`, unless it goes by a registered name. `arm` narrows it to some arms,
     and `seeds` says how many of each arm's last models are trained again.
     """
-    plugins: dict[Any, object] = {"model": model, "augmenter": augmenter, "policy": policy}
-    objects = [(kind, each) for kind, given in plugins.items() for each in listed_choices(given)]
-    rebuilder = _rebuilder(plugin, dataset, generated, text_column, label_column, objects)
+    given: dict[Kind, object] = {"model": model, "augmenter": augmenter, "policy": policy}
+    objects = [(kind, each) for kind in given for _, each in named_choices(given[kind])]
+    rebuilder = _rebuilder(plugin, data, objects)
+    view = View(test, baseline, metric)
     arms = [arm] if isinstance(arm, str) else arm
     with Machines(jobs, device).workers() as workers:
-        return explanation_of(_loaded(results), rebuilder, workers, View(**view), arms, seeds)
+        return explanation_of(_loaded(results), rebuilder, workers, view, arms, seeds)
 
 
 def picks(
     results: Results | str | Path = "results",
     *,
-    dataset: object = None,
     plugin: str | Path | Iterable[str | Path] = (),
-    generated: str | Path | None = None,
-    text_column: str | Sequence[str] | None = None,
-    label_column: str | None = None,
+    **data: Unpack[DataOptions],
 ) -> pd.DataFrame:
     """A row per pick, with its text and label, as `alharness export --picks` writes them."""
-    rebuilder = _rebuilder(plugin, dataset, generated, text_column, label_column)
-    return picks_frame(_loaded(results), rebuilder)
+    return picks_frame(_loaded(results), _rebuilder(plugin, data))
 
 
 def explanation_of(
@@ -87,7 +83,7 @@ def picks_frame(results: Results, rebuilder: Rebuilder) -> pd.DataFrame:
     parts = []
     for setting, group in by_setting(results.arms).items():
         try:
-            splitter = rebuilder.data.prepared(group[0].arm).splitter
+            splitter = rebuilder.prepared(group[0].arm).splitter
         except MissingError as error:
             raise UsageError(f"The picks cannot be given their texts: {error}.") from None
         for runs in group:
@@ -102,17 +98,9 @@ def _loaded(results: Results | str | Path) -> Results:
 
 def _rebuilder(
     plugin: str | Path | Iterable[str | Path],
-    dataset: object,
-    generated: str | Path | None,
-    text_column: str | Sequence[str] | None,
-    label_column: str | None,
-    objects: Sequence[tuple[Any, object]] = (),
+    data: DataOptions,
+    objects: Sequence[tuple[Kind, object]] = (),
 ) -> Rebuilder:
-    supplies = Supplies(
-        datasets=listed_choices(dataset),
-        generated=None if generated is None else str(generated),
-        text_column=text_column,
-        label_column=label_column,
-        objects=objects,
-    )
-    return Rebuilder(Registry([plugin] if isinstance(plugin, str | Path) else plugin), supplies)
+    for option in data:
+        check_name("option", option, DataOptions.__annotations__)
+    return Rebuilder(registry_for(listed_plugins(plugin)), data, objects=objects)

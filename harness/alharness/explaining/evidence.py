@@ -18,8 +18,8 @@ from alharness.explaining.profile import Profile
 from alharness.explaining.purchases import pool_shares, purchases_of
 from alharness.explaining.refit import Refit, refit
 from alharness.notices import listed, notice
-from alharness.records import RANDOM_START
 from alharness.registry.choice import choose
+from alharness.roles import RANDOM_START
 from alharness.study.rebuild import Rebuilder
 from alharness.text import words
 from alharness.workers.local import Workers
@@ -85,7 +85,7 @@ class Gatherer:
             rivals = [each for each in rivals if not each.arm.copies]
         if not rivals:
             raise MissingError(f"it has no arm to set beside {baseline.arm.label}")
-        self._rebuilder.data.prepared(baseline.arm)
+        self._rebuilder.prepared(baseline.arm)
         return [baseline, *rivals]
 
     def _refit(self, fields: Collection[list[Contender]], workers: Workers) -> None:
@@ -118,7 +118,7 @@ class Gatherer:
                 yield Task.of(record.run, work, registry), rebuilt.splitter
 
     def _evidence(self, contest: Contest, field: list[Contender]) -> Evidence:
-        splitter = self._rebuilder.data.prepared(field[0].arm).splitter
+        splitter = self._rebuilder.prepared(field[0].arm).splitter
         baseline, *rivals = profiles = [self._profile(each, splitter) for each in field]
         comparisons = {each.contender: each for each in against_baseline(contest)}
         return Evidence(

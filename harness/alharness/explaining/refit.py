@@ -89,9 +89,9 @@ def refit(
         calibration=_calibration(probabilities.max(axis=1), predicted == truth),
         lengths=_lengths(split.test.texts),
         is_right=predicted == truth,
-        variants=_variants(learner.training_set),
+        variants=_variants(learner.training_examples),
         free_labels=FreeLabels(len(free), sum(e.label == e.true_label for e in free)),
-        specimens=[*_some_variants(learner.training_set, split), *spread(free, EXAMPLES)],
+        specimens=[*_some_variants(learner.training_examples, split), *spread(free, EXAMPLES)],
     )
 
 

@@ -4,7 +4,6 @@ A progress file may have come from a stranger, as a record may. What could name 
 download therefore counts only if this user once gave it for this file.
 """
 
-import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -13,18 +12,18 @@ from pathlib import Path
 from alharness import cache
 from alharness.errors import UsageError
 from alharness.labelling.entries import Choices
-from alharness.loop.learner import Strategy
-from alharness.records import RANDOM_START, Role, digest
+from alharness.loop.learner import Plugins
+from alharness.records import digest
 from alharness.registry import parameters
 from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Offer, Registry
 from alharness.registry.trust import first_unsafe
+from alharness.roles import ROLES, Role, is_absent
 from alharness.store.folder import write_atomically
-from alharness.study.lineup import KIND_OF, check_weights
+from alharness.study.checks import check_weights
 
-ROLES: tuple[Role, ...] = ("model", "first", "sampler", "augmenter")
-
-_NAMES_A_PATH = re.compile(r"(.*[./\\].*?)(:[\w.]+)?")
+LABELLING_ROLES: tuple[Role, ...] = ("model", "first", "sampler", "augmenter")
+"""The roles for which `label` takes a plugin. A person needs no policy."""
 
 
 def as_options(choices: Choices) -> str:
@@ -34,7 +33,7 @@ def as_options(choices: Choices) -> str:
 def _options(choices: Choices) -> Iterator[tuple[str, str]]:
     for name, value in choices.model_dump(exclude={"event"}).items():
         option = "--plugin" if name == "plugins" else f"--{name.replace('_', '-')}"
-        if name in ROLES or value not in ("", Choices.model_fields[name].default):
+        if name in LABELLING_ROLES or value not in ("", Choices.model_fields[name].default):
             for each in value if isinstance(value, tuple) else [value]:
                 yield option, str(each)
 
@@ -69,19 +68,20 @@ def registry_for(choices: Choices, consent: Consent) -> Registry:
     return Registry(choices.plugins)
 
 
-def strategy_for(registry: Registry, choices: Choices, consent: Consent) -> Strategy:
+def plugins_for(registry: Registry, choices: Choices, consent: Consent) -> Plugins:
     chosen: dict[Role, Choice] = {}
-    for role in ROLES:
+    for role in LABELLING_ROLES:
         written = getattr(choices, role)
         name, values = parameters.parse(written)
-        if _is_unsafe(registry.find(KIND_OF[role], name), values):
+        if _is_unsafe(registry.find(ROLES[role].kind, name), values):
             consent.require(role, f"--{role}", written)
-        chosen[role] = choose(registry, KIND_OF[role], written)
+        chosen[role] = choose(registry, ROLES[role].kind, written)
     check_weights([chosen["model"]], [chosen["augmenter"]])
     for choice in chosen.values():
         choice.fetched()
-    first = None if choices.first == RANDOM_START else chosen["first"]
-    return Strategy(chosen["sampler"], chosen["augmenter"], chosen["model"], first)
+    return {
+        role: each for role, each in chosen.items() if not is_absent(role, each.component.label)
+    }
 
 
 def _is_unsafe(offer: Offer, written: Mapping[str, str]) -> bool:
@@ -97,17 +97,7 @@ def anchored(told: Mapping[str, object]) -> dict[str, object]:
     """With every path in full, so that a later call from another folder finds the same files."""
     full = dict(told)
     if isinstance(plugins := told.get("plugins"), tuple | list):
-        full["plugins"] = tuple(_in_full(str(plugin)) for plugin in plugins)
-    for role in told.keys() & set(ROLES):
-        name, values = parameters.parse(str(told[role]))
-        full[role] = parameters.spell(name, {key: _in_full(v) for key, v in values.items()})
+        full["plugins"] = tuple(parameters.full_path(str(plugin)) for plugin in plugins)
+    for role in told.keys() & set(LABELLING_ROLES):
+        full[role] = parameters.with_full_paths(str(told[role]))
     return full
-
-
-def _in_full(value: str) -> str:
-    """`file`, or `file.py:name`."""
-    with suppress(OSError, RuntimeError):  # It need not be a path at all.
-        if (match := _NAMES_A_PATH.fullmatch(value)) and match[1].strip("./\\ "):
-            path = Path(match[1]).expanduser()
-            return f"{path.resolve()}{match[2] or ''}" if path.exists() else value
-    return value

@@ -9,7 +9,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from alharness.errors import UsageError
-from alharness.labelling.choices import Consent, anchored, as_options, registry_for, strategy_for
+from alharness.labelling.choices import Consent, anchored, as_options, plugins_for, registry_for
 from alharness.labelling.classes import settle_classes, wanted_column
 from alharness.labelling.entries import Choices, Opened
 from alharness.labelling.journal import Journal
@@ -17,11 +17,10 @@ from alharness.labelling.returns import take_back
 from alharness.labelling.session import Session
 from alharness.labelling.source import Source, beside, mode_for
 from alharness.labelling.trainer import Trainer
-from alharness.loop.learner import Strategy
+from alharness.loop.learner import Plugins
 from alharness.loop.ledger import Pool
-from alharness.loop.start import check_can_start
 from alharness.notices import counted, notice
-from alharness.study.lineup import check_classes
+from alharness.study.checks import check_can_start, check_classes
 
 _MOST_LISTED = 20
 
@@ -49,21 +48,21 @@ def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
         journal = Journal(beside(file, "progress.jsonl"), mode_for(file) if call.writes else None)
         told = anchored(call.told)
         consent = Consent(file, told)
-        choices, strategy = _choose(file, journal.choices, told, call.results, consent)
+        choices, plugins = _choose(file, journal.choices, told, call.results, consent)
         wanted = wanted_column(journal, call.classes, call.renames)
         source = Source(file, choices.text_column, choices.label_column, wanted)
         notice(source.notice)
         _settle_seed(journal, call.seed)
         settle_classes(source, journal, call.classes, call.renames)
         pool = Pool(np.arange(len(source.texts)), source.texts, journal.classes)
-        check_classes(strategy.augmenter, journal.classes)
+        check_classes(plugins["augmenter"], journal.classes)
         is_checked = journal.roles and _readers(choices) == _readers(journal.choices)
         if not is_checked and not call.only_predicts:
-            strategy.model.check_texts(source.texts)
-            strategy.augmenter.check_texts(source.texts)
+            plugins["model"].check_texts(source.texts)
+            plugins["augmenter"].check_texts(source.texts)
         if choices != journal.choices:
-            if strategy.first:
-                check_can_start(strategy.first, pool)
+            if "first" in plugins:
+                check_can_start(plugins["first"], pool)
             journal.append(choices)
         if call.writes:
             consent.remember()
@@ -74,12 +73,12 @@ def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
             notice(f"In {file}, {label!r} still means the class that is now called {name!r}.")
         for line in _unused_answers(session):
             notice(line)
-        yield session, Trainer(strategy, pool, journal.seed, choices.start)
+        yield session, Trainer(plugins, pool, journal.seed, choices.start)
 
 
 def _choose(
     file: Path, before: Choices, told: dict[str, object], results: Path | None, consent: Consent
-) -> tuple[Choices, Strategy]:
+) -> tuple[Choices, Plugins]:
     choices = Choices.model_validate(dict(before) | told)
     registry = registry_for(choices, consent)
     if results:
@@ -87,7 +86,7 @@ def _choose(
 
         winner = winning_choices(results, file, registry, told)
         choices = Choices.model_validate(dict(before) | winner | told)
-    return choices, strategy_for(registry, choices, consent)
+    return choices, plugins_for(registry, choices, consent)
 
 
 def _readers(choices: Choices) -> tuple[object, ...]:

@@ -35,7 +35,7 @@ class Questions:
     def next(self) -> tuple[str | None, list[str]]:
         """The next text's key, if there is one, and any new assessment of the model."""
         session = self._session
-        if self._trainer.strategy.first and not session.journal.roles:
+        if "first" in self._trainer.plugins and not session.journal.roles:
             notice("Choosing the first texts.")  # Random ones would undo the choice of a start.
             ask(session, self._trainer, self._batch)
         news = self._collect(0)

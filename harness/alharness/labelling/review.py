@@ -6,7 +6,7 @@ import numpy as np
 
 from alharness.labelling.session import Session
 from alharness.labelling.trainer import Trainer
-from alharness.loop.classifier import Rows
+from alharness.loop.classifier import TrainingSet
 from alharness.loop.randomness import Stream, random_stream
 
 FOLDS = 5
@@ -43,7 +43,7 @@ def doubts(session: Session, trainer: Trainer) -> list[Doubt]:
             continue
         rest = [example for at, example in enumerate(examples) if at % FOLDS != fold]
         rng = random_stream(session.journal.seed, Stream.FOLDS, index=fold)
-        model = learner.new_classifier().train(Rows.of(rest), rng)
+        model = learner.new_classifier().train(TrainingSet.of(rest), rng)
         rows = model.predict_proba([session.source.texts[position] for position in held_out])
         for position, row in zip(held_out, rows, strict=True):
             answer, guess = learner.ledger.labelled[position].label, int(np.argmax(row))

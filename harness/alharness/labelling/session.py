@@ -11,7 +11,7 @@ from alharness.labelling.provenance import CHOSEN
 from alharness.labelling.snapshot import Checks, Snapshot
 from alharness.labelling.source import Source
 from alharness.readers.spelling import label_key
-from alharness.records import RANDOM_START
+from alharness.roles import RANDOM_START
 
 CHECK_SHARE = 0.25
 

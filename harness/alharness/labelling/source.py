@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from alharness.errors import UsageError
+from alharness.errors import UsageError, naming
 from alharness.labelling.label_column import Wanted, examples_with_classes
 from alharness.labelling.provenance import read_provenance, without_sources
 from alharness.readers.columns import Names
 from alharness.readers.labels import majority
 from alharness.readers.read import read_table
 from alharness.readers.spelling import label_key, merge_spellings, normalise_text
-from alharness.readers.table import naming
 
 
 def key_of(text: str) -> str:

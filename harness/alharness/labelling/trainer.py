@@ -7,9 +7,8 @@ import numpy as np
 
 from alharness.labelling.snapshot import Snapshot
 from alharness.loop.classifier import Classifier
-from alharness.loop.learner import Learner, Strategy
+from alharness.loop.learner import Learner, Plugins
 from alharness.loop.ledger import Ledger, Pool
-from alharness.records import Receipt
 
 SMALLEST_START = 20
 START_PER_CLASS = 2
@@ -18,8 +17,8 @@ START_PER_CLASS = 2
 class Trainer:
     """For one thread at a time."""
 
-    def __init__(self, strategy: Strategy, pool: Pool, seed: int, start: int | None) -> None:
-        self.strategy = strategy
+    def __init__(self, plugins: Plugins, pool: Pool, seed: int, start: int | None) -> None:
+        self.plugins = plugins
         self.pool = pool
         self._seed = seed
         self._start = start or max(SMALLEST_START, START_PER_CLASS * len(pool.classes))
@@ -59,8 +58,7 @@ class Trainer:
             learner = self._learners[name] = self._new_learner()
         ledger = learner.ledger
         if new := [position for position in training if position not in ledger.labelled]:
-            texts = [self.pool.texts[position] for position in new]
-            learner.accept(Receipt(picked=tuple(new)), texts, np.array([training[p] for p in new]))
+            learner.accept_picks(np.array(new), np.array([training[position] for position in new]))
         ledger.withhold(np.array(snapshot.awaited, int))
         ledger.rounds = snapshot.rounds  # However many it has taken in at once.
         return learner
@@ -72,4 +70,4 @@ class Trainer:
         return starting_set
 
     def _new_learner(self) -> Learner:
-        return Learner(self.strategy, Ledger(self.pool), self._seed)
+        return Learner(self.plugins, Ledger(self.pool), self._seed)

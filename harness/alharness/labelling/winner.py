@@ -8,15 +8,15 @@ from statistics import fmean
 from alharness.analysis.contests import Contest, contests, tie_break
 from alharness.analysis.standings import Comparison, against_baseline
 from alharness.errors import UsageError
-from alharness.labelling.choices import ROLES
+from alharness.labelling.choices import LABELLING_ROLES
 from alharness.notices import counted, listed, notice
-from alharness.records import RANDOM_START, Arm, Role
+from alharness.records import Arm
 from alharness.registry import parameters
 from alharness.registry.discovery import Registry
 from alharness.registry.identity import off_default
+from alharness.roles import RANDOM_START, ROLES, Role
 from alharness.store.folder import Store
 from alharness.study.datasets import name_of
-from alharness.study.lineup import KIND_OF
 
 
 def winning_choices(
@@ -55,7 +55,7 @@ def winning_choices(
     if any(each.contest.contenders[0].arm.policy.label != arm.policy.label for each in best):
         notice("An arm with another policy is ahead, but label cannot follow a policy.")
     start = arm.protocol.settings.get("start")
-    open_roles = [role for role in ROLES if role not in told]
+    open_roles = [role for role in LABELLING_ROLES if role not in told]
     return {
         **{role: _written(registry, arm, role) for role in open_roles},
         "start": start if arm.first and type(start) is int and start > 0 else None,
@@ -116,12 +116,12 @@ def _written(registry: Registry, arm: Arm, role: Role) -> str:
     """As an option takes it."""
     if (recorded := arm.components.get(role)) is None:
         return RANDOM_START
-    if recorded.name not in registry.offers(KIND_OF[role]):
+    if recorded.name not in registry.offers(ROLES[role].kind):
         raise UsageError(
             f"The best arm's {role}, {recorded.name}, is not installed. Install it, name its "
             f"file with --plugin, or choose another with --{role}."
         )
-    declared = parameters.parameters_of(registry.find(KIND_OF[role], recorded.name).target)
+    declared = parameters.parameters_of(registry.find(ROLES[role].kind, recorded.name).target)
     values = off_default(declared, recorded.parameters)
     # A parameter that the plugin has since dropped is missed only if the run had set it.
     kept = {k: v for k, v in values.items() if k in declared or f"{k}=" in recorded.label}

@@ -46,7 +46,7 @@ def _admission(runs: ArmRecords, present: list[ArmRecords], replace: bool) -> Ad
     ours, theirs = _outcomes(runs), _outcomes(old)
     is_contained = same_version and ours == theirs[: len(ours)]
     # Everyone brings the baseline or ceiling along, and other hardware rounds them differently.
-    is_shared = same_version and old.arm.is_yardstick
+    is_shared = same_version and old.arm.is_reference
     has_fewer_seeds = len(ours) < len(theirs)
     if replace:
         stays = (is_shared and is_contained) or ((is_shared or is_contained) and has_fewer_seeds)

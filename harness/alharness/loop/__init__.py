@@ -1,1 +1,1 @@
-"""One run: its ledger owns all state, and the rest trains, scores, chooses and augments."""
+"""The loop of active learning. `simulation.py` tells a whole round, so start there."""

@@ -16,7 +16,7 @@ from alharness.registry.identity import takes_weights
 
 
 @dataclass(frozen=True)
-class Rows:
+class TrainingSet:
     """What a model is fitted on. The weights sum to the number of examples bought."""
 
     texts: Sequence[str]
@@ -25,13 +25,17 @@ class Rows:
 
     @classmethod
     def of(cls, examples: Sequence[Example]) -> Self:
+        """A row for each example and each of its variants, which weigh 1 together."""
         texts = [text for example in examples for text in (example.text, *example.variants)]
         sizes = np.array([1 + len(example.variants) for example in examples])
         labels = np.repeat([example.label for example in examples], sizes)
         return cls(texts, labels, np.repeat(1 / sizes, sizes))
 
-    def sharing_with(self, extra: Extra) -> "Rows":
-        """An extra example that is a row already adds to its weight, and so gains nothing."""
+    def sharing_with(self, extra: Extra) -> "TrainingSet":
+        """These rows with the extra examples, which take their share of the same total weight.
+
+        An extra example that is a row already only adds to that row's weight.
+        """
         if not len(extra.texts) or not extra.share:
             return self
         rows = list(zip(self.texts, self.labels.tolist(), strict=True))
@@ -48,10 +52,12 @@ class Rows:
                 rows.append(row)
                 weights.append(weight)
         texts, labels = zip(*rows, strict=True)
-        return Rows(texts, np.array(labels), np.round(weights, 12))
+        return TrainingSet(texts, np.array(labels), np.round(weights, 12))
 
 
 class Classifier:
+    """One object of a model plugin, which may be trained again and again."""
+
     def __init__(self, choice: Choice, pool: Pool, stopwatch: Stopwatch, seed: int = 0) -> None:
         self._choice = choice
         self._n_classes = len(pool.classes)
@@ -62,7 +68,7 @@ class Classifier:
             if hasattr(self.model, "prepare"):
                 self.model.prepare(pool.texts)
 
-    def train(self, rows: Rows, rng: np.random.Generator) -> Self:
+    def train(self, rows: TrainingSet, rng: np.random.Generator) -> Self:
         self._rng = rng
         weights = {"weights": rows.weights.copy()} if takes_weights(self.model) else {}
         with self._stopwatch.timing("fit"), seeded_like(rng):
@@ -73,9 +79,9 @@ class Classifier:
 
     @classmethod
     def train_all(
-        cls, classifiers: Sequence[Self], rows: Rows, rngs: Sequence[np.random.Generator]
+        cls, classifiers: Sequence[Self], rows: TrainingSet, rngs: Sequence[np.random.Generator]
     ) -> None:
-        """In one call, if the model has a way to."""
+        """Train each on the same rows, and all in one call if the model has `fit_together`."""
         if len(classifiers) < 2 or not hasattr(classifiers[0].model, "fit_together"):
             for classifier, rng in zip(classifiers, rngs, strict=True):
                 classifier.train(rows, rng)

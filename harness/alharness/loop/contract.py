@@ -55,7 +55,7 @@ def checked_variants(plugin: object, returned: Any, *, texts: int) -> list[list[
 
 
 def checked_extra(plugin: object, returned: object, *, classes: int) -> Extra:
-    """With arrays for its labels and weights."""
+    """Return the extra examples with arrays for their labels and weights."""
     if not isinstance(returned, Extra):
         raise _breach(plugin, "alharness.Extra(texts, labels, share)", reprlib.repr(returned))
     texts, share = returned.texts, returned.share

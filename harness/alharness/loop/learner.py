@@ -1,9 +1,10 @@
-"""Chooses, augments and trains, from a ledger alone.
+"""The learner chooses texts, augments those that get a label, and trains the model.
 
-A learner never holds the pool's labels or the test set, so no plugin can reach them.
+It knows only its ledger: never the pool's labels or the test set, so no plugin can reach them.
+`bench` answers it from a data set, and `label` from a person.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,82 +13,57 @@ from numpy.typing import ArrayLike
 
 from alharness.api import Extra, Integers, Model, Sampler
 from alharness.loop.augmenting import CheckedAugmenter, Placebo
-from alharness.loop.classifier import Classifier, Rows
+from alharness.loop.classifier import Classifier, TrainingSet
 from alharness.loop.ledger import Example, Ledger
-from alharness.loop.queries import Showing
+from alharness.loop.queries import QueryMaker, pick_start
 from alharness.loop.randomness import Stream, random_stream, seeded_like
-from alharness.loop.start import pick_start
 from alharness.loop.stopwatch import Stopwatch
-from alharness.records import Receipt
 from alharness.registry.choice import Choice
+from alharness.roles import Role
 
 LOOP_VERSION = 2
 """Part of every run's identity. Raise it when a change to the core can change picks or scores."""
 
+Plugins = Mapping[Role, Choice]
+"""The plugins of one arm. An optional role that has its default is left out."""
 
-@dataclass(frozen=True)
-class Strategy:
-    sampler: Choice
-    augmenter: Choice
-    model: Choice
-    first: Choice | None = None
-    """Picks the starting set, which is random without it."""
-    copies: bool = False
-    """Whether the augmenter's placebo stands in for it."""
+_BOUGHT_ONLY = -1
+"""In the place of a restart's number: the model that is trained without any extra examples."""
 
 
 @dataclass
-class _Derived:
-    """What has been worked out since the latest purchase."""
+class _RoundCache:
+    """What has been worked out since the latest purchase, and holds until the next."""
 
     purchases: int
-    training_set: Sequence[Example] | None = None
+    examples: Sequence[Example] | None = None
     extra: Extra | None = None
-    fitted: set[int | None] = field(default_factory=set)
+    trained: set[int] = field(default_factory=set)
 
 
 class Learner:
-    """Positions are indices into the ledger's pool."""
+    """A model is trained only when something asks for it, and then once for each round.
+
+    A position is an index into the ledger's pool.
+    """
 
     def __init__(
-        self,
-        strategy: Strategy,
-        ledger: Ledger,
-        seed: int,
-        training_set: Callable[[], Sequence[Example]] | None = None,
+        self, plugins: Plugins, ledger: Ledger, seed: int, *, is_placebo: bool = False
     ) -> None:
         self.ledger = ledger
         self.stopwatch = Stopwatch()
         with seeded_like(random_stream(seed, Stream.CONSTRUCTOR)):
-            self.sampler = strategy.sampler.build()
-            augmenter = CheckedAugmenter(strategy.augmenter, self.stopwatch)
-            self._unfitted = strategy.model.build()
-        self._augmenter = Placebo(augmenter) if strategy.copies else augmenter
-        self._strategy = strategy
+            self.sampler = plugins["sampler"].build()
+            augmenter = CheckedAugmenter(plugins["augmenter"], self.stopwatch)
+            self._untrained_model = plugins["model"].build()
+        self.choose_examples: Callable[[], Sequence[Example]] = ledger.examples.copy
+        """Returns the examples to train on. A policy may narrow them."""
+        self._augmenter = Placebo(augmenter) if is_placebo else augmenter
+        self._plugins = plugins
         self._seed = seed
-        self._choose_training_set = training_set or (lambda: list(ledger.examples))
-        self._classifiers: dict[int | None, Classifier] = {}
-        """By restart. Under None is the one that `expand` is shown."""
-        self._kept = _Derived(0)
-
-    @property
-    def expander(self) -> object | None:
-        plugin = self._augmenter.plugin
-        return plugin if hasattr(plugin, "expand") else None
-
-    def draw(self, n: int) -> Integers:
-        """Random texts, which for one seed are the same in every arm."""
-        return random_stream(self._seed, Stream.START).permutation(self.ledger.unlabelled)[:n]
-
-    def start(self, n: int) -> Integers:
-        """Texts that are chosen without a model."""
-        first = self._strategy.first
-        if first is None:
-            return self.draw(n)
-
-        can_embed = getattr(self._unfitted, "embeds_before_fit", False)
-        embedder = partial(self._classifier_for, 0) if can_embed else None
-        return pick_start(first, n, self.ledger, self._rng(Stream.START), self.stopwatch, embedder)
+        self._classifiers: dict[int, Classifier] = {}
+        """By restart. A protocol may train several models in a round, from other random numbers."""
+        self._cache = _RoundCache(0)
 
     def propose(
         self,
@@ -96,83 +72,115 @@ class Learner:
         sampler: Sampler | None = None,
         guide: Callable[[], Classifier] | None = None,
     ) -> Integers:
-        """The next batch: the starting set, and then the sampler's, informed by `guide`'s model."""
+        """Choose the next batch: the starting set first, and then the sampler's picks.
+
+        A policy may give a `sampler` of its own. `guide` returns the model that it is shown.
+        """
         if not self.ledger.labelled:
             return self.start(n)
-        culprit = f"sampler {type(sampler).__name__}" if sampler else self._strategy.sampler
-        showing = self._showing(guide or self.classifier)
-        return showing.ask(sampler or self.sampler, culprit, n, self._rng(Stream.SAMPLER))
+        name = f"sampler {type(sampler).__name__}" if sampler else str(self._plugins["sampler"])
+        queries = self._queries(guide or self.classifier)
+        return queries.ask(sampler or self.sampler, name, n, self._rng(Stream.SAMPLER))
 
-    def accept(
-        self, receipt: Receipt, texts: Sequence[str], labels: Integers, cost: float = 0
-    ) -> list[Example]:
-        """End a round with these labelled texts. Each is augmented once, here."""
-        variants = self._augmenter.augment(texts, labels, self._rng(Stream.AUGMENTER))
-        examples = list(map(Example, texts, labels.tolist(), variants))
-        self.ledger.enter(receipt, examples, cost)
-        return examples
+    def start(self, n: int) -> Integers:
+        """Choose the starting set, for which there is no trained model yet."""
+        if "first" not in self._plugins:
+            return self.draw(n)
+        can_embed = getattr(self._untrained_model, "embeds_before_fit", False)
+        embedder = partial(self._classifier_for, 0) if can_embed else None
+        rng = self._rng(Stream.START)
+        return pick_start(self._plugins["first"], n, self.ledger, rng, self.stopwatch, embedder)
 
-    @property
-    def training_set(self) -> Sequence[Example]:
-        derived = self._derived
-        if derived.training_set is None:
-            derived.training_set = self._choose_training_set()
-        return derived.training_set
+    def draw(self, n: int) -> Integers:
+        """Choose random texts, which for one seed are the same in every arm."""
+        return random_stream(self._seed, Stream.START).permutation(self.ledger.unlabelled)[:n]
 
-    @property
-    def extra(self) -> Extra:
-        """What the augmenter adds to this round's fit."""
-        derived = self._derived
-        if derived.extra is None:
-            derived.extra = self._expand() if self.expander else Extra((), (), 0)
-        return derived.extra
+    def accept_picks(self, positions: Integers, labels: Integers, cost: float = 0) -> None:
+        """End a round with the labels of these texts of the pool."""
+        examples = self._augmented(self.ledger.pool.texts_at(positions), labels)
+        self.ledger.enter(examples, cost, positions)
+
+    def accept_written(self, texts: Sequence[str], labels: Integers, cost: float) -> None:
+        """End a round with examples that were not picked from the pool."""
+        self.ledger.enter(self._augmented(texts, labels), cost)
 
     def classifier(self) -> Classifier:
-        """The model, trained on all that there is."""
+        """The model, trained on all that has been bought, and on what the augmenter adds."""
         return self.classifiers(1)[0]
 
     def classifiers(self, restarts: int) -> list[Classifier]:
-        if stale := [restart for restart in range(restarts) if restart not in self._derived.fitted]:
-            rows = Rows.of(self.training_set).sharing_with(self.extra)
+        """That many models, each trained as in `classifier` but from other random numbers."""
+        if stale := [restart for restart in range(restarts) if restart not in self._round.trained]:
+            rows = TrainingSet.of(self.training_examples).sharing_with(self.extra)
             rngs = [self._rng(Stream.MODEL, restart) for restart in stale]
             Classifier.train_all(list(map(self._classifier_for, stale)), rows, rngs)
-            self._derived.fitted.update(stale)
+            self._round.trained.update(stale)
         return [self._classifiers[restart] for restart in range(restarts)]
 
     def new_classifier(self) -> Classifier:
-        return Classifier(self._strategy.model, self.ledger.pool, self.stopwatch, self._seed)
+        """An untrained model that is the caller's own."""
+        return Classifier(self._plugins["model"], self.ledger.pool, self.stopwatch, self._seed)
 
     @property
-    def _derived(self) -> _Derived:
-        if self._kept.purchases != len(self.ledger.purchases):
-            self._kept = _Derived(len(self.ledger.purchases))
-        return self._kept
+    def training_examples(self) -> Sequence[Example]:
+        """The bought examples that this round's model is trained on."""
+        cache = self._round
+        if cache.examples is None:
+            cache.examples = self.choose_examples()
+        return cache.examples
 
-    def _rng(self, stream: Stream, index: int = 0) -> np.random.Generator:
-        return random_stream(self._seed, stream, self.ledger.rounds, index)
+    @property
+    def expander(self) -> object | None:
+        """The augmenter's plugin, if it has `expand`."""
+        plugin = self._augmenter.plugin
+        return plugin if hasattr(plugin, "expand") else None
 
-    def _classifier_for(self, restart: int | None) -> Classifier:
+    @property
+    def extra(self) -> Extra:
+        """The examples that the augmenter's `expand` adds to this round's fit."""
+        cache = self._round
+        if cache.extra is None:
+            cache.extra = self._expand() if self.expander else Extra((), (), 0)
+        return cache.extra
+
+    @property
+    def _round(self) -> _RoundCache:
+        if self._cache.purchases != len(self.ledger.purchases):
+            self._cache = _RoundCache(len(self.ledger.purchases))
+        return self._cache
+
+    def _augmented(self, texts: Sequence[str], labels: Integers) -> list[Example]:
+        """Each text is augmented once, here, when it gets its label."""
+        variants = self._augmenter.augment(texts, labels, self._rng(Stream.AUGMENTER))
+        return list(map(Example, texts, labels.tolist(), variants))
+
+    def _expand(self) -> Extra:
+        query = self._queries(self._bought_only_classifier).query(0, self._rng(Stream.EXPANDER))
+        return self._augmenter.expand(query)
+
+    def _bought_only_classifier(self) -> Classifier:
+        classifier = self._classifier_for(_BOUGHT_ONLY)
+        if _BOUGHT_ONLY not in self._round.trained:
+            classifier.train(TrainingSet.of(self.training_examples), self._rng(Stream.MODEL))
+            self._round.trained.add(_BOUGHT_ONLY)
+        return classifier
+
+    def _classifier_for(self, restart: int) -> Classifier:
         if restart not in self._classifiers:
             self._classifiers[restart] = self.new_classifier()
         return self._classifiers[restart]
 
-    def _without_extra(self) -> Classifier:
-        if None not in self._derived.fitted:
-            self._classifier_for(None).train(Rows.of(self.training_set), self._rng(Stream.MODEL))
-            self._derived.fitted.add(None)
-        return self._classifiers[None]
+    def _queries(self, trained: Callable[[], Classifier]) -> QueryMaker:
+        embedder = trained if hasattr(self._untrained_model, "embed") else None
+        train = partial(self._train_for_sampler, self._rng(Stream.COMMITTEE))
+        return QueryMaker(self.ledger, self.stopwatch, trained, embedder, train)
 
-    def _expand(self) -> Extra:
-        query = self._showing(self._without_extra).query(0, self._rng(Stream.EXPANDER))
-        return self._augmenter.expand(query)
-
-    def _showing(self, fitted: Callable[[], Classifier]) -> Showing:
-        embedder = fitted if hasattr(self._unfitted, "embed") else None
-        train = partial(self._train_member, self._rng(Stream.COMMITTEE))
-        return Showing(self.ledger, self.stopwatch, fitted, embedder, train)
-
-    def _train_member(self, rng: np.random.Generator, positions: ArrayLike) -> Model:
+    def _train_for_sampler(self, rng: np.random.Generator, chosen: ArrayLike) -> Model:
+        """Serve a query's `train`, with which a sampler builds a committee of models."""
         labelled = list(self.ledger.labelled.values())
-        examples = [labelled[i] for i in np.arange(len(labelled))[np.asarray(positions)]]
-        model: Model = self.new_classifier().train(Rows.of(examples), rng.spawn(1)[0]).model
+        rows = TrainingSet.of([labelled[i] for i in np.arange(len(labelled))[np.asarray(chosen)]])
+        model: Model = self.new_classifier().train(rows, rng.spawn(1)[0]).model
         return model
+
+    def _rng(self, stream: Stream, index: int = 0) -> np.random.Generator:
+        return random_stream(self._seed, stream, self.ledger.rounds, index)

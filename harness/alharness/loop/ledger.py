@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from alharness.api import Integers, Purchase
 from alharness.loop.spending import money
-from alharness.records import Receipt
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Pool:
     """The texts that may be bought. It holds no label, so no plugin can reach one through it."""
 
     ids: Integers
-    """In rising order."""
+    """Each text's number in the whole data set, by which records name it. They rise."""
     texts: tuple[str, ...]
     classes: tuple[str, ...]
 
@@ -29,7 +28,7 @@ class Pool:
 
     @cached_property
     def _texts(self) -> NDArray[np.object_]:
-        """Each round lists most of the pool, which NumPy does faster than a loop."""
+        """The texts as an array, from which NumPy takes most of them faster than a loop would."""
         return np.array(self.texts, object)
 
 
@@ -43,35 +42,35 @@ class Example:
 
 
 class Ledger:
-    """Only `enter` and `withhold` change it. Positions are indices into the pool."""
+    """Only `enter` and `withhold` change it. A position is an index into the pool."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self.receipts: list[Receipt] = []
         self.purchases: list[Purchase] = []
-        """The same rounds, as a policy may see them."""
+        """What each round brought in, as a policy sees it."""
         self.examples: list[Example] = []
-        """Of all rounds in order, the written and the assumed ones too."""
+        """The examples of all rounds in order, also those that were not picked from the pool."""
         self.labelled: dict[int, Example] = {}
-        """By position, in the order of labelling."""
+        """The picked examples by their positions, in the order of labelling."""
         self.spent = 0.0
         self.rounds = 0
-        """What the random streams go by."""
+        """The number of finished rounds, from which the next round's random numbers derive."""
         self._is_open = np.ones(len(pool.ids), bool)
 
     @property
     def unlabelled(self) -> Integers:
+        """The positions that a sampler may pick."""
         return np.flatnonzero(self._is_open)
 
-    def enter(self, receipt: Receipt, examples: Sequence[Example], cost: float) -> None:
-        """End a round."""
+    def enter(
+        self, examples: Sequence[Example], cost: float, positions: Integers | None = None
+    ) -> None:
+        """End a round with these examples. They have `positions` if they were picked."""
         labels = np.array([example.label for example in examples])
         labels.flags.writeable = False
-        self.receipts.append(receipt)
-        self.purchases.append(Purchase(not receipt.picked, labels, money(cost)))
+        self.purchases.append(Purchase(positions is None, labels, money(cost)))
         self.examples += examples
-        if receipt.picked:
-            positions = self.pool.positions(receipt.picked)
+        if positions is not None:
             self.labelled.update(zip(positions.tolist(), examples, strict=True))
             self.withhold(positions)
         self.spent = money(self.spent + cost)

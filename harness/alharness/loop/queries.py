@@ -1,41 +1,50 @@
-"""Shows a ledger to a sampler or an augmenter."""
+"""Builds the queries that samplers and augmenters answer, from a ledger."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from alharness import cache, text
 from alharness.api import Examples, Floats, Integers, Model, Query, Sampler
+from alharness.errors import ContractError
 from alharness.loop.classifier import Classifier
 from alharness.loop.contract import checked_picks
 from alharness.loop.ledger import Ledger
 from alharness.loop.randomness import seeded_like
 from alharness.loop.stopwatch import SET_UP, Stopwatch
+from alharness.registry.choice import Choice
+
+
+class NoModelError(ContractError):
+    """A sampler asked for a trained model before there were any labels."""
 
 
 @dataclass(frozen=True)
-class Showing:
-    """Texts and arrays are copies, so a plugin that changes them harms nothing.
+class QueryMaker:
+    """A query's texts and arrays are copies, so a plugin that changes them harms nothing.
 
-    The model is the run's own, since a copy of a network would cost too much.
+    Its model is the run's own, since a copy of a network would cost too much.
     """
 
     ledger: Ledger
     stopwatch: Stopwatch
-    fitted: Callable[[], Classifier]
+    trained: Callable[[], Classifier]
+    """Returns the current model. It is called only if the plugin reads something of it."""
     embedder: Callable[[], Classifier] | None
-    """None where the model has no embeddings of its own to give."""
+    """Returns the model that gives embeddings. None where the model has none of its own."""
     train: Callable[[ArrayLike], Model]
 
-    def ask(self, sampler: Sampler, culprit: object, n: int, rng: np.random.Generator) -> Integers:
-        """The sampler's picks, as positions in the whole pool."""
+    def ask(self, sampler: Sampler, name: str, n: int, rng: np.random.Generator) -> Integers:
+        """Return the sampler's picks, as positions in the whole pool. Errors call it by `name`."""
         unlabelled = self.ledger.unlabelled
         query = self.query(min(n, len(unlabelled)), rng)
         with self.stopwatch.timing("select"), seeded_like(rng):
             picks = sampler.select(query)
-        return unlabelled[checked_picks(culprit, picks, n=query.n, pool=len(unlabelled))]
+        return unlabelled[checked_picks(name, picks, n=query.n, pool=len(unlabelled))]
 
     def query(self, n: int, rng: np.random.Generator) -> Query:
         ledger = self.ledger
@@ -49,12 +58,12 @@ class Showing:
             rng=rng,
             train=self.train,
             classes=ledger.pool.classes,
-            _model=lambda: self.fitted().model,
+            _model=lambda: self.trained().model,
         )
 
     def _examples(self, positions: Integers) -> Examples:
         pool = self.ledger.pool
-        texts = pool.texts_at(positions)
+        texts = partial(pool.texts_at, positions)
 
         def vectors() -> Floats:
             with self.stopwatch.timing(SET_UP):
@@ -63,9 +72,31 @@ class Showing:
 
         return Examples(
             pool.ids[positions],
-            list(texts),
-            probabilities=lambda: self.fitted().predict_proba(texts),
+            texts,
+            probabilities=lambda: self.trained().predict_proba(texts()),
             vectors=vectors,
-            embeddings=lambda: self.embedder().embed(texts) if self.embedder else vectors(),
+            embeddings=lambda: self.embedder().embed(texts()) if self.embedder else vectors(),
             part=lambda chosen: self._examples(positions[chosen]),
         )
+
+
+def pick_start(
+    first: Choice,
+    n: int,
+    ledger: Ledger,
+    rng: np.random.Generator,
+    stopwatch: Stopwatch,
+    embedder: Callable[[], Classifier] | None = None,
+) -> Integers:
+    """Have a sampler pick the starting set. Raises `NoModelError` if it needs a trained model."""
+
+    def refuse(*_: object) -> NoReturn:
+        raise NoModelError(
+            f"The {first} cannot pick the starting set: it needs a trained model, and there is "
+            "none before the first labels."
+        )
+
+    with seeded_like(rng):
+        sampler = first.build()
+    queries = QueryMaker(ledger, stopwatch, refuse, embedder, refuse)
+    return queries.ask(sampler, f"first {first}", n, rng)

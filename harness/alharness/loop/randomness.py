@@ -9,6 +9,8 @@ import numpy as np
 
 
 class Stream(IntEnum):
+    """Each use of random numbers has a stream of its own, so that none disturbs another."""
+
     START = 0
     SAMPLER = 1
     AUGMENTER = 2

@@ -1,4 +1,4 @@
-"""One run: a learner whose purchases are answered from the data set."""
+"""One run: round after round, a learner buys labels that the data set already has."""
 
 from dataclasses import dataclass, replace
 
@@ -7,50 +7,42 @@ import numpy as np
 from alharness.api import Generate, Integers, Label
 from alharness.data.split import Split
 from alharness.errors import ContractError
-from alharness.loop.examiner import Examiner, Scoring
-from alharness.loop.learner import Learner, Strategy
+from alharness.loop.learner import Learner, Plugins
 from alharness.loop.ledger import Ledger, Pool
+from alharness.loop.policy import Ceiling, CheckedPolicy, WholePool
 from alharness.loop.randomness import Stream, random_stream
-from alharness.loop.spender import Spender
+from alharness.loop.scoring import Scorer, Scoring
 from alharness.loop.spending import Spending
-from alharness.records import Checkpoint, Ending, Receipt, Role, Round
-from alharness.registry.choice import Choice
+from alharness.records import Checkpoint, Ending, Receipt, Round
 from alharness.registry.fingerprint import fingerprint
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What it takes to make any run of one arm, given a seed and its split."""
+    """Everything that is needed to make a run of one arm, apart from a seed and its split."""
 
-    strategy: Strategy
-    policy: Choice
+    plugins: Plugins
     spending: Spending
     scoring: Scoring
-    is_ceiling: bool = False
-    """Then its one round buys the whole pool, and its receipt lists nothing."""
+    is_placebo: bool = False
+    """Whether the augmenter's placebo stands in for it."""
 
-    def as_ceiling(self, pool: int) -> "Setup":
-        return replace(self, spending=self.spending.for_whole_pool(pool), is_ceiling=True)
-
-    @property
-    def choices(self) -> dict[Role, Choice]:
-        strategy = self.strategy
-        first: dict[Role, Choice] = {"first": strategy.first} if strategy.first else {}
-        return first | {
-            "model": strategy.model,
-            "sampler": strategy.sampler,
-            "augmenter": strategy.augmenter,
-            "policy": self.policy,
-        }
+    def as_ceiling(self, pool_size: int) -> "Setup":
+        """The same arm with the ceiling as its policy, and with a budget for the whole pool."""
+        policy = replace(self.plugins["policy"], build=Ceiling)
+        spending = self.spending.for_whole_pool(pool_size)
+        return replace(self, plugins={**self.plugins, "policy": policy}, spending=spending)
 
     @property
     def own_files(self) -> dict[str, frozenset[str]]:
-        """Where the code of each role lies, and that of the metrics, if under development."""
-        roles = {str(role): choice.identity.own_files for role, choice in self.choices.items()}
+        """By role, and for the metrics, the source files of plugins that are under development."""
+        roles = {str(role): choice.identity.own_files for role, choice in self.plugins.items()}
         return roles | {"metric": self.scoring.own_files}
 
 
 class Simulation:
+    """Holds the pool's labels and the test set, which the learner and its plugins never see."""
+
     def __init__(
         self, setup: Setup, split: Split, seed: int, checkpoint: Checkpoint | None = None
     ) -> None:
@@ -63,7 +55,7 @@ class Simulation:
             self._begin()
 
     def step(self) -> None:
-        """Play the next round: buy what the policy orders, augment it and, when due, score."""
+        """Play one round: choose a batch, buy its labels and, if a score is due, train and test."""
         receipt, spending = self.choose(), self._setup.spending
         if not isinstance(receipt, Receipt):
             self._end(receipt)
@@ -76,59 +68,56 @@ class Simulation:
             self._end("budget")
 
     def choose(self) -> Receipt | Ending:
-        """What the policy orders and the sampler picks, or else what has run out."""
-        if self._setup.is_ceiling:
-            return Receipt()
+        """Ask the policy what to buy, and the sampler which texts. Or else say what has run out."""
         with self.learner.stopwatch.timing("select"):
-            order = self._spender.next_order()
-        price, stock, name = self._supply(order)
+            order = self._policy.next_order()
+        if isinstance(order, WholePool):
+            return Receipt()
+        price, stock, source = self._supply(order)
         wanted = self._setup.spending.affordable(order.n, price, self.ledger.spent)
-        if not (n := min(wanted, stock)):
-            return name if wanted else "budget"
+        if not wanted:
+            return "budget"
+        if not stock:
+            return source
         if isinstance(order, Generate):
-            return self._draw_written(n, order.negatives)
-        guide = self._examiner.best_restart if self._setup.scoring.picks_by_remainder else None
-        positions = self.learner.propose(n, sampler=order.sampler, guide=guide)
+            return self._draw_written(min(wanted, stock), order.negatives)
+        guide = self._scorer.best_restart if self._setup.scoring.picks_by_remainder else None
+        positions = self.learner.propose(min(wanted, stock), sampler=order.sampler, guide=guide)
         return Receipt(picked=tuple(self.split.pool.ids[positions].tolist()))
 
     def buy(self, receipt: Receipt) -> None:
-        """Answer from the data set. The receipt may be this run's choice, or a recorded round."""
-        pool, written = self.split.pool, self.split.generated
-        if self._setup.is_ceiling:  # In a random order, since a file may be sorted by class.
-            receipt = Receipt(picked=tuple(pool.ids[self.learner.draw(len(pool))].tolist()))
-        positions = self.ledger.pool.positions(receipt.picked or receipt.assumed)
-        texts, labels = [pool.texts[i] for i in positions.tolist()], pool.labels[positions]
-        if not receipt.picked:
-            assert written is not None
-            texts = [*(written.texts[id_] for id_ in receipt.generated), *texts]
-            labels = np.append(written.labels[list(receipt.generated)], np.zeros_like(labels))
-        price = self._setup.spending.price(generated=not receipt.picked)
-        self.learner.accept(
-            receipt, texts, labels, len(receipt.picked or receipt.generated) * price
-        )
+        """Hand the learner the labels of a batch, which this run or a recorded one has chosen."""
+        pool = self.ledger.pool
+        if receipt.generated:
+            self._buy_written(receipt)
+        elif receipt.picked:
+            self._buy_labels(pool.positions(receipt.picked))
+        else:  # The whole pool, in a random order, since a file may be sorted by class.
+            self._buy_labels(self.learner.draw(len(pool.ids)))
+        self._receipts.append(receipt)
 
     def report(self, is_scored: bool) -> Round:
-        """The latest purchase, as a record holds it."""
-        ledger, learner = self.ledger, self.learner
-        receipt = Receipt() if self._setup.is_ceiling else ledger.receipts[-1]
-        size = len(ledger.purchases[-1].labels)
+        """Describe the latest round for the record. Scoring it is what has the model trained."""
+        ledger, learner, receipt = self.ledger, self.learner, self._receipts[-1]
+        newest = ledger.examples[-len(ledger.purchases[-1].labels) :]
         return Round(
             **{key: getattr(receipt, key) for key in Receipt.model_fields},
             labels=len(ledger.labelled),
             cost=ledger.spent,
-            train_size=sum(1 + len(example.variants) for example in learner.training_set),
-            augmented=sum(bool(example.variants) for example in ledger.examples[-size:]),
-            evaluations=self._examiner.evaluate() if is_scored else (),
+            train_size=sum(1 + len(example.variants) for example in learner.training_examples),
+            augmented=sum(bool(example.variants) for example in newest),
+            evaluations=self._scorer.evaluate() if is_scored else (),
             extra=len(learner.extra.texts) if is_scored else 0,
             seconds=learner.stopwatch.lap(),
         )
 
     def checkpoint(self) -> Checkpoint:
-        self._keeps_state = self._keeps_state or self._state() != self._fresh_state
+        """The finished rounds, from which another process can take the run up."""
+        self._keeps_state = self._keeps_state or self._plugins_state() != self._fresh_state
         return Checkpoint(rounds=tuple(self.rounds), keeps_state=self._keeps_state)
 
     def model_says(self, attribute: str) -> str | None:
-        """Such as the `device` that it trained on."""
+        """An optional attribute of the trained model, such as the `device` that it trained on."""
         said = getattr(self.learner.classifier().model, attribute, None)
         return None if said is None else str(said)
 
@@ -136,38 +125,29 @@ class Simulation:
         setup, split, seed = self._setup, self.split, self._seed
         self.rounds: list[Round] = []
         self.ending: Ending | None = None
+        self._receipts: list[Receipt] = []
         self.ledger = Ledger(Pool(split.pool.ids, split.pool.texts, split.classes))
-        # Neither may refer to this object, through which a plugin could reach the split.
-        spender = Spender(
-            setup.policy, setup.spending, self.ledger, seed, lambda: learner.new_classifier()
-        )
-        learner: Learner = Learner(setup.strategy, self.ledger, seed, spender.training_set)
-        self.learner, self._spender = learner, spender
-        self._examiner = Examiner(learner, split, setup.scoring)
-        self._fresh_state = self._state()
+        # Neither the learner nor the policy may refer to this object, or a plugin could reach
+        # the split through them.
+        self.learner = Learner(setup.plugins, self.ledger, seed, is_placebo=setup.is_placebo)
+        self._policy = CheckedPolicy(setup.plugins["policy"], setup.spending, self.learner, seed)
+        self.learner.choose_examples = self._policy.training_examples
+        self._scorer = Scorer(self.learner, split, setup.scoring)
+        self._fresh_state = self._plugins_state()
 
-    def _state(self) -> str:
-        """Of the plugins that resuming does not call again."""
-        plugins = (self.learner.sampler, self.learner.expander, self._spender.policy)
-        return fingerprint(
-            [object.__getstate__(plugin) for plugin in plugins if plugin is not None]
-        )
+    def _buy_labels(self, positions: Integers) -> None:
+        cost = len(positions) * self._setup.spending.label_price
+        self.learner.accept_picks(positions, self.split.pool.labels[positions], cost)
 
-    def _resume(self, checkpoint: Checkpoint) -> bool:
-        """Take up the finished rounds, unless a plugin has state that only replaying them gives."""
-        if checkpoint.keeps_state:
-            return False
-        last_scored = next((r for r in reversed(checkpoint.rounds) if r.evaluations), None)
-        for round_ in checkpoint.rounds:
-            self.buy(round_)
-            # A model that carries something from fit to fit scores differently now. So may any
-            # model on a GPU, where replaying would not bring the old scores back either.
-            differs = round_ is last_scored and self._examiner.evaluate() != round_.evaluations
-            if differs and self.model_says("device") != "gpu":
-                return False
-        self.rounds = list(checkpoint.rounds)
-        self.learner.stopwatch.lap()
-        return True
+    def _buy_written(self, receipt: Receipt) -> None:
+        """Written examples come with texts of the pool that are assumed to be negatives."""
+        pool, written = self.ledger.pool, self.split.generated
+        assert written is not None
+        texts = [written.texts[id_] for id_ in receipt.generated]
+        texts += pool.texts_at(pool.positions(receipt.assumed))
+        labels = np.append(written.labels[list(receipt.generated)], [0] * len(receipt.assumed))
+        cost = len(receipt.generated) * self._setup.spending.price(generated=True)
+        self.learner.accept_written(texts, labels.astype(int), cost)
 
     def _supply(self, order: Label | Generate) -> tuple[float, int, Ending]:
         """The price of what is ordered, how many are left, and where they come from."""
@@ -176,10 +156,10 @@ class Simulation:
             return spending.label_price, len(self.ledger.unlabelled), "pool"
         if spending.generate_price is None or written is None:
             raise ContractError(
-                f"The {self._setup.policy} orders generated examples, but this run has none: "
-                "it needs --generated and a protocol with a price for them."
+                f"The {self._setup.plugins['policy']} orders generated examples, but this run has "
+                "none: it needs --generated and a protocol with a price for them."
             )
-        used = sum(len(receipt.generated) for receipt in self.ledger.receipts)
+        used = sum(len(receipt.generated) for receipt in self._receipts)
         return spending.generate_price, len(written) - used, "generated"
 
     def _draw_written(self, n: int, negatives: int) -> Receipt:
@@ -188,20 +168,43 @@ class Simulation:
             return tuple(shuffled[~np.isin(shuffled, taken)][:size].tolist())
 
         assert self.split.generated is not None
-        written = [id_ for each in self.ledger.receipts for id_ in each.generated]
-        in_use = [id_ for each in self.ledger.receipts for id_ in each.picked + each.assumed]
+        written = [id_ for each in self._receipts for id_ in each.generated]
+        in_use = [id_ for each in self._receipts for id_ in each.picked + each.assumed]
         return Receipt(
             generated=draw(Stream.GENERATED, self.split.generated.ids, written, n),
             assumed=draw(Stream.ASSUMED, self.split.pool.ids, in_use, n * negatives),
         )
 
     def _end(self, ending: Ending) -> None:
+        """End the run, and score its last round if that has no score yet."""
         if not self.rounds:
-            raise ContractError(
-                f"The budget does not pay for the {self._setup.policy}'s first order."
-            )
+            policy = self._setup.plugins["policy"]
+            raise ContractError(f"The budget does not pay for the {policy}'s first order.")
         if not (last := self.rounds[-1]).evaluations:
-            self.rounds[-1] = self.report(is_scored=True).model_copy(
-                update={"seconds": last.seconds}
-            )
+            scored = self.report(is_scored=True)
+            self.rounds[-1] = scored.model_copy(update={"seconds": last.seconds})
         self.ending = ending
+
+    def _resume(self, checkpoint: Checkpoint) -> bool:
+        """Buy the finished rounds again, and say whether that restores the run.
+
+        It does not if a plugin keeps state, which only playing every round would bring back.
+        """
+        if checkpoint.keeps_state:
+            return False
+        last_scored = next((r for r in reversed(checkpoint.rounds) if r.evaluations), None)
+        for round_ in checkpoint.rounds:
+            self.buy(round_)
+            # A model that carries something from fit to fit scores differently now. So may any
+            # model on a GPU, where replaying would not bring the old scores back either.
+            differs = round_ is last_scored and self._scorer.evaluate() != round_.evaluations
+            if differs and self.model_says("device") != "gpu":
+                return False
+        self.rounds = list(checkpoint.rounds)
+        self.learner.stopwatch.lap()
+        return True
+
+    def _plugins_state(self) -> str:
+        """A fingerprint of the attributes of those plugins that resuming does not call again."""
+        plugins = (self.learner.sampler, self.learner.expander, self._policy.plugin)
+        return fingerprint([object.__getstate__(each) for each in plugins if each is not None])

@@ -7,12 +7,14 @@ _DECIMALS = 6
 
 
 def money(amount: float) -> float:
-    """Without the dust that sums of prices gather."""
+    """Round a cost, so that a sum of prices compares equal to the budget that it reaches."""
     return round(amount, _DECIMALS)
 
 
 @dataclass(frozen=True)
 class Spending:
+    """Sizes are numbers of texts. Costs are in dollars or, where a label costs 1, in labels."""
+
     start: int
     """The size of the first batch, or 0 where it is like any other."""
     batch: int
@@ -24,7 +26,7 @@ class Spending:
     generate_price: float | None
 
     def for_whole_pool(self, pool: int) -> "Spending":
-        """One round, which buys every label."""
+        """The spending of the ceiling, whose one round buys every label of a pool of this size."""
         return replace(self, start=pool, budgets=(money(pool * self.label_price),))
 
     def price(self, *, generated: bool) -> float:
@@ -33,12 +35,12 @@ class Spending:
         return price
 
     def affordable(self, n: int, price: float, spent: float) -> int:
-        """How many of `n` to buy, so as not to pass the next score point or the budget."""
+        """How many of `n` to buy, so as not to pass the next budget at which a score is due."""
         fitting = (fitting_in(point - spent, price) for point in self._landings)
         return min(n, next((count for count in fitting if count > 0), 0))
 
     def is_scored(self, spent_before: float, spent: float, price: float) -> bool:
-        """Whether a round reaches a score point, or as near to it as this price allows."""
+        """Whether a round reaches one of the budgets, or comes as near as its price allows."""
         return not self.lands_on_budgets or any(
             spent_before < point and fitting_in(point - spent, price) < 1 for point in self.budgets
         )

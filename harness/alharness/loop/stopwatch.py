@@ -1,4 +1,4 @@
-"""Seconds per stage."""
+"""Measures the seconds that each stage of a round takes, such as `select` or `fit`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ SET_UP = "set-up"
 """The stage of once-per-split work, which is no part of a round's time."""
 
 listeners: list[Callable[[str], None]] = []
-"""Each is told the stage that this process enters."""
+"""Functions that are told each stage that this process enters, so that progress can show it."""
 
 
 class Stopwatch:

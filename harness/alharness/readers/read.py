@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from alharness.errors import UsageError
+from alharness.errors import UsageError, naming
 from alharness.readers.columns import Names, Role, label_role, text_role
 from alharness.readers.examples import Examples, examples_in
 from alharness.readers.frames import table_of
 from alharness.readers.group_column import NONE
-from alharness.readers.table import Table, naming
+from alharness.readers.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd

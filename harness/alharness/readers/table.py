@@ -6,15 +6,13 @@ import json
 import math
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
-from alharness.errors import UsageError
 from alharness.readers import limits
 
 Row = Sequence[object]
@@ -134,13 +132,3 @@ def filled(row: Row) -> int:
 def quoted(names: Sequence[str], most: int = 20) -> str:
     """`'a', 'b', ...`, for a message."""
     return ", ".join([*(repr(name[:60]) for name in names[:most]), *["..."] * (len(names) > most)])
-
-
-@contextmanager
-def naming(source: object) -> Iterator[None]:
-    """Put the source's name before any mistake that is found inside."""
-    try:
-        yield
-    except UsageError as error:
-        message = str(error) if str(error).endswith((".", "?")) else f"{error}."
-        raise type(error)(f"{source}: {message}") from None

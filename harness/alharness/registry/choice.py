@@ -14,8 +14,9 @@ from alharness.errors import UsageError, check_name, suggest, summarise
 from alharness.extras import watching_extras
 from alharness.records import Component
 from alharness.registry import parameters
-from alharness.registry.discovery import Kind, Offer, Origin, Registry
+from alharness.registry.discovery import Offer, Origin, Registry
 from alharness.registry.identity import Identity, identify
+from alharness.roles import Kind
 
 METHODS: dict[Kind, tuple[str, ...]] = {
     "sampler": ("select",),

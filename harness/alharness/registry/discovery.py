@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, get_args
 
 import pluggy
 
@@ -14,8 +14,8 @@ from alharness import hookspecs
 from alharness.errors import UsageError, check_name, suggest, summarise
 from alharness.notices import notice
 from alharness.registry.sources import UserModules
+from alharness.roles import Kind
 
-Kind = Literal["sampler", "augmenter", "model", "policy", "dataset", "protocol", "metric"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("alharness_"))
 

@@ -15,9 +15,10 @@ from alharness import cache
 from alharness.errors import UsageError
 from alharness.records import Input, digest
 from alharness.registry.choice import Choice, choose
-from alharness.registry.discovery import Kind, Registry
+from alharness.registry.discovery import Registry
 from alharness.registry.fingerprint import file_fingerprint
 from alharness.registry.sources import is_library
+from alharness.roles import Kind
 
 _CORE = str(Path(__file__).parents[1]) + os.sep
 

@@ -9,6 +9,7 @@ import typing
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from alharness.api import Importable
@@ -17,6 +18,7 @@ from alharness.errors import UsageError
 REQUIRED = inspect.Parameter.empty
 
 _NEXT_PARAMETER = re.compile(r",\s*(?=[\w-]+\s*=)")
+_PATH_AND_NAME = re.compile(r"(.*[./\\].*?)(:[\w.]+)?")
 
 
 def parse(choice: str) -> tuple[str, dict[str, str]]:
@@ -46,6 +48,21 @@ def spell_value(value: object) -> str:
     if isinstance(value, list | dict):
         return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
     return str(value)
+
+
+def with_full_paths(choice: str, folder: Path = Path()) -> str:
+    """The choice with each parameter that names a file in the folder written as a full path."""
+    name, values = parse(choice)
+    return spell(name, {key: full_path(value, folder) for key, value in values.items()})
+
+
+def full_path(value: str, folder: Path = Path()) -> str:
+    """Write `file` or `file.py:name` in full if the folder has that file, and else as it is."""
+    with suppress(OSError, RuntimeError):  # It need not be a path at all.
+        if (match := _PATH_AND_NAME.fullmatch(value)) and match[1].strip("./\\ "):
+            path = folder / Path(match[1]).expanduser()
+            return f"{path.resolve()}{match[2] or ''}" if path.exists() else value
+    return value
 
 
 @dataclass(frozen=True)

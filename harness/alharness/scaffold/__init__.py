@@ -6,7 +6,8 @@ from pathlib import Path
 from string import Template
 
 from alharness.errors import UsageError
-from alharness.registry.discovery import Kind, Registry
+from alharness.registry.discovery import Registry
+from alharness.roles import Kind
 
 EXAMPLES: dict[str, tuple[Kind, str]] = {
     "sampler": ("sampler", "--sampler $name --sampler margin"),

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from alharness.analysis.contests import Contender, Contest
 from alharness.errors import UsageError
-from alharness.records import RANDOM_START, Arm, Component, DataOrigin, ProtocolSummary
+from alharness.records import Arm, Component, DataOrigin, ProtocolSummary
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell
+from alharness.roles import RANDOM_START
 from alharness.study.protocol import DEFAULT, Protocol, load_protocol, recorded_protocol
 
 Option = tuple[str, ...]

@@ -10,9 +10,9 @@ from alharness.analysis.contests import Contest
 from alharness.analysis.ranking import Ranking, rankings
 from alharness.records import Arm
 from alharness.registry.discovery import Registry
+from alharness.roles import ROLES
 from alharness.site.advice import Advice, Answer, answers
 from alharness.site.commands import Commands
-from alharness.study.lineup import KIND_OF
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,6 @@ class FrontPage:
         """The model, and what sets the arm apart, in the words of `alharness list`."""
         for role, plugin in arm.components.items():
             if plugin.label != arm.protocol.baseline_plugins.get(role):
-                for offer in self.registry.offers(KIND_OF[role]).get(plugin.name, [])[:1]:
+                for offer in self.registry.offers(ROLES[role].kind).get(plugin.name, [])[:1]:
                     if offer.origin.distribution == plugin.distribution:
                         yield plugin.name, (inspect.getdoc(offer.target) or "").partition("\n")[0]

@@ -19,22 +19,20 @@ from alharness.site.explain_page import explain_files
 from alharness.site.figures import curves_figure, differences_figure
 from alharness.site.front_page import FrontPage
 from alharness.site.pages import render
-from alharness.store.folder import Store
+from alharness.store.files import ArmRecords
 
 Files = Iterator[tuple[str, bytes]]
 
 
 def site_files(
-    registry: Registry, store: Store, view: View, evidence: Sequence[Evidence] = ()
+    registry: Registry, arms: Sequence[ArmRecords], view: View, evidence: Sequence[Evidence] = ()
 ) -> Files:
     """The contests that come with evidence get a page that explains them."""
     found = [
-        c
-        for c in contests(store.latest(), view)
-        if any(contender.samples for contender in c.contenders)
+        c for c in contests(arms, view) if any(contender.samples for contender in c.contenders)
     ]
     if not found:
-        raise UsageError(f"No run in {store.folder} has finished yet.")
+        raise UsageError("No run in the folder has finished yet.")
     folders, front = _folders(found), FrontPage(found, registry)
     yield ".nojekyll", b""
     yield "index.html", render("front.html", page=front, folders=folders)

@@ -11,7 +11,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
-from alharness.records import FORMAT, Arm, Record, Role
+from alharness.records import FORMAT, Arm, Record
+from alharness.roles import Role
 from alharness.store.scoresheet import Scoresheet
 
 NEVER = datetime.min.replace(tzinfo=UTC)

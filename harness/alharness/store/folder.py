@@ -6,7 +6,7 @@ import os
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +17,8 @@ from alharness.records import Arm, Checkpoint, Input, Record, Run
 from alharness.store.files import NEVER, ArmRecords, Asked, Submission
 from alharness.store.outdated import split_by_age
 from alharness.store.reading import DamagedError, Found, read_all, read_stored
+
+Select = Callable[[Sequence[ArmRecords]], list[ArmRecords]]
 
 
 class Store:
@@ -98,12 +100,13 @@ class Store:
                 f"There is no results folder {self.folder}. Run alharness bench first."
             )
 
-    def latest(self) -> list[ArmRecords]:
-        """Every arm in the folder, in the version that was last asked for."""
+    def latest(self, select: Select | None = None) -> list[ArmRecords]:
+        """Every arm in the folder, or those that `select` keeps, as it was last asked for."""
         self.require()
-        arms, outdated = split_by_age(_last_asked(self.versions(keep_packed=True)))
-        if not arms:
+        versions = self.versions(keep_packed=True)
+        if not versions:
             raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
+        arms, outdated = split_by_age(_last_asked(select(versions) if select else versions))
         for runs, plugin in outdated:
             notice(f"Left out: {runs.arm}, which ran with older code of {plugin}. Run it again.")
         return arms

@@ -10,7 +10,12 @@ READ_AS_THEY_ARE = (2, FORMAT)
 """Format 3 only adds keys, whose defaults say what format 2 meant."""
 LOOSE_SUBMISSION = "submission.json"
 """It lay beside its records, where a submission now holds them."""
-_EXTRAS = {"albert": "albert", "sentence": "albert", "mda": "chinese", "skactiveml": "skactiveml"}
+_EXTRAS = {
+    "albert": "transformers",
+    "sentence": "transformers",
+    "mda": "chinese",
+    "skactiveml": "skactiveml",
+}
 """Format 1 did not say which of its day's plugins needed one."""
 
 

@@ -1,1 +1,1 @@
-"""A protocol and choices in, a list of runs out."""
+"""Turns a study, which is what a user asks for, into a list of runs. Start at `plan.py`."""

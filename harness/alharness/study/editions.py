@@ -19,7 +19,7 @@ def in_current_edition(
     planned: PlannedArm, registry: Registry, inputs_of: Callable[[Arm], Iterable[Input]]
 ) -> PlannedArm:
     """The first edition of this code whose stored runs read nothing that has changed since."""
-    choices, own_files = planned.setup.choices, planned.setup.own_files
+    choices, own_files = planned.setup.plugins, planned.setup.own_files
     sources = [_core_source(), *(choice.identity.source for choice in choices.values())]
     code = {
         str(role): _code_of(choice, registry)
@@ -51,5 +51,10 @@ def _code_of(choice: Choice, registry: Registry) -> str:
 def _core_source() -> str:
     """Of the core's code that decides results, where that is under development too."""
     core = Path(__file__).parents[1]
-    files = [core / "text.py", core / "data" / "split.py", *sorted(core.glob("loop/*.py"))]
+    files = [
+        core / "text.py",
+        core / "word_counts.py",
+        core / "data" / "split.py",
+        *sorted(core.glob("loop/*.py")),
+    ]
     return "" if is_library(core) else digest(list(map(file_fingerprint, files)))

@@ -1,84 +1,88 @@
-"""Turns a request into the list of runs, and finds every mistake before any of them."""
+"""Turns a study into the list of its arms, and finds every mistake before any run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from typing import NamedTuple
 
 from alharness.data.corpus import Corpus
 from alharness.data.split import Splitter
-from alharness.errors import UsageError
-from alharness.loop.examiner import OPTIONAL_METRICS, Scoring
+from alharness.errors import UsageError, naming
 from alharness.loop.learner import LOOP_VERSION
 from alharness.loop.ledger import Pool
+from alharness.loop.scoring import OPTIONAL_METRICS, Scoring
 from alharness.loop.simulation import Setup
-from alharness.loop.start import check_can_start
 from alharness.readers.read import Hints
-from alharness.readers.table import naming
 from alharness.records import Arm, ProtocolSummary, Run
 from alharness.registry.discovery import Registry
 from alharness.registry.fingerprint import code_of, fingerprint
+from alharness.study.arms import GridPlugins
+from alharness.study.checks import check_can_start, check_classes
 from alharness.study.datasets import load_corpus, origin_of
-from alharness.study.lineup import Lineup, check_classes
+from alharness.study.options import Grid, listed_changes
 from alharness.study.prepared import PreparedData, prepare_data
-from alharness.study.protocol import Protocol, load_protocol
-from alharness.study.request import Request, named
+from alharness.study.protocol import DEFAULT, Protocol, load_protocol
 
 MOST_RUNS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class PlannedArm:
+    """An arm as its records will describe it, with what it takes to make its runs."""
+
     arm: Arm
     setup: Setup
-    splitter: Splitter
+    prepared: PreparedData
     seeds: int
+
+    @property
+    def splitter(self) -> Splitter:
+        return self.prepared.splitter
 
     @property
     def runs(self) -> list[Run]:
         return [Run(arm=self.arm, seed=seed) for seed in range(self.seeds)]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
-    arms: list[PlannedArm] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    """To be shown once nothing can be refused, so that a mistake is the one line that is seen."""
+    arms: list[PlannedArm]
+    notices: list[str]
+    """What to tell the user once nothing can be refused, so that a mistake is all that is seen."""
 
 
-def make_plan(registry: Registry, request: Request) -> Plan:
-    seeds = {} if request.seeds is None else {"seeds": request.seeds}
-    protocols = [
-        load_protocol(registry, request.protocol, {**c, **seeds}) for c in request.overrides
-    ]
-    _check_distinct(protocols)
-    lineups = [Lineup.of(registry, request, protocol) for _, protocol in protocols]
-    datasets = named(request.dataset, protocols[0][1].defaults.dataset)
-    runs = len(datasets) * sum(
-        protocol.seeds * len(lineup)
-        for (_, protocol), lineup in zip(protocols, lineups, strict=True)
-    )
+class _Block(NamedTuple):
+    """A grid under one of its protocols. The option `set` can give it several."""
+
+    grid: Grid
+    title: str
+    """What tables call the protocol."""
+    protocol: Protocol
+    plugins: GridPlugins
+
+    @property
+    def datasets(self) -> list[tuple[str | None, object]]:
+        return self.grid.chosen("dataset", self.protocol.defaults.dataset)
+
+
+def make_plan(registry: Registry, grids: Sequence[Grid]) -> Plan:
+    """Plan every arm of the grids. One that several grids have gets the most seeds of any."""
+    blocks = [block for grid in grids for block in _blocks(registry, grid)]
+    _check_views_agree(blocks)
+    runs = sum(len(b.datasets) * len(b.plugins) * b.protocol.seeds for b in blocks)
     if runs > MOST_RUNS:
         raise UsageError(f"That makes {runs:,} runs, and the limit is {MOST_RUNS:,}.")
 
-    plan = Plan()
+    loader = _DataLoader(registry)
     arms: dict[str, PlannedArm] = {}
-    columns = Hints(
-        text_column=request.text_column,
-        label_column=request.label_column,
-        group_column=request.group_column,
-    )
-    for name, source in datasets:
-        load = cache(partial(load_corpus, registry, source, name, **columns))
-        origin = {"origin": origin_of(registry, source, columns)}
-        for (title, protocol), lineup in zip(protocols, lineups, strict=True):
-            corpus = load(positive=protocol.positive)
-            prepared = _testbed(protocol, corpus, lineup, request)
-            prepared = replace(prepared, data=prepared.data.model_copy(update=origin))
-            plan.notices += [line for line in prepared.notices if line not in plan.notices]
-            for planned in _arms(registry, title, protocol, lineup, prepared):
-                arms[planned.arm.identity] = planned
-    plan.arms += arms.values()
-    return plan
+    for block in blocks:
+        for name, source in block.datasets:
+            with block.grid.naming("dataset"):
+                prepared = loader.prepared(block, source, name)
+            _check_on_data(block, prepared)
+            for planned in _arms(registry, block, prepared):
+                if planned.seeds > arms.setdefault(planned.arm.identity, planned).seeds:
+                    arms[planned.arm.identity] = planned
+    return Plan(list(arms.values()), list(dict.fromkeys(loader.notices)))
 
 
 def check_plugins(arms: Iterable[PlannedArm]) -> None:
@@ -86,7 +90,7 @@ def check_plugins(arms: Iterable[PlannedArm]) -> None:
     uses = {
         (str(choice), planned.arm.dataset): (choice, planned.splitter)
         for planned in arms
-        for choice in planned.setup.choices.values()
+        for choice in planned.setup.plugins.values()
     }
     for (_, dataset), (choice, splitter) in uses.items():
         with naming(dataset.name):
@@ -94,6 +98,7 @@ def check_plugins(arms: Iterable[PlannedArm]) -> None:
 
 
 def scoring_for(registry: Registry, protocol: Protocol) -> Scoring:
+    """Find the functions of the metrics that the protocol names."""
     optional = tuple(name for name in protocol.extra_metrics if name in OPTIONAL_METRICS)
     offered = (name for name in protocol.extra_metrics if name not in optional)
     functions = {name: registry.find("metric", name).target for name in offered}
@@ -104,59 +109,113 @@ def metric_fingerprints(scoring: Scoring) -> dict[str, str]:
     return {name: fingerprint(metric) for name, metric in scoring.offered.items()}
 
 
-def _check_distinct(protocols: Sequence[tuple[str, Protocol]]) -> None:
-    """Protocols of one name share their runs, so only one of them could have its way."""
-    first: dict[str, Protocol] = {}
-    for title, protocol in protocols:
-        other = first.setdefault(title, protocol)
-        for key in (key for key, value in protocol if value != getattr(other, key)):
-            raise UsageError(
-                f"--set gives {key} two values, but both would make the same runs: give one. "
-                "To view runs in another way, use leaderboard with --metric or --baseline."
+def _blocks(registry: Registry, grid: Grid) -> Iterator[_Block]:
+    options = grid.options
+    name = options.get("protocol", DEFAULT)
+    seeds = {"seeds": options["seeds"]} if "seeds" in options else {}
+    # Step by step, so that a mistake is put down to the option that has it.
+    with grid.naming("protocol"):
+        load_protocol(registry, name)
+    with grid.naming("seeds"):
+        load_protocol(registry, name, seeds)
+    for changes in listed_changes(options.get("set")):
+        with grid.naming("set"):
+            title, protocol = load_protocol(registry, name, {**changes, **seeds})
+        if "generated" in options and not protocol.can_generate:
+            with grid.naming("generated"):
+                raise UsageError(
+                    "--generated needs a protocol with the keys positive and prices.generate."
+                )
+        yield _Block(grid, title, protocol, GridPlugins.of(registry, grid, protocol))
+
+
+def _check_views_agree(blocks: Sequence[_Block]) -> None:
+    """Protocols with one title share their runs, so they must not differ in how those are shown."""
+    first: dict[str, _Block] = {}
+    for block in blocks:
+        other = first.setdefault(block.title, block)
+        for key, value in block.protocol:
+            may_differ = key == "seeds" and block.grid is not other.grid
+            if value != getattr(other.protocol, key) and not may_differ:
+                with block.grid.naming("set"):
+                    raise UsageError(
+                        f"--set gives {key} two values, but both would make the same runs: give "
+                        "one. To view runs in another way, use leaderboard with --metric or "
+                        "--baseline."
+                    )
+
+
+@dataclass
+class _DataLoader:
+    """Reads and splits each data set once, however many grids use it."""
+
+    registry: Registry
+    notices: list[str] = field(default_factory=list)
+    _corpora: dict[Hashable, Corpus] = field(default_factory=dict)
+    _prepared: dict[Hashable, PreparedData] = field(default_factory=dict)
+
+    def prepared(self, block: _Block, source: object, name: str | None) -> PreparedData:
+        options, protocol = block.grid.options, block.protocol
+        hints = Hints(
+            text_column=options.get("text_column"),
+            label_column=options.get("label_column"),
+            group_column=options.get("group_column"),
+            positive=protocol.positive,
+        )
+        reading = source if isinstance(source, str) else id(source), name, repr(hints)
+        if reading not in self._corpora:
+            self._corpora[reading] = load_corpus(self.registry, source, name, **hints)
+        generated = str(options["generated"]) if "generated" in options else None
+        splitting = reading, protocol.fingerprint, protocol.seeds, generated
+        if splitting not in self._prepared:
+            prepared = prepare_data(protocol, self._corpora[reading], generated)
+            origin = origin_of(self.registry, source, hints)
+            self.notices += prepared.notices
+            self._prepared[splitting] = replace(
+                prepared,
+                data=prepared.data.model_copy(update={"origin": origin}),
+                splitter=prepared.splitter.for_seeds(range(protocol.seeds)),
             )
+        return self._prepared[splitting]
 
 
-def _testbed(protocol: Protocol, corpus: Corpus, lineup: Lineup, request: Request) -> PreparedData:
-    prepared = prepare_data(
-        protocol, corpus, None if request.generated is None else str(request.generated)
-    )
-    for augmenter in lineup.choices["augmenter"]:
-        check_classes(augmenter, prepared.splitter.corpus.classes)
-    if request.first:
-        split = prepared.splitter.first_split
-        pool, spending = Pool(split.pool.ids, split.pool.texts, split.classes), prepared.spending
-        for first in lineup.choices["first"]:
-            check_can_start(first, pool, spending.start or spending.batch)
-    return prepared
+def _check_on_data(block: _Block, prepared: PreparedData) -> None:
+    grid, splitter, spending = block.grid, prepared.splitter, prepared.spending
+    with grid.naming("augmenter"):
+        for augmenter in block.plugins.by_role["augmenter"]:
+            check_classes(augmenter, splitter.corpus.classes)
+    if "first" in grid.options:
+        split = splitter.first_split
+        pool = Pool(split.pool.ids, split.pool.texts, split.classes)
+        with grid.naming("first"):
+            for first in block.plugins.by_role["first"]:
+                check_can_start(first, pool, spending.start or spending.batch)
 
 
-def _arms(
-    registry: Registry, title: str, protocol: Protocol, lineup: Lineup, prepared: PreparedData
-) -> Iterator[PlannedArm]:
+def _arms(registry: Registry, block: _Block, prepared: PreparedData) -> Iterator[PlannedArm]:
+    protocol = block.protocol
     scoring = scoring_for(registry, protocol)
-    splitter = prepared.splitter.for_seeds(range(protocol.seeds))
     shared = {
         "dataset": prepared.data,
         "metrics": metric_fingerprints(scoring),
         "loop": LOOP_VERSION,
         "protocol": ProtocolSummary(
-            name=title,
+            name=block.title,
             fingerprint=protocol.fingerprint,
             settings=protocol.settings,
             budgets=prepared.spending.budgets,
             unit=protocol.unit,
             metrics=protocol.metrics,
-            baseline=lineup.baseline,
+            baseline=block.plugins.baseline,
             negligible=protocol.negligible,
         ),
     }
-    setups = [Setup(*plugins, prepared.spending, scoring) for plugins in lineup.crossed()]
-    setups += [
-        Setup(*plugins, prepared.spending, scoring).as_ceiling(prepared.data.pool)
-        for plugins in lineup.ceilings
-    ]
-    for setup in setups:
-        components = {str(role): choice.component for role, choice in setup.choices.items()}
-        kind = {"copies": setup.strategy.copies, "ceiling": setup.is_ceiling}
-        arm = Arm.model_validate(shared | components | kind)
-        yield PlannedArm(arm, setup, splitter, protocol.seeds)
+    for plugins, is_placebo, is_ceiling in block.plugins.combinations():
+        setup = Setup(plugins, prepared.spending, scoring, is_placebo)
+        if is_ceiling:
+            setup = setup.as_ceiling(prepared.data.pool)
+        components = {str(role): choice.component for role, choice in plugins.items()}
+        arm = Arm.model_validate(
+            shared | components | {"copies": is_placebo, "ceiling": is_ceiling}
+        )
+        yield PlannedArm(arm, setup, prepared, protocol.seeds)

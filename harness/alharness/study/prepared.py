@@ -20,9 +20,11 @@ class PreparedData:
     spending: Spending
     data: DataSummary
     notices: list[str]
+    """What was read, merged and left out, and where the data are too small for the protocol."""
 
 
 def prepare_data(protocol: Protocol, corpus: Corpus, generated: str | None) -> PreparedData:
+    """Apply a protocol to a corpus. `generated` names a file of written examples."""
     if protocol.is_one_against_rest:
         corpus = one_against_rest(corpus, protocol.positive)
     notices, fingerprint, written = [corpus.notice], corpus.fingerprint, None

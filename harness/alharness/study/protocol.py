@@ -19,16 +19,18 @@ from pydantic import (
 )
 
 from alharness.errors import UsageError, check_name, suggest
-from alharness.loop.examiner import OPTIONAL_METRICS
+from alharness.loop.scoring import OPTIONAL_METRICS
 from alharness.records import FORMAT, STANDARD_METRICS, ProtocolSummary, digest
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell, spell_value
+from alharness.roles import ROLES
+from alharness.study.file import read_toml
 
 DEFAULT = "quick"
 
 _MAY_BE_UNSET = ("skew", "drop_longer_than", "prices.generate")
 _OTHER_COLUMNS = (
-    *("dataset", "protocol", "model", "first", "sampler", "augmenter", "policy", "seed", "round"),
+    *("dataset", "protocol", *ROLES, "seed", "round"),
     *("restart", "labels", "cost", "train_size", "collapsed", "picked", "seconds", "device"),
 )
 """What stands beside the scores in an export, and a metric of the same name would displace."""
@@ -119,6 +121,11 @@ class Protocol(_Section):
     @property
     def is_one_against_rest(self) -> bool:
         return self.positive is not None or self.skew is not None
+
+    @property
+    def can_generate(self) -> bool:
+        """Whether a policy may buy written examples of the positive class."""
+        return self.is_one_against_rest and self.prices.generate is not None
 
     @property
     def unit(self) -> Literal["labels", "dollars"]:
@@ -213,12 +220,7 @@ def _pathless(value: Any) -> Any:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    try:
-        keys = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"The protocol file {path} cannot be read: {error.strerror}.") from None
-    except ValueError as error:
-        raise UsageError(f"The protocol file {path} is not TOML in UTF-8: {error}") from None
+    keys = read_toml(path, "protocol file")
     if isinstance(keys.get("format"), int) and keys["format"] > FORMAT:
         raise UsageError(f"{path} has format {keys['format']}, which needs a newer alharness.")
     return keys

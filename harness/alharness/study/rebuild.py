@@ -7,38 +7,28 @@ but nothing that it names is ever imported, installed or fetched.
 import inspect
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 
 from alharness.data.split import Splitter
 from alharness.errors import MissingError, UsageError, summarise
-from alharness.loop.examiner import Scoring
-from alharness.loop.learner import LOOP_VERSION, Strategy
+from alharness.loop.learner import LOOP_VERSION
+from alharness.loop.scoring import Scoring
 from alharness.loop.simulation import Setup
 from alharness.records import Arm, Component
 from alharness.registry import parameters
 from alharness.registry.choice import METHODS, Choice, choose, from_offer
-from alharness.registry.discovery import HOOKS, Kind, Offer, Origin, Registry
+from alharness.registry.discovery import HOOKS, Offer, Origin, Registry
 from alharness.registry.identity import off_default
 from alharness.registry.trust import first_unsafe
-from alharness.study.lineup import KIND_OF
-from alharness.study.plan import metric_fingerprints, scoring_for
+from alharness.roles import ROLES, Kind
+from alharness.study.options import DataOptions
+from alharness.study.plan import Plan, metric_fingerprints, scoring_for
+from alharness.study.prepared import PreparedData
 from alharness.study.protocol import recorded_protocol
 from alharness.study.recorded_data import RecordedData
 
 _FLAGS = ("ignores_weights", "is_placebo")
-
-
-@dataclass(frozen=True)
-class Supplies:
-    """What the user names, because a record may not."""
-
-    trusted: Sequence[str] = ()
-    datasets: Sequence[object] = ()
-    generated: str | None = None
-    text_column: str | Sequence[str] | None = None
-    label_column: str | None = None
-    objects: Sequence[tuple[Kind, object]] = ()
-    """Plugins that were given to `bench` in Python, as it took them."""
 
 
 @dataclass(frozen=True)
@@ -49,33 +39,50 @@ class Rebuilt:
 
     @property
     def other_names(self) -> Iterator[str]:
-        for role, choice in self.setup.choices.items():
+        for role, choice in self.setup.plugins.items():
             if choice.component.label != (recorded := self.arm.components[role].label):
                 yield f"what it calls {recorded} is the {choice}"
 
 
-@dataclass
 class Rebuilder:
-    registry: Registry
-    supplies: Supplies = field(default_factory=Supplies)
+    """Makes recorded arms ready to run again, from what is installed and what the user names.
 
-    def __post_init__(self) -> None:
-        given = self.supplies
-        self.data = RecordedData(
-            self.registry, given.datasets, given.generated, given.text_column, given.label_column
-        )
-        self._trusted = [choice for text in self.supplies.trusted for choice in self._trust(text)]
-        self._trusted += [choose(self.registry, *each) for each in self.supplies.objects]
+    `trusted` has choices as the option `--trust` takes them. `objects` has the plugins that `bench`
+    was given in another way, each with its kind. The arms of a `plan`, which is that of a
+    study that the user has named, get their plugins and data from it.
+    """
+
+    def __init__(
+        self,
+        registry: Registry,
+        data: DataOptions,
+        *,
+        trusted: Sequence[str] = (),
+        objects: Sequence[tuple[Kind, object]] = (),
+        plan: Plan | None = None,
+    ) -> None:
+        self.registry = registry
+        self._data = RecordedData(registry, data)
+        self._trusted = [choice for text in trusted for choice in self._trust(text)]
+        self._trusted += [choose(registry, kind, plugin) for kind, plugin in objects]
+        self._planned = {each.arm.identity: each for each in (plan.arms if plan else ())}
+
+    def prepared(self, arm: Arm) -> PreparedData:
+        """The splits and spending that the arm had. Raises `MissingError` if they are not here."""
+        planned = self._planned.get(arm.identity)
+        return planned.prepared if planned else self._data.prepared(arm)
 
     def rebuild(self, arm: Arm) -> Rebuilt:
-        """Raises `MissingError`."""
+        """Find all that the arm ran with. Raises `MissingError` if any of it is not here."""
         check_loop(arm)
-        found = {role: self._choice(KIND_OF[role], each) for role, each in arm.components.items()}
-        strategy = Strategy(
-            found["sampler"], found["augmenter"], found["model"], found.get("first"), arm.copies
-        )
-        prepared = self.data.prepared(arm)
-        setup = Setup(strategy, found["policy"], prepared.spending, self._scoring(arm))
+        planned = self._planned.get(arm.identity)
+        known = [*self._trusted, *(planned.setup.plugins.values() if planned else ())]
+        plugins = {
+            role: self._choice(ROLES[role].kind, recorded, known)
+            for role, recorded in arm.components.items()
+        }
+        prepared = self.prepared(arm)
+        setup = Setup(plugins, prepared.spending, self._scoring(arm), arm.copies)
         setup = setup.as_ceiling(prepared.data.pool) if arm.ceiling else setup
         return Rebuilt(arm, setup, prepared.splitter)
 
@@ -90,13 +97,13 @@ class Rebuilder:
 
     def _trust(self, text: str) -> list[Choice]:
         name = parameters.parse(text)[0]
-        kinds = {kind for kind in KIND_OF.values() if name in self.registry.offers(kind)}
+        kinds = {each.kind for each in ROLES.values() if name in self.registry.offers(each.kind)}
         if not kinds:
             raise UsageError(f"--trust takes a plugin as bench does, and there is no {name!r}.")
         return [choose(self.registry, kind, text) for kind in kinds]
 
-    def _choice(self, kind: Kind, recorded: Component) -> Choice:
-        for choice in self._trusted:
+    def _choice(self, kind: Kind, recorded: Component, known: Sequence[Choice]) -> Choice:
+        for choice in known:
             if choice.kind == kind and _is_same(choice.component, recorded):
                 return choice
         offer = self._offer(kind, recorded)
@@ -144,10 +151,13 @@ class Rebuilder:
         return None
 
 
-def registry_for(plugins: Sequence[str]) -> Registry:
-    """A file that only defines the class of an object that `bench` was given needs no hook."""
+def registry_for(plugins: Sequence[str | Path]) -> Registry:
+    """Load the plugins for a replay.
+
+    A file needs no hook here, since it may only define the class of an object that `bench` got.
+    """
     registry = Registry()
-    for name in plugins:
+    for name in map(str, plugins):
         try:
             module = registry.user_modules.load(name)
         except (Exception, SystemExit) as error:

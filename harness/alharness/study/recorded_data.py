@@ -15,6 +15,7 @@ from alharness.registry.choice import from_offer
 from alharness.registry.discovery import Registry
 from alharness.registry.trust import first_unsafe
 from alharness.study.datasets import corpus_of, load_corpus, name_of
+from alharness.study.options import DataOptions, named_choices
 from alharness.study.prepared import PreparedData, prepare_data
 from alharness.study.protocol import recorded_protocol
 
@@ -28,28 +29,24 @@ class _Reading(NamedTuple):
 
 
 class RecordedData:
-    def __init__(
-        self,
-        registry: Registry,
-        sources: Sequence[object],
-        generated: str | None,
-        text_column: str | Sequence[str] | None,
-        label_column: str | None,
-    ) -> None:
+    """Prepares the data of recorded arms again, each data set once."""
+
+    def __init__(self, registry: Registry, given: DataOptions) -> None:
         self._registry = registry
-        self._sources = sources
-        self._generated = generated
-        texts = (text_column,) if isinstance(text_column, str) else tuple(text_column or ())
-        self._given = _Reading(texts, label_column)
+        self._sources = [source for _, source in named_choices(given.get("dataset"))]
+        self._generated = str(given["generated"]) if given.get("generated") else None
+        columns = given.get("text_column") or ()
+        texts = (columns,) if isinstance(columns, str) else tuple(columns)
+        self._given = _Reading(texts, given.get("label_column"))
         self._loaded: dict[tuple[object, _Reading], Corpus] = {}
         self._found: dict[tuple[DataSummary, _Reading], list[Corpus] | MissingError] = {}
         self._prepared: dict[tuple[str, ...], PreparedData] = {}
-        for source in sources:
+        for source in self._sources:
             with suppress(SeveralLabelsError):  # Each arm's protocol says which one counts.
                 self._load(source, self._given)
 
     def prepared(self, arm: Arm) -> PreparedData:
-        """Raises `MissingError`."""
+        """The splits and spending that the arm had. Raises `MissingError` if they are not here."""
         key = arm.dataset.name, arm.dataset.fingerprint, arm.protocol.fingerprint
         if key not in self._prepared:
             self._prepared[key] = self._find_prepared(arm)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alharness.api import Integers
-from alharness.loop.classifier import Classifier, Rows
+from alharness.loop.classifier import Classifier, TrainingSet
 from alharness.loop.ledger import Pool
 from alharness.loop.stopwatch import Stopwatch
 from alharness.registry.choice import Choice
@@ -23,7 +23,9 @@ def _new(choice: Choice) -> Classifier:
 def _train(
     classifier: Classifier, texts: Sequence[str] = _TEXTS, labels: Integers = _LABELS
 ) -> Classifier:
-    return classifier.train(Rows(texts, labels, np.ones(len(texts))), np.random.default_rng(0))
+    return classifier.train(
+        TrainingSet(texts, labels, np.ones(len(texts))), np.random.default_rng(0)
+    )
 
 
 def _only(*classes: int) -> tuple[list[str], Integers]:

@@ -12,8 +12,9 @@ import cloudpickle
 
 from alharness.errors import AlharnessError, UsageError, check_name, summarise
 from alharness.registry.choice import Choice, choose, from_offer
-from alharness.registry.discovery import Kind, Offer, Registry
+from alharness.registry.discovery import Offer, Registry
 from alharness.registry.parameters import REQUIRED, parameters_of
+from alharness.roles import Kind
 from alharness.study.protocol import load_protocol
 from alharness.testing import (
     augmenters,

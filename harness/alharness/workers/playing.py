@@ -46,7 +46,7 @@ def play(
             if simulation.rounds[-1].evaluations:
                 trained_on = simulation.model_says("device")
             if device == "gpu" and trained_on == "cpu":
-                model = setup.strategy.model
+                model = setup.plugins["model"]
                 raise AlharnessError(f"--device gpu was given, but the {model} used a CPU.")
             if monotonic() >= due and not simulation.ending:
                 known = {"inputs": inputs(), "device": trained_on}

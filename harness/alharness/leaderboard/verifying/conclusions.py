@@ -14,7 +14,7 @@ from alharness.analysis.standings import Verdict, against_baseline, all_pairs, s
 from alharness.analysis.statistics import area_under
 from alharness.api import Floats
 from alharness.errors import AlharnessError
-from alharness.leaderboard.verifying.findings import Finding
+from alharness.leaderboard.verifying.findings import Finding, Findings
 from alharness.leaderboard.verifying.tolerances import Tolerance, off, scaled
 from alharness.records import Arm
 from alharness.store.files import ArmRecords
@@ -31,10 +31,10 @@ class _Question(NamedTuple):
     words: str
 
 
-def check_conclusions(findings: Sequence[Finding]) -> None:
+def check_conclusions(findings: Findings) -> None:
     """Add a fault or a doubt to each arm whose figures or verdicts the replay would change."""
     by_folder: defaultdict[Path, list[Finding]] = defaultdict(list)
-    for finding in findings:
+    for finding in findings.arms:
         if finding.agreement.rounds_scored and finding.outcome != "failed":
             _check_figures(finding)
         by_folder[finding.folder].append(finding)
@@ -42,7 +42,9 @@ def check_conclusions(findings: Sequence[Finding]) -> None:
         differing = [finding for finding in together if finding.agreement.largest_gap > 0]
         try:
             if differing:
-                _check_verdicts(Store(folder).latest(), together, differing)
+                own = [finding.runs for finding in together]
+                family = own if findings.is_of_a_study else Store(folder).latest()
+                _check_verdicts(family, together, differing)
         except AlharnessError as error:
             for finding in differing:
                 finding.doubts.append(f"its verdict cannot be worked out ({error})")

@@ -51,6 +51,8 @@ class Findings:
     faults: list[str] = field(default_factory=list)
     """Those that belong to no arm."""
     are_replayed: bool = False
+    is_of_a_study: bool = False
+    """Whether the arms are a study's, whose verdicts do not depend on the folder's others."""
 
     @property
     def all_pass(self) -> bool:

@@ -13,11 +13,16 @@ from alharness.registry.discovery import Registry
 from alharness.store.files import ArmRecords, Submission
 from alharness.store.folder import Store, shown, slot_of, versions_in
 from alharness.store.reading import Found, read_all
-from alharness.study.lineup import CEILING_PLUGINS
+from alharness.study.arms import CEILING_PLUGINS
+from alharness.study.plan import Plan
 from alharness.study.protocol import Protocol, recorded_protocol
+from alharness.study.selection import as_asked, lacking_arms
 
 
-def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
+def inspect_files(
+    registry: Registry, paths: Sequence[str | Path], plan: Plan | None = None
+) -> Findings:
+    """Check the files of these folders. With a study's plan, report on its arms alone."""
     findings, ranked = Findings(), rules.ranked_protocols(registry)
     # The shell's leaderboard/* also names the README.
     folders = [p for p in map(Path, paths) if not p.is_file() or p.suffix in (".json", ".gz")]
@@ -38,7 +43,20 @@ def inspect_files(registry: Registry, paths: Sequence[str | Path]) -> Findings:
         findings.arms += found
         if is_leaderboard and not any(finding.faults for finding in found):
             findings.faults += _leaderboard_faults(store, versions)
+    if plan:
+        _narrow_to(plan, findings)
     return findings
+
+
+def _narrow_to(plan: Plan, findings: Findings) -> None:
+    planned = {each.arm.identity: each for each in plan.arms}
+    findings.arms = [each for each in findings.arms if each.runs.arm.identity in planned]
+    findings.is_of_a_study = True
+    for finding in findings.arms:
+        finding.runs = as_asked(finding.runs, planned[finding.runs.arm.identity])
+        finding.faults = finding.faults or list(rules.seed_faults(finding.runs, 1))
+    if lacking := lacking_arms(plan, [finding.runs for finding in findings.arms]):
+        findings.faults.append(f"Missing: {lacking}")
 
 
 def _whole_folder(part: Store, arm: Arm) -> Path:
@@ -123,7 +141,7 @@ def _leaderboard_faults(store: Store, versions: Sequence[ArmRecords]) -> Iterato
     uses = Counter(slot_of(runs.arm) for runs in versions)
     for runs in versions:
         slot = slot_of(runs.arm)
-        is_shared = runs.arm.is_yardstick and runs.arm.identity == identities[slot]
+        is_shared = runs.arm.is_reference and runs.arm.identity == identities[slot]
         if uses[slot] > 1 and not is_shared:
             yield f"{runs.file} is one of {uses[slot]} versions of an arm"
     yield from rules.split_tables(arms)

@@ -5,7 +5,7 @@ numbers, while all the numbers that it reads are moved as slightly as rounding m
 that it then makes is one that an honest run could hold.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -48,16 +48,11 @@ class NearTies:
     def watching(self, setup: Setup) -> Setup:
         """The same setup, with every sampler reporting here: the start's and a policy's too."""
 
-        def watched(choice: Choice, wrap: Callable[[Any, NearTies], object]) -> Choice:
-            return replace(choice, build=lambda: wrap(choice.build(), self))
+        def watched(choice: Choice) -> Choice:
+            wrap = {"sampler": _WatchedSampler, "policy": _WatchedPolicy}.get(choice.kind)
+            return replace(choice, build=lambda: wrap(choice.build(), self)) if wrap else choice
 
-        strategy = setup.strategy
-        strategy = replace(
-            strategy,
-            sampler=watched(strategy.sampler, _WatchedSampler),
-            first=strategy.first and watched(strategy.first, _WatchedSampler),
-        )
-        return replace(setup, strategy=strategy, policy=watched(setup.policy, _WatchedPolicy))
+        return replace(setup, plugins={role: watched(each) for role, each in setup.plugins.items()})
 
     def rule_on(self, replayed: Sequence[int], recorded: Sequence[int]) -> Ruling:
         """Look for each recorded pick in the replayed batch, and then under other rounding.

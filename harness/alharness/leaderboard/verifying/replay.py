@@ -42,7 +42,7 @@ def replay_run(
 
 def is_network(setup: Setup) -> bool:
     """A model that names a device before it is trained counts as a network."""
-    return hasattr(setup.strategy.model.build(), "device")
+    return hasattr(setup.plugins["model"].build(), "device")
 
 
 def replay(

@@ -42,14 +42,14 @@ class Verifier:
             if ready:
                 notice(f"The sample differs for {counted(len(ready), 'arm')}: replaying in full.")
         self._replay(ready, everything)
-        check_conclusions(findings.arms)
+        check_conclusions(findings)
 
     def _prepare(self, finding: Finding) -> Rebuilt | None:
         """The arm, if it is fit to be replayed."""
         arm = finding.runs.arm
         try:
             check_loop(arm)  # Another version may have drawn other splits.
-            finding.faults += book_faults(finding.runs, self.rebuilder.data.prepared(arm))
+            finding.faults += book_faults(finding.runs, self.rebuilder.prepared(arm))
             rebuilt = None if finding.faults else self.rebuilder.rebuild(arm)
         except MissingError as error:
             finding.obstacle = str(error)

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from alharness.errors import UsageError
+from alharness.errors import UsageError, naming
 from alharness.readers import limits
 from alharness.readers.columns import Role
 from alharness.readers.formats import annotators
 from alharness.readers.formats.decoding import decode
 from alharness.readers.parts import find_parts, join_parts, left_out
 from alharness.readers.spelling import PARTS, marks_of_no_label, name_key
-from alharness.readers.table import Table, collect, naming, quoted
+from alharness.readers.table import Table, collect, quoted
 
 DELIMITED = (".csv", ".tsv", ".tab")
 JSON = (".json", ".jsonl", ".ndjson")

@@ -1,47 +1,56 @@
 """A policy plugin as the loop uses it: it orders what to buy, and may say what to train on."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from alharness.api import Generate, History, Label
-from alharness.loop.classifier import Classifier, Rows
+from alharness.loop.classifier import TrainingSet
 from alharness.loop.contract import checked_order, checked_training_set
-from alharness.loop.ledger import Example, Ledger
-from alharness.loop.metrics import positive_f1
+from alharness.loop.learner import Learner
+from alharness.loop.ledger import Example
 from alharness.loop.randomness import Stream, random_stream, seeded_like
+from alharness.loop.scoring import positive_f1
 from alharness.loop.spending import Spending
 from alharness.registry.choice import Choice
 
 
-class Spender:
-    def __init__(
-        self,
-        policy: Choice,
-        spending: Spending,
-        ledger: Ledger,
-        seed: int,
-        new_classifier: Callable[[], Classifier],
-    ) -> None:
+@dataclass(frozen=True)
+class WholePool(Label):
+    """An order for every label of the pool. Its receipt lists nothing, which keeps it small."""
+
+
+class Ceiling:
+    """The policy that buys all labels at once, to show the most that any arm could gain."""
+
+    def next(self, history: History) -> WholePool:
+        return WholePool(history.batch)
+
+
+class CheckedPolicy:
+    """Calls the plugin seeded, with the run's history, and checks what it returns."""
+
+    def __init__(self, choice: Choice, spending: Spending, learner: Learner, seed: int) -> None:
         with seeded_like(random_stream(seed, Stream.CONSTRUCTOR)):
-            self.policy = policy.build()
-        self._choice = policy
+            self.plugin = choice.build()
+        self._choice = choice
         self._spending = spending
-        self._ledger = ledger
+        self._ledger = learner.ledger
+        self._new_classifier = learner.new_classifier
         self._seed = seed
-        self._new_classifier = new_classifier
         self._estimates: dict[tuple[int, int], float] = {}
 
     def next_order(self) -> Label | Generate:
         with seeded_like(random_stream(self._seed, Stream.POLICY, self._ledger.rounds)):
-            return checked_order(self._choice, self.policy.next(self._history()))
+            return checked_order(self._choice, self.plugin.next(self._history()))
 
-    def training_set(self) -> list[Example]:
+    def training_examples(self) -> list[Example]:
+        """The examples that the plugin wants trained on, which by default are all."""
         chosen = self._ledger.examples
-        if hasattr(self.policy, "training_set"):
+        if hasattr(self.plugin, "training_set"):
             rng = random_stream(self._seed, Stream.TRAINING_SET)
             with seeded_like(rng):
-                returned = self.policy.training_set(self._history(), rng)
+                returned = self.plugin.training_set(self._history(), rng)
             positions = checked_training_set(self._choice, returned, examples=len(chosen))
             chosen = [chosen[position] for position in positions]
         # A text that was assumed to be negative gives way to its true label.
@@ -59,6 +68,7 @@ class Spender:
         )
 
     def _cross_validate(self, purchases: int, folds: int) -> float:
+        """Serve a history's `cross_validate`, with folds that have the classes in proportion."""
         if (purchases, folds) not in self._estimates:
             bought = sum(len(purchase.labels) for purchase in self._ledger.purchases[:purchases])
             examples = self._ledger.examples[:bought]
@@ -69,7 +79,7 @@ class Spender:
             for fold in np.unique(fold_of):
                 held_out = fold_of == fold
                 rest = [e for e, out in zip(examples, held_out, strict=True) if not out]
-                classifier = self._new_classifier().train(Rows.of(rest), rng)
+                classifier = self._new_classifier().train(TrainingSet.of(rest), rng)
                 texts = [examples[i].text for i in np.flatnonzero(held_out)]
                 predicted[held_out] = classifier.predict_proba(texts).argmax(axis=1)
             self._estimates[purchases, folds] = positive_f1(labels, predicted)

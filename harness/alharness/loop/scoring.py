@@ -1,16 +1,16 @@
 """Scores a learner's models against labels that the learner does not have."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from alharness.api import Metric
-from alharness.data.split import Split
+from alharness.api import Integers, Metric
+from alharness.data.split import POSITIVE, Split
 from alharness.loop.classifier import Classifier
 from alharness.loop.contract import checked_score
 from alharness.loop.learner import Learner
-from alharness.loop.metrics import positive_f1, standard_scores
 from alharness.loop.randomness import seeded_like
 from alharness.records import Evaluation
 
@@ -19,20 +19,26 @@ OPTIONAL_METRICS = ("f1_positive", "f1_remainder")
 
 @dataclass(frozen=True)
 class Scoring:
+    """What a protocol wants scored."""
+
     restarts: int = 1
+    """How many models are trained for each score."""
     optional: tuple[str, ...] = ()
     """Those of `OPTIONAL_METRICS` that the protocol names."""
     offered: Mapping[str, Metric] = field(default_factory=dict)
-    """Those that it names and plugins offer."""
+    """The metrics that it names and that plugins offer."""
     own_files: frozenset[str] = frozenset()
-    """Where their code lies, if it is under development."""
+    """The source files of those, if they are under development."""
 
     @property
     def picks_by_remainder(self) -> bool:
+        """Whether the restart that does best on the unlabelled texts guides the sampler."""
         return "f1_remainder" in self.optional and self.restarts > 1
 
 
-class Examiner:
+class Scorer:
+    """Scores each round's models on the test set."""
+
     def __init__(self, learner: Learner, split: Split, scoring: Scoring) -> None:
         self._learner = learner
         self._split = split
@@ -40,10 +46,11 @@ class Examiner:
         self._remainder_f1: dict[tuple[int, int], float] = {}
 
     def evaluate(self) -> tuple[Evaluation, ...]:
+        """Have the learner train a model for each restart, and score them all."""
         return tuple(map(self._evaluate, self._learner.classifiers(self._scoring.restarts)))
 
     def best_restart(self) -> Classifier:
-        """The thesis lets the restart that does best on the unlabelled texts pick the batch."""
+        """The model that does best on the unlabelled texts. Only the thesis' protocol uses it."""
         return max(self._learner.classifiers(self._scoring.restarts), key=self._score_remainder)
 
     def _evaluate(self, classifier: Classifier) -> Evaluation:
@@ -68,3 +75,27 @@ class Examiner:
             predicted = classifier.predict_proba([pool.texts[i] for i in rest.tolist()]).argmax(1)
             self._remainder_f1[key] = standard_scores(pool.labels[rest], predicted)["f1"]
         return self._remainder_f1[key]
+
+
+def standard_scores(truth: Integers, predicted: Integers) -> dict[str, float]:
+    """Compute F1, accuracy and Matthews' correlation.
+
+    Three calls of scikit-learn would take as long as a round of `logreg`.
+    F1 is the mean over the classes in `truth`, so that all arms are averaged over the same ones.
+    """
+    size = max(truth.max(), predicted.max()) + 1
+    actual, claimed = np.bincount(truth, minlength=size), np.bincount(predicted, minlength=size)
+    hits = np.bincount(truth[truth == predicted], minlength=size)
+    present, texts, right = actual > 0, len(truth), int(hits.sum())
+    spread = math.sqrt((texts**2 - int(claimed @ claimed)) * (texts**2 - int(actual @ actual)))
+    return {
+        "f1": float(np.mean(2 * hits[present] / (actual + claimed)[present])),
+        "accuracy": right / texts,
+        "mcc": (right * texts - int(actual @ claimed)) / spread if spread else 0.0,
+    }
+
+
+def positive_f1(truth: Integers, predicted: Integers) -> float:
+    """Compute the F1 of the class that stands against the rest."""
+    actual, claimed = truth == POSITIVE, predicted == POSITIVE
+    return float(2 * np.sum(actual & claimed) / max(actual.sum() + claimed.sum(), 1))

@@ -176,7 +176,7 @@ def main():
         shared = vars(options) | {"plugin": Path(__file__), "out": folder, "baselines": False}
         alharness.bench(sampler=["margin", "badge"], jobs=1, **shared)
         alharness.bench(sampler=["margin", "random"], model="network", jobs=1, **shared)
-        rebuilder = Rebuilder(Registry([__file__]))
+        rebuilder = Rebuilder(Registry([__file__]), {})
         for runs in Store(folder).versions():
             if runs.arm.sampler.name == "margin":
                 forge_scores(runs)

@@ -42,7 +42,7 @@ CHANGES = {
 
 def replay(options):
     """Print a line for each round of each chosen run."""
-    rebuilder = Rebuilder(Registry())
+    rebuilder = Rebuilder(Registry(), {})
     for runs in Store(options.folder).latest():
         if runs.arm.model.label != options.model:
             continue

@@ -15,7 +15,7 @@ import alharness
 from alharness.cli import alharness as command
 from alharness.registry.discovery import HOOKS, KINDS, Registry
 from alharness.study.protocol import Protocol, load_protocol
-from support import SMALL_ARGUMENTS, run
+from support import SMALL_ARGUMENTS, run, toy_frame
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
@@ -80,7 +80,7 @@ def test_the_tutorial_on_plugins_runs(here):
     tutorial = page("plugins.md")
     for code in blocks(tutorial, "python"):
         Path(code.split()[1]).write_text(code)
-    commands = commands_in(tutorial)
+    commands = [words for words in commands_in(tutorial) if "sweep.toml" not in words]
     printed = [run(*words, *SMALL_ARGUMENTS * ("bench" in words)).stdout for words in commands]
     assert printed[0].endswith(" 0 failed\n")
     assert "short:penalty=0.2 + none" in " ".join(printed[1].split())
@@ -88,6 +88,22 @@ def test_the_tutorial_on_plugins_runs(here):
     assert "sklearn:pipeline=existing.py:svm on toy" in printed[3]
     tested = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
     assert "2 passed" in tested.stdout
+
+
+def test_the_sweep_of_the_tutorial_on_plugins_runs(here):
+    tutorial = page("plugins.md")
+    Path("mine.py").write_text(blocks(tutorial, "python")[0])
+    [sweep] = blocks(tutorial, "toml")
+    # Small stand-ins for what would be downloaded.
+    for seed, name in enumerate(["trec6", "ag-news", "subj", "cr", "rotten-tomatoes"]):
+        toy_frame(80, seed).to_csv(f"{name}.csv")
+        sweep = sweep.replace(f'"{name}"', f'"{name}.csv"')
+    small = "seeds = 2\nset = { start = 12, batch = 6, budget = 18 }\n"
+    Path("sweep.toml").write_text(small + sweep.replace('"sentence"', '"logreg:c=1"'))
+    bench, report = (words for words in commands_in(tutorial) if "sweep.toml" in words)
+    assert "80 arms" in run(*bench).stderr
+    run(*report)
+    assert sum("short:penalty=0.3" in p.read_text() for p in Path("site").glob("*/*.html")) == 10
 
 
 def test_the_example_protocol_loads(tmp_path):

@@ -6,8 +6,8 @@ import pytest
 import alharness
 from alharness import ContractError, Extra, UsageError
 from alharness.data.split import Part, Split
-from alharness.loop import start
 from alharness.loop.simulation import Simulation
+from alharness.study import checks
 from alharness_plugins.models.logreg import LogReg
 from support import (
     SMALL,
@@ -198,7 +198,7 @@ def test_a_start_that_is_slow_in_its_trial_is_named(monkeypatch):
             wait_for(lambda: "Stuck is still in select" in str(SEEN), seconds=10)
             raise SystemExit("named")
 
-    monkeypatch.setattr(start, "_SLOW_TRIAL", 0)
-    monkeypatch.setattr(start, "notice", SEEN.append)
+    monkeypatch.setattr(checks, "_SLOW_TRIAL", 0)
+    monkeypatch.setattr(checks, "notice", SEEN.append)
     with pytest.raises(UsageError, match=r"cannot pick the starting set: .*named"):
         plan(first=Stuck)

@@ -12,7 +12,7 @@ from alharness.leaderboard.submit import submit
 from alharness.leaderboard.verifying.inspection import inspect_files
 from alharness.registry.discovery import Registry
 from alharness.store.folder import Store
-from publishing.board import outcomes, said, snapshot, submitted, verified
+from leaderboard.board import outcomes, said, snapshot, submitted, verified
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 BOARD = FIXTURES / "leaderboard-1" / "board"

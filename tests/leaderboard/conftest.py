@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import alharness
-from publishing.board import PLUGIN
+from leaderboard.board import PLUGIN
 from support import toy_frame, write
 
 

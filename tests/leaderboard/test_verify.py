@@ -16,7 +16,7 @@ from alharness.registry.discovery import Registry
 from alharness.store.files import Submission
 from alharness.store.folder import Store
 from alharness_plugins.samplers.ee import ExplorationExploitation
-from publishing.board import (
+from leaderboard.board import (
     PLUGIN,
     bench,
     falsify,

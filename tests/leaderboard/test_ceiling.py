@@ -7,8 +7,8 @@ import pytest
 
 import alharness
 from alharness.store.folder import Store
+from leaderboard.board import bench, falsify, said, shift, submitted, verified
 from made_up import arm, record, runs
-from publishing.board import bench, falsify, said, shift, submitted, verified
 from support import SMALL, first_run, outcome, plan, simulate
 
 

@@ -7,7 +7,7 @@ import pytest
 import alharness
 from alharness import UsageError
 from alharness.leaderboard.addresses import source_of
-from publishing.board import (
+from leaderboard.board import (
     bench,
     content_of,
     falsify,

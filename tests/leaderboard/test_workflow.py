@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from publishing.board import bench, falsify, files_of, shift, submitted
+from leaderboard.board import bench, falsify, files_of, shift, submitted
 from support import write
 
 SCRIPT = Path(__file__).parents[2] / ".github" / "verify-submission.sh"

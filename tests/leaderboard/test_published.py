@@ -39,7 +39,7 @@ def test_every_arm_that_was_published_keeps_its_identity(findings):
 
 def test_today_s_plugins_and_protocols_have_the_published_fingerprints(findings):
     """Otherwise `bench` would make the runs again. Those that need a download are left out."""
-    rebuilder = Rebuilder(Registry())
+    rebuilder = Rebuilder(Registry(), {})
     arms = [finding.runs.arm for finding in findings.arms]
     embedded = [arm for arm in arms if arm.dataset.name == "rotten-tomatoes"]
     for arm in embedded:

@@ -11,7 +11,7 @@ from alharness.loop.simulation import Simulation
 from alharness.records import Receipt, Record
 from alharness.store.folder import Store
 from alharness.testing import make_query
-from publishing.board import falsify, files_of, outcomes, said, submitted, verified
+from leaderboard.board import falsify, files_of, outcomes, said, submitted, verified
 from support import first_run, plan, sampler_file, toy_frame, write
 
 pytestmark = pytest.mark.usefixtures("benched")

@@ -3,6 +3,7 @@ import io
 import tarfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 from threading import Thread
 
 import pytest
@@ -86,6 +87,42 @@ FORMS = {
             ["Had I known", "counterfactual", "test"],
         ],
     ),
+    "banking77-llm": (
+        {
+            "train.csv": b"text,category\na,Refund_due\nb,card_lost?\nc,top_up\n",
+            "test.csv": b"text,label,gpt-label,gpt35-label_rep\nGone,0,0,77\nNull,1,2,1\n",
+        },
+        [["Gone", "card lost", "card lost", ""], ["Null", "refund due", "top up", "refund due"]],
+    ),
+    "stance": (
+        {
+            "stance.csv": b",text,Y,Yhat (GPT4o),confidence\n"
+            + b"0,A check,neutral,neutral,1.0\n" * 1655
+            + b"1655,It warms,agrees,neutral,0.9\n",
+            "GWSD.tsv": b"\tsent_id\tworker_0\tworker_1\tagree\n"
+            + b"0\ts0\tneutral\tneutral\t\n" * 1655
+            + b"1655\tt0\tneutral\tneutral\t0.1\n1656\tt1\tagrees\tdisagrees\t0.6\n",
+        },
+        [["It warms", "agrees", "neutral", "agrees", "disagrees"]],
+    ),
+    "politeness": (
+        {
+            "politeness_dataset.csv": b"Feature_1,Prediction_human,Text,Prediction_gpt-4o\n"
+            b"0,1,Would you?,impolite\n1,0,Why not?,impolite\n"
+        },
+        [["Would you?", "polite", "impolite"], ["Why not?", "impolite", "impolite"]],
+    ),
+    "films-llm": (
+        {
+            "train.csv": b'0,"dull , long"\n1,fine\n',
+            "train_chat_bt.csv": b'1,"dull , long",tedious\n-1,fine,good\n',
+        },
+        [["dull , long", "negative", "positive"], ["fine", "positive", ""]],
+    ),
+    "news-crowd": (
+        {"samples10000valMed.csv": b"label,gt,text,group\n2,3,A new chip,7\n0,1,We won,2\n"},
+        [["A new chip", "Sci/Tech", "Business"], ["We won", "Sports", "World"]],
+    ),
 }
 
 
@@ -103,10 +140,12 @@ def serve(tmp_path, monkeypatch):
 
     def serve(name):
         files, _ = FORMS[name]
-        assert files.keys() == NAMED[name].sums.keys()
-        for file, content in files.items():
-            (tmp_path / file).write_bytes(content)
-        sums = {file: hashlib.sha256(content).hexdigest() for file, content in files.items()}
+        served = {path: files[Path(path).name] for path in NAMED[name].sums}
+        assert len(served) == len(files)
+        for path, content in served.items():
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).write_bytes(content)
+        sums = {path: hashlib.sha256(content).hexdigest() for path, content in served.items()}
         monkeypatch.setattr(NAMED[name], "sums", sums)
         monkeypatch.setattr(NAMED[name], "address", f"http://127.0.0.1:{server.server_port}/")
         return NAMED[name](), stop
@@ -124,6 +163,21 @@ def test_a_download_shows_progress_and_is_kept(serve, name, capsys):
     assert not printed.out
     stop()
     assert dataset.load().to_numpy().tolist() == FORMS[name][1]
+
+
+@pytest.mark.parametrize(
+    ("name", "labellers"),
+    [
+        ("banking77-llm", ["gpt4", "gpt35"]),
+        ("stance", ["gpt4o", "worker_0", "worker_1"]),
+        ("politeness", ["gpt4o"]),
+        ("films-llm", ["gpt35"]),
+        ("news-crowd", ["crowd"]),
+    ],
+)
+def test_recorded_labellers_are_columns_with_plain_names(serve, name, labellers):
+    dataset, _ = serve(name)
+    assert list(dataset.load()) == ["text", "label", *labellers]
 
 
 def test_offline_the_error_says_which_file_goes_where(serve, tmp_path):

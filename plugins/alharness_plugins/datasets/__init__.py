@@ -13,6 +13,13 @@ from alharness_plugins.datasets.downloaded import (
     Trec6,
 )
 from alharness_plugins.datasets.embedded import Imdb, RottenTomatoes
+from alharness_plugins.datasets.recorded import (
+    Banking77Llm,
+    FilmsLlm,
+    NewsCrowd,
+    Politeness,
+    Stance,
+)
 
 
 @alharness.hookimpl
@@ -29,4 +36,9 @@ def alharness_datasets() -> dict[str, type[alharness.Dataset]]:
         "clinc150": Clinc150,
         "sst5": Sst5,
         "counterfactual": Counterfactual,
+        "banking77-llm": Banking77Llm,
+        "stance": Stance,
+        "politeness": Politeness,
+        "films-llm": FilmsLlm,
+        "news-crowd": NewsCrowd,
     }

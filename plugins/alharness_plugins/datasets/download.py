@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import alharness
 
+GITHUB = "https://raw.githubusercontent.com/"
+
 _TIMEOUT = (5, 30)
 """Seconds to wait for a connection, and then for each piece of the file."""
 
@@ -15,7 +17,7 @@ class Download:
     name: ClassVar[str]
     address: ClassVar[str]
     sums: ClassVar[dict[str, str]]
-    """The SHA-256 sum of each file that lies under `address`."""
+    """The SHA-256 sum of each file, by its path under `address`. The cache keeps only its name."""
 
     def fetch(self) -> Path:
         """Download the files that are missing or damaged, and return their folder."""
@@ -23,10 +25,11 @@ class Download:
 
         pooch.get_logger().setLevel("WARNING")  # The progress bar says enough.
         folder = alharness.cache.directory() / "datasets" / self.name
-        for file, sha256 in self.sums.items():
+        for path, sha256 in self.sums.items():
+            file = Path(path).name
             downloader = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT)
             try:
-                pooch.retrieve(self.address + file, sha256, file, folder, downloader=downloader)
+                pooch.retrieve(self.address + path, sha256, file, folder, downloader=downloader)
             except (OSError, ValueError) as error:
                 raise alharness.UsageError(
                     f"{self.name}: {_cause(error, folder / file)}. "

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from alharness import cache, text
 from alharness.api import (
+    NO_ANSWER,
+    Answer,
     Augmenter,
     Dataset,
     Examples,
@@ -16,6 +18,8 @@ from alharness.api import (
     Importable,
     Integers,
     Label,
+    Labeller,
+    LabelRequest,
     Metric,
     Model,
     Policy,
@@ -54,7 +58,9 @@ _LAZY = {
 }
 
 __all__ = [
+    "NO_ANSWER",
     "AlharnessError",
+    "Answer",
     "Augmenter",
     "ContractError",
     "Dataset",
@@ -69,6 +75,8 @@ __all__ = [
     "Importable",
     "Integers",
     "Label",
+    "LabelRequest",
+    "Labeller",
     "Metric",
     "Model",
     "Policy",

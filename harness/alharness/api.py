@@ -15,7 +15,7 @@ Any plugin may also offer:
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeAlias
@@ -38,6 +38,9 @@ Importable: TypeAlias = Annotated[Any, "importable"]
 The object's code becomes part of the run's identity.
 """
 
+NO_ANSWER = -1
+"""Stands for an abstention in an array of classes."""
+
 
 class Examples:
     """Texts, with what is known about them. Each array is computed when it is first read."""
@@ -50,9 +53,12 @@ class Examples:
         probabilities: Callable[[], Floats],
         vectors: Callable[[], Floats],
         embeddings: Callable[[], Floats],
+        suggestions: Integers | None = None,
         part: Callable[[Integers], Examples] | None = None,
     ) -> None:
         self.ids = ids
+        self.suggestions = np.full(len(ids), NO_ANSWER) if suggestions is None else suggestions
+        """The assistant's class for each text, or `NO_ANSWER`."""
         self._texts = texts
         self._probabilities = probabilities
         self._vectors = vectors
@@ -74,6 +80,7 @@ class Examples:
             probabilities=lambda: self.probabilities[positions],
             vectors=lambda: self.vectors[positions],
             embeddings=lambda: self.embeddings[positions],
+            suggestions=self.suggestions[positions],
         )
 
     @cached_property
@@ -138,7 +145,10 @@ class Extra:
 
 
 class Sampler(Protocol):
-    """Chooses the texts to label next."""
+    """Chooses the texts to label next.
+
+    One that reads `suggestions` sets `needs = ("assistant",)`, and then runs only in arms with one.
+    """
 
     def select(self, query: Query) -> ArrayLike:
         """Return `query.n` distinct positions in `query.pool`."""
@@ -242,6 +252,46 @@ class Policy(Protocol):
 
     def next(self, history: History) -> Label | Generate:
         """Return the next order. It is shortened to what the budget and the supply allow."""
+
+
+@dataclass(frozen=True)
+class LabelRequest:
+    """The texts that a labeller is asked about, and all else that it may know."""
+
+    texts: list[str]
+    classes: tuple[str, ...]
+    """The classes' names."""
+    random: Callable[[], Floats]
+    """Each call draws a number from 0 to 1 for each text, fixed by the seed, role and text."""
+    columns: Mapping[str, Integers]
+    """The columns of the data that the labeller asks for, with a class or `NO_ANSWER` per text."""
+    truth: Integers | None
+    """The data set's own labels. Only a labeller that `simulates` gets them."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a labeller says of one text."""
+
+    label: int | str | None
+    """A class, by its number or its name. None is an abstention."""
+    confidence: float | None = None
+    cost: float | None = None
+    """In dollars, if it is known."""
+
+
+class Labeller(Protocol):
+    """Labels texts, either as the labeller of a sampler's picks or as an assistant.
+
+    It is asked once for each text, before the runs, and its answers are stored. Two kinds are
+    asked anew in each run instead:
+
+    - one that sets `simulates = True`, which is shown the true labels;
+    - one that sets `columns` to a column's name, or to a pattern with `*`, which is shown those.
+    """
+
+    def label(self, request: LabelRequest) -> Iterable[Answer | int | str | None] | Integers:
+        """Return an answer for each text: an `Answer`, or just its `label`."""
 
 
 class Dataset(Protocol):

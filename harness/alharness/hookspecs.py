@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
-    from alharness.api import Augmenter, Dataset, Expander, Metric, Model, Policy, Sampler
+    from alharness.api import Augmenter, Dataset, Expander, Labeller, Metric, Model, Policy, Sampler
     from alharness.records import Record, Run
 
 hookspec = pluggy.HookspecMarker("alharness")
@@ -30,6 +30,11 @@ def alharness_augmenters() -> Mapping[str, type[Augmenter | Expander]]:
 @hookspec
 def alharness_models() -> Mapping[str, type[Model]]:
     """Offer models by name."""
+
+
+@hookspec
+def alharness_labellers() -> Mapping[str, type[Labeller]]:
+    """Offer labellers by name."""
 
 
 @hookspec

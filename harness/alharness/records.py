@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from alharness.roles import RANDOM_START, ROLES, Role
+from alharness.roles import ROLES, Role
 
 FORMAT = 3
 STANDARD_METRICS = ("f1", "accuracy", "mcc")
@@ -28,6 +28,8 @@ WITHOUT_PICKS = "without picks"
 """The context in which a record is read for its scores alone."""
 SKETCH_SIZE = 16
 
+AnswerKind = Literal["simulated", "recorded", "stored"]
+"""Where a labeller's answers come from: the true labels, the data's columns, or the user's cache."""
 Ending = Literal["budget", "pool", "generated"]
 """What ran out, and so ended a run."""
 
@@ -70,6 +72,8 @@ class Component(_Frozen):
     """Whether this model counts every row in full, so that copies alone can help it."""
     is_placebo: bool = False
     """Whether this augmenter adds nothing new."""
+    answers_are: AnswerKind | None = None
+    """None for a plugin that is no labeller."""
     extras: tuple[str, ...] = ()
     """The optional parts of alharness that it needs installed."""
 
@@ -174,9 +178,10 @@ class ProtocolSummary(_Frozen):
         usual = self.baseline_plugins
         others = [role for role in usual if plugins.get(role, usual[role]) != usual[role]]
         shown = dict.fromkeys([*subject, *sorted(others, reverse=True)])
-        label = " + ".join(plugins[role] for role in shown if role != "first")
-        first = plugins.get("first", RANDOM_START)
-        return label if first == RANDOM_START else f"{first} then {label}"
+        label = " + ".join(plugins[role] for role in shown if role not in ("first", "assistant"))
+        if "first" in others:
+            label = f"{plugins['first']} then {label}"
+        return f"{label} with {plugins['assistant']}" if "assistant" in others else label
 
 
 class Arm(_Frozen):
@@ -190,6 +195,12 @@ class Arm(_Frozen):
     sampler: Component
     augmenter: Component
     policy: Component
+    labeller: Component | None = None
+    """Who labels the picks, unless they get the data set's own labels."""
+    assistant: Component | None = None
+    """Who labels the whole pool besides, if anyone does."""
+    columns: dict[str, str] = {}
+    """By role, a digest of the answers in the data's columns that its labeller reads."""
     copies: bool = False
     """Whether it is the augmenter's placebo, with copies for variants and empty extra texts."""
     ceiling: bool = False
@@ -206,7 +217,8 @@ class Arm(_Frozen):
     """
 
     def __str__(self) -> str:
-        return f"{self.label}, {self.model.label} on {self.dataset.name}"
+        labelled_by = f", labelled by {self.labeller.label}" if self.labeller else ""
+        return f"{self.label}, {self.model.label} on {self.dataset.name}{labelled_by}"
 
     @property
     def components(self) -> dict[Role, Component]:
@@ -260,6 +272,7 @@ class Arm(_Frozen):
                 self.metrics,
                 self.loop,
                 *([CEILING] if self.ceiling else []),
+                *([self.columns] if self.columns else []),
             ]
         )
 
@@ -313,9 +326,22 @@ class Round(Receipt):
     """How many of this round's texts got at least one variant."""
     extra: int = 0
     """How many examples the augmenter's `expand` gave to the model that was scored."""
+    abstained: int = 0
+    """How many of this round's picks the labeller gave no class. Each still used up a label."""
+    assisted: int = 0
+    """How many texts the scored model had from the assistant. 0 where that was left out."""
     evaluations: tuple[Evaluation, ...]
     """One per restart, or none in a round that the protocol does not score."""
     seconds: dict[str, float]
+
+
+class AssistantScores(_Frozen):
+    """How the assistant itself did, with no classifier."""
+
+    scores: dict[str, FiniteFloat]
+    """Its scores on the test set, where an abstention counts as a mistake."""
+    cost: float | None = None
+    """What its labels for the pool cost in dollars, if that is known."""
 
 
 class Input(_Frozen):
@@ -352,6 +378,9 @@ class Record(_Frozen):
     inputs: tuple[Input, ...] = ()
     rounds: tuple[Round, ...] = Field(min_length=1)
     ending: Ending
+    answers: dict[str, str] = {}
+    """For the labeller and the assistant, a digest of their answers for this run's pool."""
+    assistant: AssistantScores | None = None
 
     def at_budgets(self) -> list[Round | None]:
         """For each budget, the last scored round that cost no more. None before the first."""
@@ -375,6 +404,8 @@ class Record(_Frozen):
             raise ValueError("it lacks a round")
         if any(len(round_.evaluations) not in (0, protocol.restarts) for round_ in self.rounds):
             raise ValueError("it lacks a restart")
+        if (arm.assistant is None) != (self.assistant is None):
+            raise ValueError("it lacks its assistant's scores, or has them without one")
         stored = last.evaluations[0].scores.keys()
         for scores in (e.scores for round_ in self.rounds for e in round_.evaluations):
             if scores.keys() != stored or not stored >= {"f1", "accuracy", *protocol.metrics}:

@@ -6,10 +6,12 @@ docs/architecture.md says how to add one.
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["sampler", "augmenter", "model", "policy", "dataset", "protocol", "metric"]
+Kind = Literal[
+    "sampler", "augmenter", "model", "policy", "labeller", "dataset", "protocol", "metric"
+]
 """What a hook offers. One kind can serve in several roles, as a sampler does."""
 
-Role = Literal["first", "model", "sampler", "augmenter", "policy"]
+Role = Literal["first", "model", "sampler", "augmenter", "policy", "labeller", "assistant"]
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,13 @@ ROLES: dict[Role, RoleRules] = {
     "sampler": RoleRules("sampler", "random", "How to choose texts."),
     "augmenter": RoleRules("augmenter", "none", "How to add free examples."),
     "policy": RoleRules("policy", "batch", "How to spend."),
+    "labeller": RoleRules(
+        "labeller", "truth", "Who labels the picks.", is_compared=False, is_optional=True
+    ),
+    "assistant": RoleRules("labeller", "none", "Who also labels the whole pool.", is_optional=True),
 }
 
+LABELLERS: tuple[Role, ...] = tuple(role for role in ROLES if ROLES[role].kind == "labeller")
 RANDOM_START = ROLES["first"].default
 
 

@@ -27,8 +27,8 @@ class TrainingSet:
     def of(cls, examples: Sequence[Example]) -> Self:
         """A row for each example and each of its variants, which weigh 1 together."""
         texts = [text for example in examples for text in (example.text, *example.variants)]
-        sizes = np.array([1 + len(example.variants) for example in examples])
-        labels = np.repeat([example.label for example in examples], sizes)
+        sizes = np.array([1 + len(example.variants) for example in examples], int)
+        labels = np.array([example.label for example in examples], int).repeat(sizes)
         return cls(texts, labels, np.repeat(1 / sizes, sizes))
 
     def sharing_with(self, extra: Extra) -> "TrainingSet":
@@ -36,7 +36,7 @@ class TrainingSet:
 
         An extra example that is a row already only adds to that row's weight.
         """
-        if not len(extra.texts) or not extra.share:
+        if not len(extra.texts) or not extra.share or not self.texts:
             return self
         rows = list(zip(self.texts, self.labels.tolist(), strict=True))
         weights = (self.weights * (1 - extra.share)).tolist()
@@ -62,6 +62,7 @@ class Classifier:
         self._choice = choice
         self._n_classes = len(pool.classes)
         self._stopwatch = stopwatch
+        self._has_no_rows = False
         self._rng = random_stream(seed, Stream.CONSTRUCTOR)
         with stopwatch.timing(SET_UP), seeded_like(self._rng):
             self.model = choice.build()
@@ -70,6 +71,9 @@ class Classifier:
 
     def train(self, rows: TrainingSet, rng: np.random.Generator) -> Self:
         self._rng = rng
+        self._has_no_rows = not rows.texts
+        if self._has_no_rows:  # A labeller may have abstained on every text so far.
+            return self
         weights = {"weights": rows.weights.copy()} if takes_weights(self.model) else {}
         with self._stopwatch.timing("fit"), seeded_like(rng):
             self.model.fit(
@@ -82,11 +86,13 @@ class Classifier:
         cls, classifiers: Sequence[Self], rows: TrainingSet, rngs: Sequence[np.random.Generator]
     ) -> None:
         """Train each on the same rows, and all in one call if the model has `fit_together`."""
-        if len(classifiers) < 2 or not hasattr(classifiers[0].model, "fit_together"):
+        first = classifiers[0]
+        if len(classifiers) < 2 or not rows.texts or not hasattr(first.model, "fit_together"):
             for classifier, rng in zip(classifiers, rngs, strict=True):
                 classifier.train(rows, rng)
             return
-        first = classifiers[0]
+        for classifier in classifiers:
+            classifier._has_no_rows = False
         with first._stopwatch.timing("fit"), seeded_like(rngs[0]):
             first.model.fit_together(
                 [classifier.model for classifier in classifiers],
@@ -98,8 +104,9 @@ class Classifier:
             )
 
     def predict_proba(self, texts: Sequence[str]) -> Floats:
-        if not len(texts):  # `expand` meets an empty pool, which scikit-learn would refuse.
-            return np.empty((0, self._n_classes))
+        # `expand` meets an empty pool, which scikit-learn would refuse.
+        if self._has_no_rows or not len(texts):
+            return np.full((len(texts), self._n_classes), 1 / self._n_classes)
         with self._stopwatch.timing("predict"), seeded_like(self._rng):
             rows = self.model.predict_proba(list(texts))
         return checked_probabilities(self._choice, rows, texts=len(texts), classes=self._n_classes)

@@ -2,12 +2,13 @@
 
 import math
 import reprlib
+from collections.abc import Hashable, Iterable, Sequence
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from alharness.api import Extra, Floats, Generate, Integers, Label
+from alharness.api import NO_ANSWER, Answer, Extra, Floats, Generate, Integers, Label
 from alharness.errors import ContractError
 
 
@@ -79,6 +80,30 @@ def checked_extra(plugin: object, returned: object, *, classes: int) -> Extra:
         rule = "finite weights of 0 or more, and not all 0"
         raise _breach(plugin, rule, reprlib.repr(weights.tolist()))
     return Extra(list(map(str, texts)), labels, float(share), weights.astype(float))
+
+
+def checked_answers(
+    plugin: object, returned: Any, *, texts: int, classes: Sequence[str]
+) -> list[Answer]:
+    """Return an `Answer` for each text, whose label is the number of a class or None."""
+    if isinstance(returned, str) or not isinstance(returned, Iterable):
+        raise _breach(plugin, "a list with an answer for each text", reprlib.repr(returned))
+    given = returned.tolist() if isinstance(returned, np.ndarray) else list(returned)
+    if len(given) != texts:
+        raise _breach(plugin, f"an answer for each of the {texts} texts", f"{len(given)}")
+    numbers: dict[object, int | None] = {None: None, NO_ANSWER: None}
+    numbers |= {key: number for number, name in enumerate(classes) for key in (number, name)}
+    answers = []
+    for each in given:
+        answer = each if isinstance(each, Answer) else Answer(each)
+        if not isinstance(answer.label, Hashable) or answer.label not in numbers:
+            rule = f"a class's name, its number from 0 to {len(classes) - 1}, or None"
+            raise _breach(plugin, rule, reprlib.repr(answer.label))
+        for what, value, most in ("confidence", answer.confidence, 1), ("cost", answer.cost, 1e9):
+            if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= most):
+                raise _breach(plugin, f"a {what} from 0 to {most:g}, or None", reprlib.repr(value))
+        answers.append(Answer(numbers[answer.label], answer.confidence, answer.cost))
+    return answers
 
 
 def checked_score(metric: str, returned: object) -> float:

@@ -11,13 +11,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from alharness.api import Extra, Integers, Model, Sampler
+from alharness.api import NO_ANSWER, Extra, Integers, Model, Sampler
 from alharness.loop.augmenting import CheckedAugmenter, Placebo
 from alharness.loop.classifier import Classifier, TrainingSet
 from alharness.loop.ledger import Example, Ledger
 from alharness.loop.queries import QueryMaker, pick_start
 from alharness.loop.randomness import Stream, random_stream, seeded_like
 from alharness.loop.stopwatch import Stopwatch
+from alharness.loop.weighing import weighed
 from alharness.registry.choice import Choice
 from alharness.roles import Role
 
@@ -37,6 +38,7 @@ class _RoundCache:
 
     purchases: int
     examples: Sequence[Example] | None = None
+    rows: TrainingSet | None = None
     extra: Extra | None = None
     trained: set[int] = field(default_factory=set)
 
@@ -96,9 +98,15 @@ class Learner:
         return random_stream(self._seed, Stream.START).permutation(self.ledger.unlabelled)[:n]
 
     def accept_picks(self, positions: Integers, labels: Integers, cost: float = 0) -> None:
-        """End a round with the labels of these texts of the pool."""
-        examples = self._augmented(self.ledger.pool.texts_at(positions), labels)
-        self.ledger.enter(examples, cost, positions)
+        """End a round with the labeller's answers for these texts of the pool.
+
+        A text on which it abstained is paid for, and is not offered again.
+        """
+        has_label = labels != NO_ANSWER
+        labelled = positions[has_label]
+        examples = self._augmented(self.ledger.pool.texts_at(labelled), labels[has_label])
+        self.ledger.enter(examples, cost, labelled)
+        self.ledger.withhold(positions)
 
     def accept_written(self, texts: Sequence[str], labels: Integers, cost: float) -> None:
         """End a round with examples that were not picked from the pool."""
@@ -111,7 +119,7 @@ class Learner:
     def classifiers(self, restarts: int) -> list[Classifier]:
         """That many models, each trained as in `classifier` but from other random numbers."""
         if stale := [restart for restart in range(restarts) if restart not in self._round.trained]:
-            rows = TrainingSet.of(self.training_examples).sharing_with(self.extra)
+            rows = self.bought_rows.sharing_with(self.extra)
             rngs = [self._rng(Stream.MODEL, restart) for restart in stale]
             Classifier.train_all(list(map(self._classifier_for, stale)), rows, rngs)
             self._round.trained.update(stale)
@@ -130,6 +138,22 @@ class Learner:
         return cache.examples
 
     @property
+    def bought_rows(self) -> TrainingSet:
+        """The rows of those examples and, as far as they help, of the assistant's labels."""
+        cache = self._round
+        if cache.rows is None:
+            cache.rows = self._with_assistant(TrainingSet.of(self.training_examples))
+        return cache.rows
+
+    @property
+    def assisted(self) -> int:
+        """How many texts are among those rows for the assistant's sake."""
+        if self.ledger.pool.suggestions is None:
+            return 0
+        bought = TrainingSet.of(self.training_examples)
+        return len(set(self.bought_rows.texts).difference(bought.texts))
+
+    @property
     def expander(self) -> object | None:
         """The augmenter's plugin, if it has `expand`."""
         plugin = self._augmenter.plugin
@@ -140,7 +164,9 @@ class Learner:
         """The examples that the augmenter's `expand` adds to this round's fit."""
         cache = self._round
         if cache.extra is None:
-            cache.extra = self._expand() if self.expander else Extra((), (), 0)
+            cache.extra = (
+                self._expand() if self.expander and self.ledger.examples else Extra((), (), 0)
+            )
         return cache.extra
 
     @property
@@ -151,8 +177,28 @@ class Learner:
 
     def _augmented(self, texts: Sequence[str], labels: Integers) -> list[Example]:
         """Each text is augmented once, here, when it gets its label."""
+        if not texts:
+            return []
         variants = self._augmenter.augment(texts, labels, self._rng(Stream.AUGMENTER))
         return list(map(Example, texts, labels.tolist(), variants))
+
+    def _with_assistant(self, bought: TrainingSet) -> TrainingSet:
+        pool, labelled = self.ledger.pool, self.ledger.labelled
+        if pool.suggestions is None or not labelled:
+            return bought
+        picked, rng = np.array(list(labelled)), self._rng(Stream.WEIGHING)
+        with self.stopwatch.timing("fit"):
+            return weighed(
+                bought,
+                picked=picked,
+                labels=np.array([example.label for example in labelled.values()]),
+                open_positions=np.delete(np.arange(len(pool.texts)), picked),
+                texts=pool.texts,
+                suggestions=pool.suggestions,
+                n_classes=len(pool.classes),
+                train=lambda rows: self.new_classifier().train(rows, rng.spawn(1)[0]),
+                rng=rng,
+            )
 
     def _expand(self) -> Extra:
         query = self._queries(self._bought_only_classifier).query(0, self._rng(Stream.EXPANDER))
@@ -161,7 +207,7 @@ class Learner:
     def _bought_only_classifier(self) -> Classifier:
         classifier = self._classifier_for(_BOUGHT_ONLY)
         if _BOUGHT_ONLY not in self._round.trained:
-            classifier.train(TrainingSet.of(self.training_examples), self._rng(Stream.MODEL))
+            classifier.train(self.bought_rows, self._rng(Stream.MODEL))
             self._round.trained.add(_BOUGHT_ONLY)
         return classifier
 

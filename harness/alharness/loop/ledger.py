@@ -13,12 +13,14 @@ from alharness.loop.spending import money
 
 @dataclass(frozen=True)
 class Pool:
-    """The texts that may be bought. It holds no label, so no plugin can reach one through it."""
+    """The texts that may be bought. It holds no true label, so no plugin can reach one through it."""
 
     ids: Integers
     """Each text's number in the whole data set, by which records name it. They rise."""
     texts: tuple[str, ...]
     classes: tuple[str, ...]
+    suggestions: Integers | None = None
+    """The assistant's class for each text, or `NO_ANSWER`. None where there is no assistant."""
 
     def positions(self, ids: Sequence[int]) -> Integers:
         return np.searchsorted(self.ids, ids)
@@ -66,7 +68,7 @@ class Ledger:
         self, examples: Sequence[Example], cost: float, positions: Integers | None = None
     ) -> None:
         """End a round with these examples. They have `positions` if they were picked."""
-        labels = np.array([example.label for example in examples])
+        labels = np.array([example.label for example in examples], int)
         labels.flags.writeable = False
         self.purchases.append(Purchase(positions is None, labels, money(cost)))
         self.examples += examples

@@ -76,6 +76,7 @@ class QueryMaker:
             probabilities=lambda: self.trained().predict_proba(texts()),
             vectors=vectors,
             embeddings=lambda: self.embedder().embed(texts()) if self.embedder else vectors(),
+            suggestions=None if pool.suggestions is None else pool.suggestions[positions],
             part=lambda chosen: self._examples(positions[chosen]),
         )
 

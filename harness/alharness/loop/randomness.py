@@ -23,6 +23,7 @@ class Stream(IntEnum):
     EXPANDER = 9
     POLICY = 10
     CONSTRUCTOR = 11
+    WEIGHING = 12
 
 
 def random_stream(seed: int, stream: Stream, round: int = 0, index: int = 0) -> np.random.Generator:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from alharness.api import Integers, Metric
+from alharness.api import NO_ANSWER, Floats, Integers, Metric
 from alharness.data.split import POSITIVE, Split
 from alharness.loop.classifier import Classifier
 from alharness.loop.contract import checked_score
@@ -49,23 +49,34 @@ class Scorer:
         """Have the learner train a model for each restart, and score them all."""
         return tuple(map(self._evaluate, self._learner.classifiers(self._scoring.restarts)))
 
+    def score_answers(self, answers: Integers) -> dict[str, float]:
+        """Score a labeller's answers for the test set, as a model's predictions would be."""
+        classes = len(self._split.classes)
+        abstains = answers == NO_ANSWER
+        probabilities = np.where(abstains[:, None], 1 / classes, np.eye(classes)[answers])
+        return self._test_scores(np.where(abstains, classes, answers), probabilities)
+
     def best_restart(self) -> Classifier:
         """The model that does best on the unlabelled texts. Only the thesis' protocol uses it."""
         return max(self._learner.classifiers(self._scoring.restarts), key=self._score_remainder)
 
     def _evaluate(self, classifier: Classifier) -> Evaluation:
-        truth, scoring = self._split.test.labels, self._scoring
         probabilities = classifier.predict_proba(self._split.test.texts)
         predicted = probabilities.argmax(axis=1)
-        scores = standard_scores(truth, predicted)
-        if "f1_positive" in scoring.optional:
-            scores["f1_positive"] = positive_f1(truth, predicted)
-        if "f1_remainder" in scoring.optional:
+        scores = self._test_scores(predicted, probabilities)
+        if "f1_remainder" in self._scoring.optional:
             scores["f1_remainder"] = self._score_remainder(classifier)
-        for name, metric in scoring.offered.items():
+        return Evaluation(scores=scores, collapsed=bool((predicted == predicted[0]).all()))
+
+    def _test_scores(self, predicted: Integers, probabilities: Floats) -> dict[str, float]:
+        truth = self._split.test.labels
+        scores = standard_scores(truth, predicted)
+        if "f1_positive" in self._scoring.optional:
+            scores["f1_positive"] = positive_f1(truth, predicted)
+        for name, metric in self._scoring.offered.items():
             with seeded_like(np.random.default_rng(0)):
                 scores[name] = checked_score(name, metric(truth.copy(), probabilities.copy()))
-        return Evaluation(scores=scores, collapsed=bool((predicted == predicted[0]).all()))
+        return scores
 
     def _score_remainder(self, classifier: Classifier) -> float:
         ledger, pool = self._learner.ledger, self._split.pool

@@ -1,20 +1,23 @@
-"""One run: round after round, a learner buys labels that the data set already has."""
+"""One run: round after round, a learner buys labels, which a labeller has already given."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from alharness.api import Generate, Integers, Label
-from alharness.data.split import Split
+from alharness.data.split import Part, Split
 from alharness.errors import ContractError
+from alharness.loop.answering import Answers, KnownAnswers, answers_for
 from alharness.loop.learner import Learner, Plugins
 from alharness.loop.ledger import Ledger, Pool
 from alharness.loop.policy import Ceiling, CheckedPolicy, WholePool
 from alharness.loop.randomness import Stream, random_stream
 from alharness.loop.scoring import Scorer, Scoring
 from alharness.loop.spending import Spending
-from alharness.records import Checkpoint, Ending, Receipt, Round
+from alharness.records import AssistantScores, Checkpoint, Ending, Receipt, Round
 from alharness.registry.fingerprint import fingerprint
+from alharness.roles import LABELLERS, Role
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Setup:
     scoring: Scoring
     is_placebo: bool = False
     """Whether the augmenter's placebo stands in for it."""
+    known_answers: Mapping[Role, KnownAnswers] = field(default_factory=dict)
+    """For the labeller and the assistant, the columns that they read or their stored answers."""
 
     def as_ceiling(self, pool_size: int) -> "Setup":
         """The same arm with the ceiling as its policy, and with a budget for the whole pool."""
@@ -50,6 +55,10 @@ class Simulation:
         self._setup = setup
         self._seed = seed
         self._keeps_state = False
+        self.answers = {r: self._ask(r, split.pool) for r in LABELLERS if r in setup.plugins}
+        """The answers of the labeller and of the assistant for the pool, if the arm has them."""
+        labeller = self.answers.get("labeller")
+        self._labels_for_picks = labeller.labels if labeller else split.pool.labels
         self._begin()
         if checkpoint and checkpoint.rounds and not self._resume(checkpoint):
             self._begin()
@@ -99,17 +108,27 @@ class Simulation:
     def report(self, is_scored: bool) -> Round:
         """Describe the latest round for the record. Scoring it is what has the model trained."""
         ledger, learner, receipt = self.ledger, self.learner, self._receipts[-1]
-        newest = ledger.examples[-len(ledger.purchases[-1].labels) :]
+        newest = ledger.examples[len(ledger.examples) - len(ledger.purchases[-1].labels) :]
         return Round(
             **{key: getattr(receipt, key) for key in Receipt.model_fields},
-            labels=len(ledger.labelled),
+            labels=len(ledger.pool.ids) - len(ledger.unlabelled),
             cost=ledger.spent,
             train_size=sum(1 + len(example.variants) for example in learner.training_examples),
             augmented=sum(bool(example.variants) for example in newest),
             evaluations=self._scorer.evaluate() if is_scored else (),
             extra=len(learner.extra.texts) if is_scored else 0,
+            abstained=len(receipt.picked) - len(newest) if receipt.picked else 0,
+            assisted=learner.assisted if is_scored else 0,
             seconds=learner.stopwatch.lap(),
         )
+
+    def score_assistant(self) -> AssistantScores | None:
+        """Test the assistant's own answers, and add up what those for the pool cost."""
+        if "assistant" not in self.answers:
+            return None
+        cost = float(self.answers["assistant"].costs.sum())
+        scores = self._scorer.score_answers(self._ask("assistant", self.split.test).labels)
+        return AssistantScores(scores=scores, cost=None if np.isnan(cost) else round(cost, 6))
 
     def checkpoint(self) -> Checkpoint:
         """The finished rounds, from which another process can take the run up."""
@@ -126,7 +145,9 @@ class Simulation:
         self.rounds: list[Round] = []
         self.ending: Ending | None = None
         self._receipts: list[Receipt] = []
-        self.ledger = Ledger(Pool(split.pool.ids, split.pool.texts, split.classes))
+        assistant = self.answers.get("assistant")
+        suggestions = assistant.labels if assistant else None
+        self.ledger = Ledger(Pool(split.pool.ids, split.pool.texts, split.classes, suggestions))
         # Neither the learner nor the policy may refer to this object, or a plugin could reach
         # the split through them.
         self.learner = Learner(setup.plugins, self.ledger, seed, is_placebo=setup.is_placebo)
@@ -135,9 +156,13 @@ class Simulation:
         self._scorer = Scorer(self.learner, split, setup.scoring)
         self._fresh_state = self._plugins_state()
 
+    def _ask(self, role: Role, part: Part) -> Answers:
+        labeller, known = self._setup.plugins[role], self._setup.known_answers[role]
+        return answers_for(part, self.split.classes, labeller, known, role, self._seed)
+
     def _buy_labels(self, positions: Integers) -> None:
         cost = len(positions) * self._setup.spending.label_price
-        self.learner.accept_picks(positions, self.split.pool.labels[positions], cost)
+        self.learner.accept_picks(positions, self._labels_for_picks[positions], cost)
 
     def _buy_written(self, receipt: Receipt) -> None:
         """Written examples come with texts of the pool that are assumed to be negatives."""

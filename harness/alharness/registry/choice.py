@@ -23,6 +23,7 @@ METHODS: dict[Kind, tuple[str, ...]] = {
     "augmenter": ("augment",),
     "model": ("fit", "predict_proba"),
     "policy": ("next",),
+    "labeller": ("label",),
     "dataset": ("load",),
 }
 

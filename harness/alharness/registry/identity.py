@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from alharness.records import Component, digest
+from alharness.records import AnswerKind, Component, digest
 from alharness.registry import parameters
 from alharness.registry.discovery import Offer
 from alharness.registry.fingerprint import code_of, file_fingerprint, fingerprint
@@ -68,6 +68,7 @@ def identify(
         weights_digest=weights,
         ignores_weights=offer.kind == "model" and ignores_weights(plugin),
         is_placebo=bool(getattr(plugin, "is_placebo", False)),
+        answers_are=_kind_of_answers(plugin) if offer.kind == "labeller" else None,
         extras=tuple(sorted(set(extras).union(*(each.component.extras for each in wrapped)))),
     )
     own_files = code.own_files.union(*(each.own_files for each in wrapped))
@@ -82,6 +83,12 @@ def takes_weights(model: Any) -> bool:
 
 def ignores_weights(model: Any) -> bool:
     return not takes_weights(model) or bool(getattr(model, "ignores_weights", False))
+
+
+def _kind_of_answers(labeller: Any) -> AnswerKind:
+    if getattr(labeller, "simulates", False):
+        return "simulated"
+    return "recorded" if getattr(labeller, "columns", None) else "stored"
 
 
 def _declared_version(target: Any) -> str | None:

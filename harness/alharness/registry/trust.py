@@ -28,5 +28,5 @@ def _texts_in(value: object) -> Iterator[str]:
 
 def _is_plain(text: str) -> bool:
     """Whether it cannot be a path, an address or a dotted name."""
-    is_words = re.fullmatch(r"([\w+= -]|(?<=\d)\.(?=\d))*", text)
+    is_words = re.fullmatch(r"([\w+=* -]|(?<=\d)\.(?=\d))*", text)
     return bool(is_words) and not os.path.exists(text)  # noqa: PTH110  It takes any text.

@@ -1,7 +1,7 @@
 """Crosses the plugins that a grid names into its arms."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple, Self
@@ -12,7 +12,7 @@ from alharness.records import CEILING
 from alharness.registry.choice import Choice, choose
 from alharness.registry.discovery import Registry
 from alharness.roles import ROLES, Role, is_absent
-from alharness.study.checks import check_needs, check_weights
+from alharness.study.checks import check_labellers, check_needs, check_weights, needs_assistant
 from alharness.study.options import Grid
 from alharness.study.protocol import Protocol
 
@@ -36,7 +36,7 @@ class GridPlugins:
     baseline: dict[str, str]
     """The labels of the plugins that the protocol names as its baseline."""
     ceiling: Plugins | None
-    """The ceiling's plugins apart from its model, if the grid asks for a ceiling."""
+    """The ceiling's plugins in the roles that a table compares, if the grid asks for one."""
 
     @classmethod
     def of(cls, registry: Registry, grid: Grid, protocol: Protocol) -> Self:
@@ -59,6 +59,7 @@ class GridPlugins:
                 check_needs(policy, protocol, has_generated="generated" in grid.options)
         with grid.naming("augmenter"):
             check_weights(by_role["model"], by_role["augmenter"])
+        check_labellers(by_role, grid)
         with grid.naming("ceiling"):
             ceiling = _ceiling(registry, protocol) if grid.options.get("ceiling") else None
         return cls(by_role, baseline, ceiling)
@@ -69,18 +70,24 @@ class GridPlugins:
 
     def combinations(self) -> Iterator[Combination]:
         """Each combination, followed by its placebo if it needs one, and last the ceilings."""
-        for choices in product(*self.by_role.values()):
-            plugins = {
-                role: choice
-                for role, choice in zip(self.by_role, choices, strict=True)
-                if not is_absent(role, choice.component.label)
-            }
+        for plugins in self._crossed(ROLES):
+            if "assistant" not in plugins and any(map(needs_assistant, plugins.values())):
+                continue
             yield Combination(plugins)
             if _needs_placebo(plugins["augmenter"], plugins["model"]):
                 yield Combination(plugins, is_placebo=True)
         if self.ceiling:
-            for model in self.by_role["model"]:
-                yield Combination({"model": model, **self.ceiling}, is_ceiling=True)
+            for plugins in self._crossed(role for role in ROLES if not ROLES[role].is_compared):
+                yield Combination({**plugins, **self.ceiling}, is_ceiling=True)
+
+    def _crossed(self, roles: Iterable[Role]) -> Iterator[Plugins]:
+        by_role = {role: self.by_role[role] for role in roles}
+        for choices in product(*by_role.values()):
+            yield {
+                role: choice
+                for role, choice in zip(by_role, choices, strict=True)
+                if not is_absent(role, choice.component.label)
+            }
 
 
 def _chosen(registry: Registry, grid: Grid, protocol: Protocol, role: Role) -> list[Choice]:

@@ -1,6 +1,6 @@
 """Finds the plugins that would fail on a study's protocol or data, before any run is made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 from threading import Timer
 
@@ -12,6 +12,8 @@ from alharness.loop.queries import NoModelError, pick_start
 from alharness.loop.stopwatch import Stopwatch
 from alharness.notices import notice
 from alharness.registry.choice import Choice
+from alharness.roles import ROLES, Role, is_absent
+from alharness.study.options import Grid
 from alharness.study.protocol import Protocol
 
 _TRIAL_POOL = 200
@@ -37,6 +39,41 @@ def check_weights(models: Sequence[Choice], augmenters: Sequence[Choice]) -> Non
                 f"The {augmenter} gives its examples a share of the weight, but the {model} "
                 "ignores weights. Choose a model whose fit uses them."
             )
+
+
+def needs_assistant(choice: Choice) -> bool:
+    return choice.kind == "sampler" and "assistant" in getattr(choice.build(), "needs", ())
+
+
+def check_labellers(by_role: Mapping[Role, Sequence[Choice]], grid: Grid) -> None:
+    """Refuse the labellers and assistants of a grid that cannot give a fair comparison."""
+    assistants = [c for c in by_role["assistant"] if not is_absent("assistant", c.component.label)]
+    with grid.naming("labeller"):
+        if any(
+            choice.component.name == ROLES["assistant"].default for choice in by_role["labeller"]
+        ):
+            raise UsageError(
+                "The labeller none would label nothing. It serves only as --assistant."
+            )
+    with grid.naming("assistant"):
+        if any(choice.component.name == ROLES["labeller"].default for choice in assistants):
+            raise UsageError(
+                "The assistant cannot be truth, which would give every label away. To see what "
+                "all the labels would give, use --ceiling."
+            )
+        for model in by_role["model"]:
+            if assistants and model.component.ignores_weights:
+                raise UsageError(
+                    f"An assistant's labels are weighed by their quality, but the {model} ignores "
+                    "weights. Choose a model whose fit uses them."
+                )
+    for role in ("first", "sampler"):
+        with grid.naming(role):
+            for sampler in filter(needs_assistant, by_role[role]):
+                if not assistants:
+                    raise UsageError(
+                        f"The {sampler} needs an assistant: name one with --assistant."
+                    )
 
 
 def check_classes(augmenter: Choice, classes: Sequence[str]) -> None:

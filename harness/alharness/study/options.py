@@ -29,6 +29,8 @@ class GridOptions(DataOptions, total=False):
     sampler: object
     augmenter: object
     policy: object
+    labeller: object
+    assistant: object
     protocol: str | Path
     set: Mapping[str, object] | Sequence[Mapping[str, object]] | None
     seeds: int | None

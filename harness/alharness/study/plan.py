@@ -15,6 +15,8 @@ from alharness.readers.read import Hints
 from alharness.records import Arm, ProtocolSummary, Run
 from alharness.registry.discovery import Registry
 from alharness.registry.fingerprint import code_of, fingerprint
+from alharness.roles import LABELLERS
+from alharness.study.answers import column_digests, known_answers
 from alharness.study.arms import GridPlugins
 from alharness.study.checks import check_can_start, check_classes
 from alharness.study.datasets import load_corpus, origin_of
@@ -211,11 +213,14 @@ def _arms(registry: Registry, block: _Block, prepared: PreparedData) -> Iterator
         ),
     }
     for plugins, is_placebo, is_ceiling in block.plugins.combinations():
-        setup = Setup(plugins, prepared.spending, scoring, is_placebo)
+        known = {}
+        for role in (role for role in LABELLERS if role in plugins):
+            with block.grid.naming(role):
+                known[role] = known_answers(plugins[role], role, prepared.splitter.corpus)
+        setup = Setup(plugins, prepared.spending, scoring, is_placebo, known)
         if is_ceiling:
             setup = setup.as_ceiling(prepared.data.pool)
         components = {str(role): choice.component for role, choice in plugins.items()}
-        arm = Arm.model_validate(
-            shared | components | {"copies": is_placebo, "ceiling": is_ceiling}
-        )
+        kind = {"copies": is_placebo, "ceiling": is_ceiling, "columns": column_digests(known)}
+        arm = Arm.model_validate(shared | components | kind)
         yield PlannedArm(arm, setup, prepared, protocol.seeds)

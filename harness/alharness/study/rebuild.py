@@ -12,7 +12,8 @@ from pathlib import Path
 
 from alharness.data.split import Splitter
 from alharness.errors import MissingError, UsageError, summarise
-from alharness.loop.learner import LOOP_VERSION
+from alharness.loop.answering import KnownAnswers
+from alharness.loop.learner import LOOP_VERSION, Plugins
 from alharness.loop.scoring import Scoring
 from alharness.loop.simulation import Setup
 from alharness.records import Arm, Component
@@ -21,14 +22,15 @@ from alharness.registry.choice import METHODS, Choice, choose, from_offer
 from alharness.registry.discovery import HOOKS, Offer, Origin, Registry
 from alharness.registry.identity import off_default
 from alharness.registry.trust import first_unsafe
-from alharness.roles import ROLES, Kind
+from alharness.roles import LABELLERS, ROLES, Kind, Role
+from alharness.study.answers import column_digests, known_answers
 from alharness.study.options import DataOptions
 from alharness.study.plan import Plan, metric_fingerprints, scoring_for
 from alharness.study.prepared import PreparedData
 from alharness.study.protocol import recorded_protocol
 from alharness.study.recorded_data import RecordedData
 
-_FLAGS = ("ignores_weights", "is_placebo")
+_FLAGS = ("ignores_weights", "is_placebo", "answers_are")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ class Rebuilder:
             for role, recorded in arm.components.items()
         }
         prepared = self.prepared(arm)
-        setup = Setup(plugins, prepared.spending, self._scoring(arm), arm.copies)
+        answers = _recorded_answers(arm, plugins, prepared)
+        setup = Setup(plugins, prepared.spending, self._scoring(arm), arm.copies, answers)
         setup = setup.as_ceiling(prepared.data.pool) if arm.ceiling else setup
         return Rebuilt(arm, setup, prepared.splitter)
 
@@ -174,8 +177,22 @@ def check_loop(arm: Arm) -> None:
         )
 
 
+def _recorded_answers(
+    arm: Arm, plugins: Plugins, prepared: PreparedData
+) -> dict[Role, KnownAnswers]:
+    """Find what the arm's labeller and assistant answered from, without asking either."""
+    corpus = prepared.splitter.corpus
+    try:
+        known = {r: known_answers(plugins[r], r, corpus) for r in LABELLERS if r in plugins}
+    except UsageError as error:
+        raise MissingError(str(error).removesuffix(".")) from None
+    if column_digests(known) != arm.columns:
+        raise MissingError("the answers in its data's columns are not those that it ran with")
+    return known
+
+
 def _is_same(here: Component, recorded: Component) -> bool:
-    """The fingerprint leaves out two flags, on which a verdict depends."""
+    """The fingerprint leaves out the flags, on which a verdict depends."""
     return all(getattr(here, key) == getattr(recorded, key) for key in ("fingerprint", *_FLAGS))
 
 

@@ -61,6 +61,8 @@ def play(
         inputs=inputs(),
         rounds=tuple(simulation.rounds),
         ending=simulation.ending,
+        answers={role: answers.digest for role, answers in simulation.answers.items()},
+        assistant=simulation.score_assistant(),
     )
 
 

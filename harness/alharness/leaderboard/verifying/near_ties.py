@@ -128,6 +128,7 @@ class _Noise:
             probabilities=lambda: self.on_probabilities(examples.probabilities),
             vectors=lambda: self._moved(examples.vectors),
             embeddings=lambda: self.on_output(examples.embeddings),
+            suggestions=examples.suggestions,
         )
 
     def on_model(self, model: Model) -> Any:

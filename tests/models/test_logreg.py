@@ -7,9 +7,9 @@ from scipy.sparse import csr_array
 from sklearn.linear_model import LogisticRegression
 
 import alharness
-from alharness_plugins.models.linear import fit_linear
+from alharness_plugins.models.linear import fit_linear, fit_soft
 from alharness_plugins.models.logreg import LogReg
-from alharness_plugins.models.weighting import balance, merge_copies
+from alharness_plugins.models.weighting import balance, by_text, has_soft_labels, merge_copies
 from models.tiny import examples, fitted
 
 
@@ -33,6 +33,28 @@ def test_the_solver_agrees_with_scikit_learn(form, c, n_classes):
     np.testing.assert_allclose(
         ours.predict_proba(form(rows)), reference.predict_proba(rows), atol=0.005
     )
+
+
+@pytest.mark.parametrize("c", [0.01, 3, 100])
+@pytest.mark.parametrize("present", [1, 2, 5, 40])
+def test_the_solver_for_soft_labels_agrees_with_a_row_for_each_class(c, present):
+    rng = np.random.default_rng(0)
+    rows = rng.random((300, 20)).astype(np.float32) / 3
+    owners = np.tile(np.arange(300), 3)
+    scores = rows[owners] @ rng.normal(size=(20, present)) + rng.gumbel(size=(900, present)) / 4
+    labels, weights = 1 + scores.argmax(axis=1), rng.uniform(0.1, 1, 900)
+    _, table = by_text(list(map(str, owners)), labels, weights, present + 2)
+    reference = fit_linear(rows[owners], labels, weights, n_classes=present + 2, c=c)
+    np.testing.assert_allclose(
+        fit_soft(rows, table, c=c).predict_proba(rows), reference.predict_proba(rows), atol=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("distinct", "again", "expected"), [(600, 600, True), (20, 20, False), (9000, 600, False)]
+)
+def test_a_few_conflicts_are_not_taken_for_soft_labels(distinct, again, expected):
+    assert has_soft_labels([str(row % distinct) for row in range(distinct + again)]) == expected
 
 
 def test_balancing_gives_each_present_class_the_same_weight():

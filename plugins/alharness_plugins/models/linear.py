@@ -82,6 +82,52 @@ def fit_linear(
     return Linear(coefficients, intercepts, present, n_classes)
 
 
+def fit_soft(rows: Floats, weights: Floats, *, c: float) -> Linear:
+    """As `fit_linear`, for many dense rows that each have a weight for every class.
+
+    It works in float32, and along axes on which the loss curves about equally.
+    """
+    from scipy.optimize import minimize
+
+    present = np.flatnonzero(weights.any(axis=0))
+    costs = np.ascontiguousarray(c * weights[:, present].T, np.float32)
+    row_costs = costs.sum(axis=0)
+    centre = row_costs @ rows / row_costs.sum()
+    features = np.asarray(rows - centre, np.float32)
+    # A guess at how much each row curves a class's loss. It changes only the number of steps.
+    curvatures = row_costs / (2 * len(present))
+    scaled = features * np.sqrt(curvatures)[:, None]
+    variances, axes = np.linalg.eigh(scaled.T @ scaled)
+    axes /= np.sqrt(1 + variances.clip(min=0))
+    intercept_scale = 1 / np.sqrt(curvatures.sum())
+
+    def unpack(point: Floats) -> tuple[Floats, Floats]:
+        table = point.reshape(-1, len(present)).astype(np.float32)
+        return axes @ table[:-1], intercept_scale * table[-1]
+
+    def loss_and_gradient(point: Floats) -> tuple[float, Floats]:
+        slopes, intercepts = unpack(point)
+        scores = np.ascontiguousarray((features @ slopes + intercepts).T)
+        scores -= scores.max(axis=0)
+        errors = np.exp(scores)
+        totals = errors.sum(axis=0)
+        losses = row_costs * np.log(totals) - np.einsum("ij,ij->j", costs, scores)
+        errors *= row_costs / totals
+        errors -= costs
+        gradient = axes.T @ ((errors @ features).T + slopes)
+        loss = losses.sum(dtype=float) + np.vdot(slopes, slopes) / 2
+        return loss, np.append(gradient, intercept_scale * errors.sum(axis=1)).astype(float)
+
+    start = np.zeros((rows.shape[1] + 1) * len(present))
+    best = minimize(loss_and_gradient, start, method="L-BFGS-B", jac=True, options={"ftol": 1e-5})
+    slopes, intercepts = unpack(best.x)
+    if len(present) == 2:
+        slopes, intercepts = slopes @ _OPPOSITES, intercepts @ _OPPOSITES
+    return Linear(
+        slopes.astype(rows.dtype), intercepts - centre @ slopes, present, weights.shape[1]
+    )
+
+
 def _by_class(scores: Floats, classes: int) -> Floats:
     """Classes along the first axis, where NumPy reduces over a few of them much faster."""
     if classes == 2:

@@ -7,8 +7,8 @@ import numpy as np
 
 from alharness import Floats, Integers
 from alharness_plugins.models.encoders.frozen import FrozenEncoder
-from alharness_plugins.models.linear import fit_linear
-from alharness_plugins.models.weighting import balance, merge_copies
+from alharness_plugins.models.linear import fit_linear, fit_soft
+from alharness_plugins.models.weighting import balance, by_text, has_soft_labels, merge_copies
 
 KEPT_TEXTS = 300_000
 
@@ -79,7 +79,12 @@ class Sentence:
         texts, labels, weights = merge_copies(texts, labels, weights)
         if self.balanced:
             weights = balance(labels, weights)
-        self._linear = fit_linear(self.embed(texts), labels, weights, n_classes=n_classes, c=self.c)
+        if has_soft_labels(texts):
+            texts, table = by_text(texts, labels, weights, n_classes)
+            self._linear = fit_soft(self.embed(texts), table, c=self.c)
+        else:
+            rows = self.embed(texts)
+            self._linear = fit_linear(rows, labels, weights, n_classes=n_classes, c=self.c)
         self.device, self.precision = self._encode.device, self._encode.precision
         self.hardware = self._encode.hardware
 

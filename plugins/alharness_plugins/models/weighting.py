@@ -7,6 +7,8 @@ import numpy as np
 
 from alharness import Floats, Integers
 
+_MANY_ROWS = 500
+
 
 def merge_copies(
     texts: Sequence[str], labels: Integers, weights: Floats | None
@@ -23,6 +25,26 @@ def merge_copies(
         # Rounded, since six sixths must be exactly one, but with no small weight lost.
         np.array(list(totals.values()), np.float32).astype(float),
     )
+
+
+def has_soft_labels(texts: Sequence[str]) -> bool:
+    """Whether, once copies are merged, many of these rows give a text a second class.
+
+    An assistant's labels do that. The few conflicts among an augmenter's variants do not.
+    """
+    distinct = len(set(texts))
+    return len(texts) - distinct >= max(_MANY_ROWS, distinct / 5)
+
+
+def by_text(
+    texts: Sequence[str], labels: Integers, weights: Floats, n_classes: int
+) -> tuple[list[str], Floats]:
+    """The distinct texts, and for each a row with its weight in every class."""
+    places: dict[str, int] = {}
+    rows = [places.setdefault(text, len(places)) for text in texts]
+    table = np.zeros((len(places), n_classes))
+    np.add.at(table, (rows, labels), weights)
+    return list(places), table
 
 
 def balance(labels: Integers, weights: Floats) -> Floats:

@@ -80,6 +80,8 @@ def choices_for(kind, name, folder):
     if "encoder" in choices[kind]:  # Which knows only these words.
         texts, labels = tiny.examples(200)
         return choices | {"dataset": toy_frame(200).assign(text=texts, label=labels)}
+    if name == "disputed":  # Which also holds the weighing of an assistant's labels in place.
+        return choices | {"assistant": "noisy:rate=0.1"}
     if kind == "policy" and name not in ("batch", "switch"):
         toy_frame(90, seed=5).to_csv(folder / "written.csv", index=False)
         rare = {"protocol": "skewed", "overrides": RARE, "generated": folder / "written.csv"}

@@ -17,7 +17,8 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWar
 
 SAMPLERS = alharness_samplers()
 OWN = [name for name in SAMPLERS if name != "skactiveml"]
-DETERMINED = {"least-confidence", "margin", "entropy", "ee", "coreset", "cal", "density"}
+UNCERTAINTY = {"least-confidence", "margin", "entropy"}
+DETERMINED = {*UNCERTAINTY, "ee", "coreset", "cal", "density", "disputed"}
 FILL_AT_RANDOM = {"kmeans", "maxherding", "uherding", "probcover", "dropquery"}
 CAN_START = {"random", "coreset", "typiclust", *FILL_AT_RANDOM}
 

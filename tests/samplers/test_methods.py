@@ -10,6 +10,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 from skactiveml.pool import CoreSet
 
+from alharness import NO_ANSWER
 from alharness.testing.queries import make_query
 from alharness_plugins.samplers import alharness_samplers, geometry, seeding, uncertainty
 
@@ -22,6 +23,13 @@ def select(name, query, **parameters):
 
 def top(scores, n):
     return sorted(range(len(scores)), key=lambda position: -scores[position])[:n]
+
+
+def test_disputed_picks_the_firmest_contradictions_and_then_the_narrowest_agreements():
+    rows = [[0.5, 0.4, 0.1], [0.9, 0.1, 0], [0.5, 0.4, 0.1], [0.1, 0.2, 0.7], [0.3, 0.6, 0.1]]
+    query = make_query(5, probabilities=rows)
+    query.pool.suggestions = np.array([0, 0, 1, 0, NO_ANSWER])
+    assert select("disputed", query) == [3, 2, 0, 4, 1]
 
 
 def embedded_query(n, *, size=1500, labelled=300, width=12, offset=0, seed=0):

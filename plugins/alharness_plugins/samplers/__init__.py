@@ -8,6 +8,7 @@ from alharness_plugins.samplers.cal import Contrastive
 from alharness_plugins.samplers.committee import Committee
 from alharness_plugins.samplers.coreset import Coreset
 from alharness_plugins.samplers.density import InformationDensity
+from alharness_plugins.samplers.disputed import Disputed
 from alharness_plugins.samplers.dropquery import DropQuery
 from alharness_plugins.samplers.ee import ExplorationExploitation
 from alharness_plugins.samplers.entropy import Entropy
@@ -44,6 +45,7 @@ def alharness_samplers() -> dict[str, type[alharness.Sampler]]:
         "uherding": UHerding,
         "probcover": ProbCover,
         "dropquery": DropQuery,
+        "disputed": Disputed,
         "anchoral": AnchorAL,
         "skactiveml": Skactiveml,
     }

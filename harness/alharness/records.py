@@ -29,7 +29,7 @@ WITHOUT_PICKS = "without picks"
 SKETCH_SIZE = 16
 
 AnswerKind = Literal["simulated", "recorded", "stored"]
-"""Where a labeller's answers come from: the true labels, the data's columns, or the user's cache."""
+"""Where a labeller's answers come from: the true labels, the data's columns, or a cache."""
 Ending = Literal["budget", "pool", "generated"]
 """What ran out, and so ended a run."""
 

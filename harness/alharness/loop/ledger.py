@@ -13,7 +13,7 @@ from alharness.loop.spending import money
 
 @dataclass(frozen=True)
 class Pool:
-    """The texts that may be bought. It holds no true label, so no plugin can reach one through it."""
+    """The texts that may be bought. It holds no true label, so no plugin can reach one here."""
 
     ids: Integers
     """Each text's number in the whole data set, by which records name it. They rise."""

@@ -52,9 +52,7 @@ def check_labellers(by_role: Mapping[Role, Sequence[Choice]], grid: Grid) -> Non
         if any(
             choice.component.name == ROLES["assistant"].default for choice in by_role["labeller"]
         ):
-            raise UsageError(
-                "The labeller none would label nothing. It serves only as --assistant."
-            )
+            raise UsageError("The labeller none labels nothing, and serves only as --assistant.")
     with grid.naming("assistant"):
         if any(choice.component.name == ROLES["labeller"].default for choice in assistants):
             raise UsageError(
@@ -71,9 +69,7 @@ def check_labellers(by_role: Mapping[Role, Sequence[Choice]], grid: Grid) -> Non
         with grid.naming(role):
             for sampler in filter(needs_assistant, by_role[role]):
                 if not assistants:
-                    raise UsageError(
-                        f"The {sampler} needs an assistant: name one with --assistant."
-                    )
+                    raise UsageError(f"The {sampler} needs an assistant: add --assistant.")
 
 
 def check_classes(augmenter: Choice, classes: Sequence[str]) -> None:

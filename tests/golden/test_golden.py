@@ -101,6 +101,7 @@ def stored():
 
 @pytest.mark.parametrize("built_in", BUILT_INS)
 def test_a_built_in_picks_and_scores_as_its_version_did(built_in, tmp_path):
+    tiny.skip_if_not_installable(built_in.split()[1])
     simulation, versions = simulation_of(built_in, tmp_path)
     assert None not in versions.values(), "It declares no version."
     golden = stored().get(built_in, {})

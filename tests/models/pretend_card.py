@@ -7,6 +7,7 @@ import json
 import sys
 import zlib
 from copy import deepcopy
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -68,9 +69,10 @@ ROUNDS = {
     "cnn": lambda steps: _round(CNN(steps)),
     "colstm": lambda steps: _round(CoLSTM(steps, max_tokens=20)),
     "albert": _albert_round,
-    "mda-bilstm": lambda steps: _round(MDABiLSTM("word", width=16, hidden=16, steps=steps)),
     "restarts": _restarts,
 }
+if find_spec("gensim"):
+    ROUNDS["mda-bilstm"] = lambda steps: _round(MDABiLSTM("word", width=16, hidden=16, steps=steps))
 STEPS = 12
 WORD_MODELS = {"cnn": CNN(STEPS, max_tokens=20), "colstm": CoLSTM(STEPS, max_tokens=20)}
 

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from alharness.registry.choice import choose
 from alharness.registry.discovery import Registry
 from alharness_plugins.models import alharness_models
-from models.tiny import examples, fitted, write_encoder
+from models.tiny import examples, fitted, skip_if_not_installable, write_encoder
 
 TEXTS, LABELS = examples(36)
 HELD_OUT, TRUTH = examples(18, seed=1)
@@ -26,6 +26,7 @@ def encoder(tmp_path_factory):
 @pytest.fixture(params=alharness_models())
 def make(request, encoder):
     """Makes the model, small, and prepared as a run would prepare it."""
+    skip_if_not_installable(request.param)
     arguments = {
         "cnn": {"steps": 60},
         "colstm": {"steps": 60, "max_tokens": 12},
@@ -124,5 +125,6 @@ def test_a_parameter_of_zero_is_refused_by_name(name, parameter):
 
 @pytest.mark.parametrize("name", ["cnn", "colstm", "mlp", "albert", "mda-bilstm"])
 def test_an_object_s_label_shows_its_training_length(name):
+    skip_if_not_installable(name)
     model = alharness_models()[name](steps=5)
     assert choose(Registry(), "model", model).component.label == f"{name}:steps=5"

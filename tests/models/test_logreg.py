@@ -25,8 +25,10 @@ def test_the_solver_agrees_with_scikit_learn(form, c, n_classes):
     labels[:n_classes] = range(n_classes)
     weights = rng.uniform(0.1, 1, 200)
     # For two classes scikit-learn penalises the difference of the classes' coefficients.
-    reference = LogisticRegression(C=c * (2 if n_classes == 2 else 1), tol=1e-10, max_iter=5000)
-    reference.fit(rows[:200], labels, balance(labels, weights))
+    # Scaling the weights does what its parameter C did, which newer releases deprecate.
+    scale = 2 * c if n_classes == 2 else c
+    reference = LogisticRegression(tol=1e-10, max_iter=5000)
+    reference.fit(rows[:200], labels, scale * balance(labels, weights))
 
     ours = fit_linear(form(rows[:200]), labels, balance(labels, weights), n_classes=n_classes, c=c)
 

@@ -1,6 +1,7 @@
 """`mda-bilstm` as a model. What every model must do is in test_contract.py."""
 
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ import alharness
 from alharness_plugins.models.mda.model import MDABiLSTM
 from alharness_plugins.models.mda.network import dot
 from models.tiny import fitted
+
+pytestmark = pytest.mark.skipif(not find_spec("gensim"), reason="mda-bilstm needs gensim")
 
 THINGS = ["房间", "手机", "早餐", "服务", "屏幕", "牛奶"]
 VERDICTS = [["很差", "糟糕", "让人失望"], ["很好", "不错", "十分满意"]]

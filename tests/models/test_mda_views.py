@@ -3,14 +3,18 @@
 import os
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import numpy as np
+import pytest
 
 from alharness_plugins.models.mda.batching import by_length
 from alharness_plugins.models.mda.lexicon import UNKNOWN, Lexicon
 from alharness_plugins.models.mda.tagging import tag, tagger
 from alharness_plugins.models.mda.views import VIEWS, aligned
 from alharness_plugins.models.mda.word2vec import vectors
+
+needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="word2vec needs gensim")
 
 
 def test_the_worked_example():
@@ -40,6 +44,7 @@ def test_a_text_is_tagged_once(monkeypatch):
     assert tag("早餐让我十分满意") == first
 
 
+@needs_gensim
 def test_each_view_has_its_own_rows_and_unseen_tokens_are_zero():
     lexicon = Lexicon(("真是很好",), ["word", "char"], width=4, max_tokens=3)
     good, bad = lexicon.encode("好，差")[[0, 2]]
@@ -51,6 +56,7 @@ def test_each_view_has_its_own_rows_and_unseen_tokens_are_zero():
     assert lexicon.encode("真是很好" * 9).shape == (3, 2)
 
 
+@needs_gensim
 def test_characters_with_the_same_neighbours_get_like_vectors():
     rng = np.random.default_rng(0)
     topics = [[chr(0x4E00 + 40 * topic + i) for i in range(40)] for topic in range(2)]
@@ -61,6 +67,7 @@ def test_characters_with_the_same_neighbours_get_like_vectors():
     assert (is_first[nearest] == is_first).all()
 
 
+@needs_gensim
 def test_vectors_do_not_depend_on_the_hash_seed():
     texts = ("真是很好", "早餐让我十分满意", "房间很差")
     script = (

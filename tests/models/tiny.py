@@ -1,8 +1,10 @@
 """Small texts, and a small BERT with random weights, for the models' tests."""
 
 import json
+from importlib.util import find_spec
 
 import numpy as np
+import pytest
 from safetensors.numpy import save_file
 
 TOPICS = [
@@ -95,3 +97,9 @@ def write_encoder(folder, seed=0):
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     save_file({k: v.astype(np.float32) for k, v in weights.items()}, folder / "model.safetensors")
     return str(folder)
+
+
+def skip_if_not_installable(name):
+    """Skip a test of `mda-bilstm` where gensim is missing, as it is on Python 3.14."""
+    if name == "mda-bilstm" and not find_spec("gensim"):
+        pytest.skip("mda-bilstm needs gensim")

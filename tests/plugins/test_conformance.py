@@ -6,6 +6,7 @@ from alharness.registry.discovery import Registry
 from alharness.testing import assert_conforms, check
 from alharness_plugins.datasets import alharness_datasets
 from alharness_plugins.models.logreg import LogReg
+from models.tiny import skip_if_not_installable
 from support import run, sampler_file
 
 # These need a parameter or, for speed, get a shorter training.
@@ -25,7 +26,7 @@ PRETRAINED = {"albert", "sentence", "finetune", "setfit", "masked-lm"}
 # These need the network. tests/data loads them from made-up files.
 DOWNLOADED = {name for name, cls in alharness_datasets().items() if hasattr(cls, "fetch")}
 BUILT_INS = [
-    pytest.param(kind, name, marks=[pytest.mark.pretrained] * (name in PRETRAINED))
+    pytest.param(kind, name, marks=pytest.mark.pretrained if name in PRETRAINED else ())
     for kind in ("sampler", "augmenter", "model", "policy", "dataset")
     for name, [offer, *_] in Registry().offers(kind).items()
     if offer.origin.distribution == "alharness" and name not in DOWNLOADED
@@ -34,6 +35,7 @@ BUILT_INS = [
 
 @pytest.mark.parametrize(("kind", "name"), BUILT_INS)
 def test_every_built_in_conforms(kind, name):
+    skip_if_not_installable(name)
     assert_conforms(f"{name}:{PARAMETERS.get(name, '')}", kind)
 
 

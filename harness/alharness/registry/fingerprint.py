@@ -83,8 +83,7 @@ class _Describer:
             case type() | FunctionType() if module := _home(value):
                 return [value.__qualname__, self._source(module, is_root=value is self._root)]
             case type():
-                members = {n: m for n, m in vars(value).items() if n[:2] != "__" or callable(m)}
-                return self.describe((value.__name__, value.__bases__, members))
+                return self.describe((value.__name__, value.__bases__, _members(value)))
             case FunctionType():
                 names = sorted(_names(value.__code__) & set(value.__globals__))
                 used = [value.__globals__[name] for name in names]
@@ -115,6 +114,17 @@ class _Describer:
         sources = own_sources(module.__name__, Path(file)).values()
         self._files.update(str(source.path) for source in sources)
         return sorted(source.text for source in sources)
+
+
+def _members(cls: type) -> dict[str, object]:
+    """Return a class's methods and attributes, without what Python itself notes about it."""
+    # Since Python 3.14, annotations are a function that sees the class's first line number.
+    annotations = ("__annotate__", "__annotate_func__")
+    return {
+        name: member
+        for name, member in vars(cls).items()
+        if (callable(member) or not name.startswith("__")) and name not in annotations
+    }
 
 
 def _home(value: type | FunctionType) -> ModuleType | None:

@@ -1,18 +1,19 @@
 """`alharness.bench`: plan, run what has no record yet, and store it."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from alharness.data.split import Splitter
 from alharness.errors import AlharnessError, UsageError, summarise
 from alharness.notices import counted, notice
 from alharness.records import Checkpoint, Record, Run
 from alharness.registry.discovery import Registry
-from alharness.results import Results
 from alharness.store.files import ArmRecords
 from alharness.store.folder import Store
 from alharness.study.editions import in_current_edition
@@ -23,6 +24,9 @@ from alharness.workers.local import Workers
 from alharness.workers.playing import ask_for_gpu, play
 from alharness.workers.progress import carry_out
 from alharness.workers.task import Failure, Task
+
+if TYPE_CHECKING:
+    from alharness.results import Results
 
 
 class RunsFailedError(AlharnessError):
@@ -77,6 +81,8 @@ class Benchmark:
         notice(self._summary())
         for event in carry_out(tasks, workers):
             self._take_in(event)
+        from alharness.results import Results  # Only now, so that no run waits for SciPy.
+
         results = Results(list(map(self._arm_records, self._arms)))
         if self._failures:
             raise RunsFailedError(self._failure_summary(), results)

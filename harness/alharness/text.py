@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -40,7 +41,7 @@ _WORD = regex.compile(
     regex.VERSION1,
 )
 _WHOLE_WORD_CHARACTER = regex.compile(rf"{UNSPACED}|\p{{Hangul}}")
-_LINE_BREAK = regex.compile(r"<br\s*/?>")
+_LINE_BREAK = re.compile(r"<br[^\S\x1c-\x1f]*/?>")  # Those four are no spaces to Unicode.
 _ASCII_SPACES = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 
 
@@ -49,12 +50,20 @@ def words(text: str) -> list[str]:
 
     An emoji is a word, and so is each character of a script that is written without spaces.
     """
+    return _spaced_words(text).decode().split()
+
+
+def _spaced_words(text: str) -> bytes:
+    """A text's words in UTF-8, with nothing but spaces between them."""
     lowered = unicodedata.normalize("NFC", _LINE_BREAK.sub(" ", text.lower()))
-    # The pattern is slow, so it sees only those pieces that are not plain ASCII.
-    pieces = lowered.encode(errors="replace").translate(_ASCII_SPACES).decode().split()
+    spaced = lowered.encode(errors="replace").translate(_ASCII_SPACES)
     if lowered.isascii():
-        return pieces
-    return [word for p in pieces for word in ([p] if p.isascii() else _WORD.findall(p))]
+        return spaced
+    # The pattern is slow, so it sees only those pieces that are not plain ASCII.
+    pieces = spaced.split()
+    for at in [at for at, piece in enumerate(pieces) if not piece.isascii()]:
+        pieces[at] = " ".join(_WORD.findall(pieces[at].decode())).encode()
+    return b" ".join(pieces)
 
 
 def content_words(text: str, stop_words: frozenset[str] = STOP_WORDS) -> list[str]:
@@ -112,7 +121,7 @@ class TfIdf:
         return rows
 
 
-_word_counts = WordCounts(words)
+_word_counts = WordCounts(_spaced_words)
 
 
 def _in_order_of_first_use(numbers: Integers, bound: int) -> Integers:

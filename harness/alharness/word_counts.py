@@ -1,51 +1,42 @@
-"""Counts the words of each text once, however many pools and workers meet that text."""
+"""Counts the words of many texts at once, and of each text only once.
+
+Making a Python string of every word would take most of a short study's time. So NumPy finds the
+words in a batch's bytes, and only a word that it has not just met goes through a dictionary.
+"""
 
 from __future__ import annotations
 
-import io
-import pickle
-import random
-import struct
-import uuid
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from itertools import count, filterfalse
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import filterfalse, pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
-
-from alharness import cache
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-BATCH = 500
-"""How many texts are counted at a time. Workers hand each other whole batches."""
-KEPT_BYTES = 400_000_000
-"""The most that a process remembers, and the most that workers hand each other."""
+    from alharness.api import Integers
 
+KEPT_BYTES = 400_000_000
+"""The most that a process remembers."""
+
+_BATCH = 200
 _ENTRY_BYTES = 150  # What Python spends on an entry of a dict, with its objects' headers.
 _PAIR = np.dtype([("word", np.int32), ("count", np.int32)])
-
-
-class _Batch(NamedTuple):
-    """Texts with their counts, in a form that any process can use."""
-
-    texts: Sequence[str]
-    words: list[str]
-    pairs: list[bytes]
-    """For each text, its words as positions in `words`, each packed with its count."""
+_SLOT = np.dtype([("head", "<u8"), ("tail", "<u8"), ("number", np.int64)])
+"""Holds a word of up to 16 bytes as two integers. A hash of them says which slot a word may have."""
+_SLOT_BITS = 17
+_SCATTERING = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing.
+_FIRST_BYTES = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
+"""For each length, the mask that keeps that many of eight bytes."""
 
 
 class WordCounts:
     """Remembers the counts of the texts that it was asked for."""
 
-    def __init__(self, tokenise: Callable[[str], list[str]]) -> None:
-        self._tokenise = tokenise
-        self._shared_files: set[Path] = set()
-        self._shared_bytes = 0
+    def __init__(self, spaced: Callable[[str], bytes]) -> None:
+        """`spaced` turns a text into its words in UTF-8, with spaces between them."""
+        self._spaced = spaced
         self._forget()
 
     def matrix(self, texts: Iterable[str]) -> tuple[csr_array, list[str]]:
@@ -56,66 +47,78 @@ class WordCounts:
         """
         from scipy.sparse import csr_array
 
-        if self._kept_bytes + _ENTRY_BYTES * len(self._lexicon) > KEPT_BYTES:
+        if self._kept_bytes + _ENTRY_BYTES * len(self._lexicon.words) > KEPT_BYTES:
             self._forget()
         texts = list(texts)
-        self._learn(self._unknown(texts))
-        rows = list(map(self._pairs_of.__getitem__, texts))
+        unknown = list(dict.fromkeys(filterfalse(self._pairs_of.__contains__, texts)))
+        for start in range(0, len(unknown), _BATCH):
+            self._count(unknown[start : start + _BATCH])
+        rows, words = list(map(self._pairs_of.__getitem__, texts)), self._lexicon.words
         pairs = np.frombuffer(b"".join(rows), _PAIR)
         starts = np.cumsum([0, *map(len, rows)]) // _PAIR.itemsize
         parts = pairs["count"].astype(np.float32), pairs["word"].copy(), starts.astype(np.int32)
-        return csr_array(parts, shape=(len(rows), max(len(self._lexicon), 1))), list(self._lexicon)
+        return csr_array(parts, shape=(len(rows), max(len(words), 1))), words
 
     def _forget(self) -> None:
         self._pairs_of: dict[str, bytes] = {}
-        self._lexicon: dict[str, int] = defaultdict(count().__next__)
+        self._lexicon = _Lexicon()
         self._kept_bytes = 0
 
-    def _unknown(self, texts: Iterable[str]) -> list[str]:
-        return list(dict.fromkeys(filterfalse(self._pairs_of.__contains__, texts)))
+    def _count(self, texts: Sequence[str]) -> None:
+        spaced = list(map(self._spaced, texts))
+        line = b" ".join([b"", *spaced, b" " * 16])
+        is_space = np.frombuffer(line, np.uint8) == ord(" ")
+        starts, ends = (np.flatnonzero(is_space[1:] != is_space[:-1]) + 1).reshape(-1, 2).T
+        words = self._lexicon.numbers_of(line, starts, ends)
+        bounds = np.searchsorted(starts, np.cumsum([0, *(len(each) + 1 for each in spaced)]))
+        counts = _counts_at_first_use(words, np.arange(len(texts)).repeat(np.diff(bounds)))
 
-    def _learn(self, texts: Sequence[str]) -> None:
-        """Count these texts, except for those that another worker counts first."""
-        folder = cache.scratch_folder() if len(texts) >= BATCH else None
-        starts = list(range(0, len(texts), BATCH))
-        random.Random().shuffle(starts)  # Workers that begin together would count the same texts.
-        for start in starts:
-            if folder:
-                self._receive(folder)
-            if unknown := self._unknown(texts[start : start + BATCH]):
-                self._keep(batch := self._count(unknown))
-                if folder and self._shared_bytes < KEPT_BYTES:
-                    self._send(batch, folder)
+        firsts = np.flatnonzero(counts > 0)
+        pairs = np.empty(len(firsts), _PAIR)
+        pairs["word"], pairs["count"] = words[firsts], counts[firsts]
+        rows = pairwise(np.searchsorted(firsts, bounds).tolist())
+        for text, (start, end) in zip(texts, rows, strict=True):
+            self._pairs_of[text] = pairs[start:end].tobytes()
+        self._kept_bytes += pairs.nbytes + len(line) + _ENTRY_BYTES * len(texts)
 
-    def _count(self, texts: Sequence[str]) -> _Batch:
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        pairs = []
-        for text in texts:
-            counts = Counter(self._tokenise(text))
-            flat = [0, 0] * len(counts)
-            flat[::2], flat[1::2] = map(numbers.__getitem__, counts), counts.values()
-            pairs.append(struct.pack(f"{len(flat)}i", *flat))
-        return _Batch(texts, list(numbers), pairs)
 
-    def _keep(self, batch: _Batch) -> None:
-        numbers = np.fromiter(map(self._lexicon.__getitem__, batch.words), np.int32)
-        pairs = np.frombuffer(bytearray().join(batch.pairs), _PAIR)
-        pairs["word"] = numbers[pairs["word"]]
-        renumbered = io.BytesIO(pairs.tobytes())
-        for text, own in zip(batch.texts, batch.pairs, strict=True):
-            self._pairs_of[text] = renumbered.read(len(own))
-            self._kept_bytes += _ENTRY_BYTES + len(text) + len(own)
+class _Lexicon(dict[bytes, int]):
+    """Numbers the words that it meets."""
 
-    def _send(self, batch: _Batch, folder: Path) -> None:
-        path = folder / f"{uuid.uuid4().hex}.counts"
-        self._shared_files.add(path)
-        with suppress(OSError):  # On a full disk, each worker counts for itself.
-            self._shared_bytes += path.with_suffix(".part").write_bytes(pickle.dumps(batch))
-            path.with_suffix(".part").replace(path)
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self._slots = np.zeros(2**_SLOT_BITS, _SLOT)
 
-    def _receive(self, folder: Path) -> None:
-        for path in set(folder.glob("*.counts")) - self._shared_files:
-            pickled = path.read_bytes()
-            self._shared_files.add(path)
-            self._shared_bytes += len(pickled)
-            self._keep(pickle.loads(pickled))
+    def __missing__(self, word: bytes) -> int:
+        self.words.append(word.decode())
+        return self.setdefault(word, len(self))
+
+    def numbers_of(self, line: bytes, starts: Integers, ends: Integers) -> Integers:
+        """The number of each word of a line. Sixteen more bytes must follow the last word."""
+        lengths = ends - starts
+        eight_bytes_at = np.ndarray(len(line) - 7, "<u8", line, strides=(1,))
+        heads = eight_bytes_at[starts] & _FIRST_BYTES.take(lengths, mode="clip")
+        tails = eight_bytes_at[starts + 8] & _FIRST_BYTES.take(lengths - 8, mode="clip")
+        slots = ((heads + tails) * _SCATTERING >> np.uint64(64 - _SLOT_BITS)).astype(np.intp)
+        found = self._slots.take(slots)
+        numbers = found["number"].copy()
+
+        is_other = (found["head"] != heads) | (found["tail"] != tails)
+        missed = np.flatnonzero(is_other | (lengths > 16))
+        places = zip(starts[missed].tolist(), ends[missed].tolist(), strict=True)
+        numbers[missed] = [self[line[start:end]] for start, end in places]
+
+        new = missed[lengths[missed] <= 16]
+        self._slots[slots[new]] = np.rec.fromarrays([heads[new], tails[new], numbers[new]], _SLOT)
+        return numbers
+
+
+def _counts_at_first_use(words: Integers, text_of: Integers) -> Integers:
+    """For each place, how often its text has its word. Zero where the text has had it before."""
+    by_word = np.sort(words << 32 | np.arange(len(words)))
+    places = by_word & 0xFFFFFFFF
+    word_and_text = by_word - places + text_of[places]
+    starts = np.flatnonzero(np.diff(word_and_text, prepend=-1) != 0)
+    counts = np.zeros(len(words), np.int32)
+    counts[places[starts]] = np.diff(starts, append=len(words))
+    return counts

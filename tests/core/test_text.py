@@ -2,6 +2,7 @@ import pickle
 import unicodedata
 from collections import Counter
 from itertools import pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,11 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from alharness import cache, word_counts
+from alharness import word_counts
 from alharness import text as text_module
 from alharness.text import TfIdf, content_words, lsa, words
 from alharness.word_counts import WordCounts
 from support import toy_frame
+
+
+def spaced(text):
+    return " ".join(words(text)).encode()
 
 
 @pytest.mark.parametrize(
@@ -48,9 +53,13 @@ def test_tfidf_equals_scikit_learn():
     np.testing.assert_allclose(ours.transform([*texts, ""]).toarray(), expected, atol=1e-6)
 
 
-@given(st.lists(st.text("ab 好", max_size=12), max_size=8))
-def test_a_row_counts_its_text_s_words_in_the_order_of_their_first_use(texts):
-    counts, lexicon = WordCounts(words).matrix(texts)
+PIECES = st.sampled_from(["a", "b", "aaaaaaa", "a" * 8, "é", "好", " ", " "])
+
+
+@given(st.lists(st.lists(PIECES, max_size=12).map("".join), max_size=8), st.sampled_from([1, 18]))
+def test_a_row_counts_its_text_s_words_in_the_order_of_their_first_use(texts, slot_bits):
+    with mock.patch.multiple(word_counts, _SLOT_BITS=slot_bits, _BATCH=2):
+        counts, lexicon = WordCounts(spaced).matrix(texts)
     for text, (start, end) in zip(texts, pairwise(counts.indptr), strict=True):
         row = zip(counts.indices[start:end], counts.data[start:end], strict=True)
         assert [(lexicon[word], n) for word, n in row] == list(Counter(words(text)).items())
@@ -62,7 +71,7 @@ def test_no_bit_depends_on_what_the_process_read_before(monkeypatch, kept_bytes)
     texts = toy_frame(60).text.tolist()
 
     def results_after(earlier):
-        monkeypatch.setattr(text_module, "_word_counts", WordCounts(words))
+        monkeypatch.setattr(text_module, "_word_counts", WordCounts(spaced))
         TfIdf().fit_transform(earlier)
         tfidf = TfIdf()
         rows = [tfidf.fit_transform(texts[:30]), tfidf.transform(texts)]
@@ -75,7 +84,7 @@ def test_no_bit_depends_on_what_the_process_read_before(monkeypatch, kept_bytes)
 def test_a_fitted_tfidf_works_in_a_process_that_read_other_texts(monkeypatch):
     tfidf = TfIdf()
     rows = tfidf.fit_transform(["good film", "bad film"])
-    monkeypatch.setattr(text_module, "_word_counts", WordCounts(words))
+    monkeypatch.setattr(text_module, "_word_counts", WordCounts(spaced))
     again = pickle.loads(pickle.dumps(tfidf)).transform(["film bad unknown", "film good"])
     assert list(tfidf.vocabulary) == ["good", "film", "bad"]
     np.testing.assert_allclose(again.toarray(), rows.toarray()[::-1])
@@ -85,20 +94,10 @@ def test_a_fitted_tfidf_works_in_a_process_that_read_other_texts(monkeypatch):
 def test_a_text_is_read_again_only_past_the_bound(monkeypatch, kept_bytes, readings):
     seen = []
     monkeypatch.setattr(word_counts, "KEPT_BYTES", kept_bytes)
-    counts = WordCounts(lambda text: seen.append(text) or words(text))
+    counts = WordCounts(lambda text: seen.append(text) or spaced(text))
     for other in ("one", "two", "three"):
         counts.matrix([other, "in every pool"])
     assert seen.count("in every pool") == readings
-
-
-def test_a_worker_counts_only_the_texts_that_no_other_has(monkeypatch, tmp_path):
-    monkeypatch.setattr(cache, "scratch_folder", lambda: tmp_path)
-    texts, seen = toy_frame(1500).text.tolist(), []
-    WordCounts(words).matrix(texts[:1000])
-    counts, lexicon = WordCounts(lambda text: seen.append(text) or words(text)).matrix(texts)
-    assert sorted(seen) == sorted(texts[1000:])
-    for text, row in zip(texts, counts.toarray(), strict=True):
-        assert {lexicon[word]: row[word] for word in row.nonzero()[0]} == Counter(words(text))
 
 
 def test_vectors_have_unit_length_or_none():

@@ -63,7 +63,7 @@ def bench(study: str | None, dry_run: bool, **values: Any) -> None:
         if dry_run:
             click.echo("\n".join(map(printable, benchmark.describe())))
             return
-        # Matplotlib loads while the runs are made.
+        # The statistics and Matplotlib load while the runs are made.
         Thread(target=import_module, args=["alharness.render.curves"]).start()
         try:
             _show(benchmark.run(workers), asked.out)

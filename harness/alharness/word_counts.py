@@ -24,7 +24,7 @@ _BATCH = 200
 _ENTRY_BYTES = 150  # What Python spends on an entry of a dict, with its objects' headers.
 _PAIR = np.dtype([("word", np.int32), ("count", np.int32)])
 _SLOT = np.dtype([("head", "<u8"), ("tail", "<u8"), ("number", np.int64)])
-"""Holds a word of up to 16 bytes as two integers. A hash of them says which slot a word may have."""
+"""Holds a word of up to 16 bytes as two integers, whose hash says which slot it may have."""
 _SLOT_BITS = 17
 _SCATTERING = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing.
 _FIRST_BYTES = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)

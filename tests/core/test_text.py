@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from alharness import word_counts
 from alharness import text as text_module
+from alharness import word_counts
 from alharness.text import TfIdf, content_words, lsa, words
 from alharness.word_counts import WordCounts
 from support import toy_frame

@@ -15,8 +15,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from alharness.analysis.contests import contests
-from alharness.analysis.forecasts import outlooks
+from alharness.analysis.forecasts import arm_forecasts
+from alharness.analysis.table import result_tables
 from alharness.store.files import ArmRecords
 from alharness.store.folder import Store
 
@@ -34,16 +34,16 @@ def cut(runs: ArmRecords, known: float) -> ArmRecords:
 
 
 def trials(arms: list[ArmRecords], known: float) -> Iterator[dict[str, object]]:
-    early = contests([cut(runs, known) for runs in arms])
-    for whole, part in zip(contests(arms), early, strict=True):
-        truths = {each.arm.label: each.curves[:, -1].mean() for each in whole.contenders}
-        for outlook in outlooks(part):
-            label, answer = outlook.contender.arm.label, outlook.score_at(whole.budgets[-1])
+    early = result_tables([cut(runs, known) for runs in arms])
+    for whole, part in zip(result_tables(arms), early, strict=True):
+        truths = {each.arm.label: each.curves[:, -1].mean() for each in whole.rows}
+        for forecast in arm_forecasts(part):
+            label, answer = forecast.row.arm.label, forecast.score_at(whole.budgets[-1])
             yield {
                 "dataset": whole.setting.dataset,
                 "model": whole.setting.model,
                 "arm": label,
-                "known": outlook.contender.curves[:, -1].mean(),
+                "known": forecast.row.curves[:, -1].mean(),
                 "truth": truths[label],
                 **vars(answer),
                 "error": answer.mean - truths[label],

@@ -138,7 +138,7 @@ def is_verified(records):
 def report(forgery, honest, records):
     budgets = np.array(honest.arm.protocol.budgets)
     forged = ArmRecords(honest.arm, records, len(records))
-    lift = (forged.sheet.scores["f1"] - honest.sheet.scores["f1"]).mean(axis=2)
+    lift = (forged.summary.scores["f1"] - honest.summary.scores["f1"]).mean(axis=2)
     gain = paired(area_under(budgets, lift))
     outcome = "passes" if is_verified(records) else "is caught"
     spread = f"±{gain.high - gain.delta:.4f}"

@@ -16,8 +16,7 @@ from pathlib import Path
 import pandas as pd
 
 import alharness
-from alharness.leaderboard.verifying.replay import replay_run
-from alharness.leaderboard.verifying.sample import everything
+from alharness.leaderboard.verifying.replay import everything, replay_run
 from alharness.records import Checkpoint, Run
 from alharness.registry.discovery import Registry
 from alharness.store.folder import Store

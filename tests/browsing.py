@@ -1,24 +1,24 @@
 """Single pages from made-up arms, without the figures that make a whole report slow."""
 
-from alharness.analysis.contests import contests
+from alharness.analysis.table import result_tables
 from alharness.registry.discovery import Registry
-from alharness.site.contest_page import ContestPage
 from alharness.site.front_page import FrontPage
 from alharness.site.pages import render
+from alharness.site.table_page import TablePage
 
 
-def contest_page(arms):
-    [contest] = contests(arms)
-    return ContestPage(contest, Registry())
+def table_page(arms):
+    [table] = result_tables(arms)
+    return TablePage(table, Registry())
 
 
-def contest_html(arms):
+def table_html(arms):
     alone = {"files": [], "folders": {}, "is_explained": False}
-    return render("contest.html", page=contest_page(arms), **alone)
+    return render("table.html", page=table_page(arms), **alone)
 
 
 def front_html(arms):
-    found = contests(arms)
+    found = result_tables(arms)
     return render(
         "front.html", page=FrontPage(found, Registry()), folders=dict.fromkeys(found, "x")
     )

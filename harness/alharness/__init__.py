@@ -31,11 +31,10 @@ if TYPE_CHECKING:
     from alharness.benchmark import RunsFailedError, bench
     from alharness.explaining.entry import explain, picks
     from alharness.explaining.explanation import Explanation
-    from alharness.forecast import Forecast
     from alharness.labelling.classifier import classifier
     from alharness.records import Record, Run
     from alharness.registry.choice import make
-    from alharness.results import Results, load
+    from alharness.results import Forecast, Results, load
 
 # Imported on first use, so that plugins, workers and `--help` do not wait for pandas.
 _LAZY = {
@@ -48,7 +47,7 @@ _LAZY = {
     "Record": "records",
     "Run": "records",
     "make": "registry.choice",
-    "Forecast": "forecast",
+    "Forecast": "results",
     "Results": "results",
     "load": "results",
 }

@@ -10,17 +10,23 @@ from typing import TYPE_CHECKING, Literal, TypedDict, Unpack, get_args
 import pandas as pd
 
 from alharness.analysis.across_models import across_models
-from alharness.analysis.contests import Contest, Test, View, contests
-from alharness.analysis.forecasts import Question
-from alharness.analysis.frames import datasets_frame, leaderboard_frame, models_frame, scores_frame
+from alharness.analysis.forecasts import ForecastQuestion, arm_forecasts
 from alharness.analysis.ranking import rankings
+from alharness.analysis.table import ResultTable, Test, View, result_tables
 from alharness.errors import UsageError, check_name
-from alharness.forecast import Forecast
 from alharness.records import Record
 from alharness.registry.discovery import Registry
 from alharness.render.across_tables import datasets_table, models_table
-from alharness.render.formats import FRAME_FORMATS, TABLE_FORMATS
-from alharness.render.tables import ranking_table, tables
+from alharness.render.forecast_tables import forecast_tables
+from alharness.render.formats import FRAME_FORMATS, TABLE_FORMATS, as_text
+from alharness.render.frames import (
+    datasets_frame,
+    forecast_frame,
+    leaderboard_frame,
+    models_frame,
+    scores_frame,
+)
+from alharness.render.tables import ranking_table, text_tables
 from alharness.store.files import ArmRecords
 from alharness.store.folder import Store
 from alharness.study.options import Study
@@ -89,14 +95,14 @@ class Results:
         elif across == "models":
             shown = [models_table(models, pairs) for models in across_models(found)]
         else:
-            shown = list(tables(found, pairs))
-        return "\n\n\n".join(map(TABLE_FORMATS[format], shown)) + "\n"
+            shown = list(text_tables(found, pairs))
+        return as_text(shown, format)
 
     def plot(self, path: str | Path | None = None, **view: Unpack[ViewOptions]) -> Figure:
         """The learning curves, which are also saved if a path (.png, .svg, .pdf) is given."""
         from alharness.render.curves import draw
 
-        return draw(self._contests(view)).saved(path)
+        return draw(self._tables(view)).saved(path)
 
     def forecast(
         self,
@@ -106,17 +112,19 @@ class Results:
         metric: str | None = None,
     ) -> Forecast:
         """The score of each arm `at` more labels, or the labels that it needs for a `target`."""
-        return Forecast(self._contests({"metric": metric}), Question.of(at, target))
+        return Forecast(self._tables({"metric": metric}), ForecastQuestion.of(at, target))
 
     def __repr__(self) -> str:
         return self.render().rstrip()
 
-    def _contests(self, view: ViewOptions) -> list[Contest]:
-        return contests(self.arms, View(**view))
+    def _tables(self, view: ViewOptions) -> list[ResultTable]:
+        return result_tables(self.arms, View(**view))
 
-    def _comparable(self, view: ViewOptions, pairs: bool, across: Across | None) -> list[Contest]:
-        """The contests, if they allow the comparison that is asked for."""
-        found = self._contests(view)
+    def _comparable(
+        self, view: ViewOptions, pairs: bool, across: Across | None
+    ) -> list[ResultTable]:
+        """The tables, if they allow the comparison that is asked for."""
+        found = self._tables(view)
         if across is not None:
             check_name("comparison across", across, get_args(Across))
         if across == "datasets" and pairs:
@@ -127,6 +135,40 @@ class Results:
                 "Give bench --model twice."
             )
         return found
+
+
+class Forecast:
+    """Each arm's answer to one question. Printing it gives what `alharness forecast` does."""
+
+    def __init__(self, tables: Sequence[ResultTable], question: ForecastQuestion) -> None:
+        self._tables = list(filter(arm_forecasts, tables))
+        self._question = question
+        if not self._tables:
+            raise UsageError("No run has finished yet, so there is no curve to extend.")
+
+    def frame(self) -> pd.DataFrame:
+        """A row per arm and number asked about, with `mean`, `low`, `high` and `status`."""
+        return forecast_frame(self._tables, self._question)
+
+    def plot(self, path: str | Path | None = None) -> Figure:
+        """The extended curves, which are also saved if a path (.png, .svg, .pdf) is given."""
+        from alharness.render.curves import draw
+
+        return draw(self._tables, self._question).saved(path)
+
+    def render(self, format: str = "table") -> str:
+        """As `table`, `markdown`, `latex`, `csv` or `json`."""
+        check_name("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
+        if format in FRAME_FORMATS:
+            return FRAME_FORMATS[format](self.frame())
+        tables = (t for each in self._tables for t in forecast_tables(each, self._question))
+        return as_text(tables, format)
+
+    def __repr__(self) -> str:
+        return self.render().rstrip()
+
+    def _repr_markdown_(self) -> str:
+        return self.render("markdown")
 
 
 def load(folder: str | Path | None = None, *, study: str | Path | None = None) -> Results:

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from sklearn.metrics import f1_score
 
 import alharness
-from alharness.analysis.contests import contests
+from alharness.analysis.table import result_tables
 from alharness.cli import alharness as command
 from alharness.explaining.evidence import typical_seeds
 from made_up import arm, results, runs
@@ -128,8 +128,8 @@ def test_it_opens_with_sentences_and_shows_in_a_notebook(explanation):
 def test_the_seeds_trained_again_show_the_gap_that_all_seeds_show():
     finals = [0.8, 0.8, 0.8, 0.8, 0.5, 0.5]
     arms = [runs(arm(), [[0.8] * 3] * 6), runs(arm("frail"), [[score] * 3 for score in finals])]
-    [contest] = contests(arms)
-    assert sorted(finals[seed] for seed in typical_seeds(contest.contenders, 3)) == [0.5, 0.8, 0.8]
+    [table] = result_tables(arms)
+    assert sorted(finals[seed] for seed in typical_seeds(table.rows, 3)) == [0.5, 0.8, 0.8]
 
 
 def test_the_command_goes_on_without_a_plugin_that_is_not_here(folder):

@@ -6,7 +6,7 @@ import pytest
 
 import alharness
 from alharness import UsageError
-from alharness.leaderboard.addresses import source_of
+from alharness.leaderboard.submit import source_of
 from leaderboard.board import (
     bench,
     content_of,
@@ -23,7 +23,7 @@ from support import run, toy_frame, write
 pytestmark = pytest.mark.usefixtures("benched")
 
 
-def provenance(sampler):
+def plugin_source(sampler):
     return {plugin.pop("kind"): plugin for plugin in content_of(pack_of(sampler))["plugins"]}
 
 
@@ -36,7 +36,7 @@ def test_a_submission_holds_the_records_their_origin_and_the_tables():
     assert done.stdout.count(": added\n") == 3
     assert "The sampler longest has no source address" in done.stderr
     assert rounds(alharness.load("board")) == rounds(alharness.load("results"))
-    assert provenance("margin")["sampler"] == {
+    assert plugin_source("margin")["sampler"] == {
         "name": "margin",
         "distribution": "alharness",
         "version": alharness.load("board").records[0].packages["alharness"],
@@ -51,7 +51,7 @@ def test_an_address_can_be_given():
     lines = submitted(longest="https://example.org/longest")
     assert "longest + none, logreg on toy: there already, and given its address" in lines
     submitted(longest="https://example.org/usurper")
-    assert provenance("longest")["sampler"]["source"] == "https://example.org/longest"
+    assert plugin_source("longest")["sampler"]["source"] == "https://example.org/longest"
     with pytest.raises(UsageError, match="Did you mean 'longest'"):
         submitted(to="other", longst="https://example.org")
     for address in ("javascript:alert(1)", "https://me:secret@example.org", "/home/me/longest"):

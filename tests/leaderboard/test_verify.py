@@ -10,7 +10,7 @@ import pytest
 
 import alharness
 from alharness.leaderboard.verifying.inspection import inspect_files
-from alharness.leaderboard.verifying.sample import sample
+from alharness.leaderboard.verifying.replay import sample
 from alharness.records import Record
 from alharness.registry.discovery import Registry
 from alharness.store.files import Submission

@@ -1,5 +1,5 @@
-from alharness.analysis.contests import contests
 from alharness.analysis.ranking import rankings
+from alharness.analysis.table import result_tables
 from alharness.site.advice import Situation, answers
 from made_up import arm, curves, runs
 
@@ -18,7 +18,7 @@ def study(lifts, *, seeds=5, base=0, **how):
 
 
 def answered(arms):
-    return {answer.situation: answer for answer in answers(rankings(contests(arms)))}
+    return {answer.situation: answer for answer in answers(rankings(result_tables(arms)))}
 
 
 def advice(arms):

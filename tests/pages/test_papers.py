@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from matplotlib import font_manager
 
-from alharness.analysis.contests import contests
 from alharness.analysis.ranking import rankings
+from alharness.analysis.table import result_tables
 from alharness.render.latex import as_latex
-from alharness.render.tables import contest_table, ranking_table
+from alharness.render.tables import ranking_table, text_table
 from alharness.site.figures import curves_figure, differences_figure
-from browsing import contest_page
+from browsing import table_page
 from made_up import arm, curves, runs
 
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -22,7 +22,7 @@ needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdf
 
 def table_of(names, **how):
     arms = [runs(arm(name, **how), curves(3, seed=i)) for i, name in enumerate(["random", *names])]
-    return as_latex(contest_table(contest_page(arms).contest))
+    return as_latex(text_table(table_page(arms).table))
 
 
 def compiled(folder, body, preamble=""):
@@ -64,7 +64,7 @@ def test_a_ranking_on_many_data_sets_is_cut_to_the_width_of_a_page(tmp_path):
         for name in names
         for sampler in ("random", "least-confidence")
     ]
-    latex = as_latex(ranking_table(*rankings(contests(arms))))
+    latex = as_latex(ranking_table(*rankings(result_tables(arms))))
     assert [latex.count(f"& {name} ") for name in names] == [1] * 10
     log, _ = compiled(tmp_path, latex.replace(r"\makebox[\linewidth]", r"\hbox to\linewidth"))
     assert "Overfull" not in log
@@ -76,7 +76,7 @@ def test_a_chinese_name_is_no_row_of_boxes(draw):
     if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
         pytest.skip("needs a Chinese font")
     arms = [runs(arm(name, dataset="新闻"), curves(3)) for name in ("random", "边际")]
-    draw(contest_page(arms)).savefig(io.BytesIO(), format="pdf")  # A missing glyph would warn.
+    draw(table_page(arms)).savefig(io.BytesIO(), format="pdf")  # A missing glyph would warn.
 
 
 def test_the_curves_show_the_winner_behind_noisier_arms():
@@ -84,22 +84,22 @@ def test_the_curves_show_the_winner_behind_noisier_arms():
     noisy = [curves(5, 0.05, seed=i) + luck for i in range(8)]
     arms = [runs(arm(f"noisy{i}"), scores) for i, scores in enumerate(noisy)]
     arms += [runs(arm(), curves(5)), runs(arm("last"), curves(5, -0.1, seed=1))]
-    page = contest_page([*arms, runs(arm("winner"), curves(5, 0.02, seed=2))])
+    page = table_page([*arms, runs(arm("winner"), curves(5, 0.02, seed=2))])
     names = [text.get_text() for text in curves_figure(page).legends[0].get_texts()]
     assert (len(names), names[-3:]) == (7, ["winner + none", "random + none", "last + none"])
 
 
 def test_two_seeds_flatten_no_figure():
     arms = [runs(arm(), curves(5)), runs(arm("two"), [[0.5, 0.6, 0.7], [0.8, 0.9, 0.95]])]
-    low, high = curves_figure(contest_page(arms)).axes[0].get_ylim()
+    low, high = curves_figure(table_page(arms)).axes[0].get_ylim()
     assert 0.55 < low < high < 0.9
-    assert np.ptp(differences_figure(contest_page(arms)).axes[0].get_xlim()) < 0.1
+    assert np.ptp(differences_figure(table_page(arms)).axes[0].get_xlim()) < 0.1
 
 
 @pytest.mark.parametrize("name", ["a", "power-margin", "a name of many words " * 9])
 def test_the_legend_is_whole_and_hides_no_curve(name):
     arms = [runs(arm(f"{i}{name}"), curves(3, -0.05 * i, seed=i)) for i in range(1, 9)]
-    figure = curves_figure(contest_page([runs(arm(), curves(3)), *arms]))
+    figure = curves_figure(table_page([runs(arm(), curves(3)), *arms]))
     figure.draw_without_rendering()
     [axes] = figure.axes
     legend = figure.legends[0].get_window_extent()

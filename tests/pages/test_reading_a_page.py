@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from alharness.records import Component
 from alharness.store.files import ArmRecords
-from browsing import contest_html, front_html, rows
+from browsing import front_html, rows, table_html
 from made_up import arm, curves, record, runs
 
 BASELINE = runs(arm(), curves(5))
@@ -35,12 +35,12 @@ def ceiling(score):
 
 def crowd(dataset="toy"):
     where, first = {"dataset": dataset, "data": dataset}, Component(name="herd", label="maxherding")
-    rivals = [
+    others = [
         arm(f"least-confidence-{i}", augmenter="label-names", first=first, **where)
         for i in range(30)
     ]
-    rivals += [arm("margin", **where), arm("margin", augmenter="eda", **where)]
-    lifted = [runs(each, curves(5, 0.05, seed=i)) for i, each in enumerate(rivals, len(dataset))]
+    others += [arm("margin", **where), arm("margin", augmenter="eda", **where)]
+    lifted = [runs(each, curves(5, 0.05, seed=i)) for i, each in enumerate(others, len(dataset))]
     return [runs(arm(**where), curves(5)), runs(arm("poor", **where), curves(5, -0.1, 1)), *lifted]
 
 
@@ -50,8 +50,8 @@ def crowded_front():
 
 
 @pytest.fixture(scope="module")
-def crowded_contest():
-    return contest_html([*crowd(), ceiling(0.9)])
+def crowded_table():
+    return table_html([*crowd(), ceiling(0.9)])
 
 
 def test_the_front_page_opens_with_an_answer(page, show):
@@ -70,7 +70,7 @@ def test_the_front_page_opens_with_an_answer(page, show):
 def test_missing_seeds_and_untested_arms_are_marked(page, show):
     arms = [BASELINE, runs(arm("good"), curves(5, 0.02, seed=1)), runs(arm("crash"), [], 5)]
     arms += [runs(arm(augmenter="repeat"), curves(1, 0.01), 5), runs(arm("one"), curves(1, 0.1))]
-    show(contest_html(arms))
+    show(table_html(arms))
     assert [row[:2] for row in rows(page, "#standings table")] == [
         ["good + none", "▲ better"],
         ["random + none", "baseline"],
@@ -91,7 +91,7 @@ def test_a_combination_shows_what_each_part_adds(page, show):
         runs(arm(augmenter="idle"), curves(5)),
         runs(arm("lone", augmenter="idle"), good - 0.2),
     ]
-    show(contest_html(arms))
+    show(table_html(arms))
     gain = f"▲ {(good - curves(5)).mean(axis=0) @ [0.25, 0.5, 0.25]:+.3f}"
     combined, lone = rows(page, "#parts table")
     assert combined == ["good + idle", gain, gain, "≈ +0.000"]
@@ -99,14 +99,14 @@ def test_a_combination_shows_what_each_part_adds(page, show):
 
 
 def test_the_chart_and_the_table_round_alike(page, show):
-    show(contest_html([runs(arm(), [[0.6, 0.7, 0.812499]] * 3)]))  # Not 0.8125, and then 0.813.
+    show(table_html([runs(arm(), [[0.6, 0.7, 0.812499]] * 3)]))  # Not 0.8125, and then 0.813.
     assert page.locator("#values b").inner_text() == rows(page, "#standings table")[0][6] == "0.812"
 
 
 def test_two_seeds_flatten_no_chart_and_detect_nothing(page, show):
     wide = np.array([[0.5, 0.6, 0.7], [0.8, 0.9, 0.95]])
     arms = [BASELINE, runs(arm("two"), wide)]
-    show(contest_html(arms))
+    show(table_html(arms))
     for view in page.locator("[name=view]").all():
         view.check()
         ticks = page.locator("#chart text[text-anchor=end]").all_text_contents()
@@ -115,7 +115,7 @@ def test_two_seeds_flatten_no_chart_and_detect_nothing(page, show):
 
 
 def test_a_tap_on_a_phone_gives_the_values_at_a_budget(browser, tmp_path):
-    (tmp_path / "index.html").write_bytes(contest_html([BASELINE]))
+    (tmp_path / "index.html").write_bytes(table_html([BASELINE]))
     phone = browser.new_page(viewport={"width": 360, "height": 700}, has_touch=True)
     phone.goto((tmp_path / "index.html").as_uri())
     phone.locator("#chart").tap(position={"x": 60, "y": 100})
@@ -124,7 +124,7 @@ def test_a_tap_on_a_phone_gives_the_values_at_a_budget(browser, tmp_path):
     phone.close()
 
 
-@pytest.mark.parametrize("html", ["crowded_front", "crowded_contest"])
+@pytest.mark.parametrize("html", ["crowded_front", "crowded_table"])
 def test_tables_fit_a_laptop_and_keep_their_header(page, show, html, request):
     page.set_viewport_size({"width": 1280 - 30, "height": 700})  # Less two scroll bars.
     show(request.getfixturevalue(html))
@@ -142,10 +142,8 @@ def test_tables_fit_a_laptop_and_keep_their_header(page, show, html, request):
     assert page.locator("thead th").nth(1).bounding_box()["y"] == boxes.first.bounding_box()["y"]
 
 
-def test_the_ceiling_and_the_verdict_in_general_are_shown(
-    page, show, crowded_front, crowded_contest
-):
-    show(crowded_contest)
+def test_the_ceiling_and_the_verdict_in_general_are_shown(page, show, crowded_front, crowded_table):
+    show(crowded_table)
     assert "ceiling: 0.900" in page.locator("#chart").text_content()
     assert "to 95%" in page.locator("#standings thead").inner_text()
     assert page.locator("#all-arms").inner_text().strip().endswith("--ceiling")
@@ -156,11 +154,11 @@ def test_the_ceiling_and_the_verdict_in_general_are_shown(
     assert rows(page, "table")[0][3].startswith("▲ +0.05")
 
 
-def test_a_link_leads_to_the_same_view(page, show, crowded_contest):
+def test_a_link_leads_to_the_same_view(page, show, crowded_table):
     def view():
         return rows(page, "#standings table"), page.locator("form.chart").inner_text()
 
-    show(crowded_contest)
+    show(crowded_table)
     page.locator("#standings").get_by_role("searchbox").fill("MARGIN none or poor")
     page.locator("#standings").get_by_role("button", name="arm", exact=True).click()
     assert [row[0] for row in view()[0]] == ["margin + none", "poor + none", "random + none"]
@@ -177,11 +175,11 @@ def test_a_link_leads_to_the_same_view(page, show, crowded_contest):
     assert "--sampler poor" in page.locator("#reproduce details[open] pre").inner_text()
 
 
-def test_the_curves_follow_the_filter(page, show, crowded_contest):
+def test_the_curves_follow_the_filter(page, show, crowded_table):
     def drawn():
         return set(page.locator("#values span").all_inner_texts())
 
-    show(crowded_contest)
+    show(crowded_table)
     featured, search = drawn(), page.locator("#curves").get_by_role("searchbox")
     search.fill("margin")
     assert drawn() == {"margin + none", "margin + eda", "random + none"} != featured

@@ -13,7 +13,7 @@ import alharness
 from alharness.records import Component, DataOrigin
 from alharness.store.files import ArmRecords
 from alharness.store.folder import Store
-from browsing import contest_html, contest_page, front_html
+from browsing import front_html, table_html, table_page
 from made_up import arm, curves, runs
 from support import COMMAND, SMALL, plan, run, toy_frame, write
 
@@ -52,7 +52,7 @@ def test_each_kind_of_command_makes_the_same_runs_on_a_user_s_file(here):
     Path("mine.toml").unlink()
     assert not any("private" in path.read_text() for path in Path("results").rglob("*.json"))
 
-    page = contest_html(Store("results").latest()).decode()
+    page = table_html(Store("results").latest()).decode()
     assert "Put imdb.csv in the folder where you run." in page
     Path("private/imdb.csv").rename("imdb.csv")
     typed(printed(page, "<summary>coreset then random . aeda"), "again")
@@ -73,7 +73,7 @@ def test_the_command_for_a_plugin_s_metric_needs_no_protocol_file(here):
     """
     plugin = write("metric.py", source)
     alharness.bench(dataset="toy.csv", plugin=plugin, set=SMALL | {"metric": "sureness"}, jobs=1)
-    page = contest_html(Store("results").latest()).decode()
+    page = table_html(Store("results").latest()).decode()
     assert "the plugin that offers the metric sureness" in page
     typed(printed(page, 'id="all-arms"').strip() + f" --plugin {plugin}", "again")
     assert scores("again").equals(scores("results"))
@@ -92,8 +92,8 @@ def test_the_advice_can_be_tried_on_a_visitor_s_file(here):
 
 def test_the_install_command_names_the_extras():
     pytest.importorskip("skactiveml")
-    assert contest_page(planned(sampler=["margin"])).commands.install == "pip install ."
-    page = contest_html(planned(sampler=["margin", "skactiveml"])).decode()
+    assert table_page(planned(sampler=["margin"])).commands.install == "pip install ."
+    page = table_html(planned(sampler=["margin", "skactiveml"])).decode()
     assert printed(page, 'id="install"').strip() == "pip install '.[skactiveml]'"
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert "skactiveml" in project["optional-dependencies"]
@@ -104,5 +104,5 @@ def test_where_data_came_from_is_recorded_but_makes_no_other_arm(here):
     [from_python] = planned(dataset={"toy": toy_frame()})
     assert from_file.arm.dataset.origin == DataOrigin(file="toy.csv", label_column="label")
     assert from_file.arm.identity == from_python.arm.identity
-    [need] = contest_page([from_python]).commands.needs
+    [need] = table_page([from_python]).commands.needs
     assert need == "The data came from Python. Save its text and label columns as ./toy.csv."

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 import alharness
-from alharness.analysis.contests import View, contests
+from alharness.analysis.table import View, result_tables
 from alharness.records import FORMAT
 from alharness.registry.discovery import Registry
-from alharness.site.contest_page import ContestPage
 from alharness.site.folder import write_site
 from alharness.site.site import site_files
+from alharness.site.table_page import TablePage
 from alharness.store import reading
 from alharness.store.files import Submission
 from alharness.store.folder import Store
@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def files(folder):
-    return dict(site_files(Registry(), Store(folder), View()))
+    return dict(site_files(Registry(), Store(folder).latest(), View()))
 
 
 def test_a_packed_leaderboard_gives_the_same_site_without_holding_its_picks(tmp_path, monkeypatch):
@@ -69,10 +69,10 @@ def test_names_neither_escape_the_site_nor_share_a_page(tmp_path):
 
 
 def test_a_crowded_chart_starts_with_distinct_curves_in_distinct_styles():
-    rivals = [runs(arm(f"s{i}"), curves(3, i / 100, seed=i)) for i in range(1, 12)]
+    others = [runs(arm(f"s{i}"), curves(3, i / 100, seed=i)) for i in range(1, 12)]
     placebo = runs(arm("s11", augmenter="repeat"), curves(3, 0.11, seed=11))
-    [contest] = contests([runs(arm(), curves(3, -0.1)), placebo, *rivals])
-    page = ContestPage(contest, Registry())
+    [table] = result_tables([runs(arm(), curves(3, -0.1)), placebo, *others])
+    page = TablePage(table, Registry())
     shown = page.featured
     assert " ".join(entry.arm.sampler.label for entry in shown) == "s11 s10 s9 s8 s7 s1 random"
     assert len({page.styles[entry].colour for entry in shown}) == 7

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from alharness import Results, UsageError
-from alharness.analysis import across
+from alharness.analysis import across_datasets as across
 from alharness.analysis.statistics import holm
 from alharness.data.corpus import clean
 from alharness.records import sketch_of_texts

@@ -7,8 +7,7 @@ import pytest
 
 import alharness
 from alharness import Extra, Results
-from alharness.analysis.contests import contests
-from alharness.analysis.standings import against_baseline, winner
+from alharness.analysis.table import result_tables
 from made_up import arm, curves, runs
 from support import SMALL, TOPICS, toy_frame
 
@@ -77,9 +76,9 @@ def test_extra_examples_that_say_nothing_win_nothing_though_they_move_the_thresh
 
 def test_a_placebo_neither_wins_nor_leads_nor_ranks():
     arms = [BASELINE, *study(0.03, 0.06)]
-    [contest] = contests(arms)
-    assert winner(against_baseline(contest)) is None
-    assert contest.contenders[-1].arm.copies
+    [table] = result_tables(arms)
+    assert table.winner is None
+    assert table.rows[-1].arm.copies
     ranks = Results(arms).leaderboard(across="datasets").set_index("augmenter").mean_rank
     assert ranks.dropna().to_dict() == {"expander": 1, "none": 2}
 
@@ -101,8 +100,8 @@ def test_among_many_hollow_augmenters_none_wins_by_luck():
             arms.append(
                 runs(of, curves(10, 0.005 * (not copies), 1 + 2 * number + copies, noise=0.03))
             )
-    [contest] = contests(arms)
-    assert {each.verdict for each in against_baseline(contest)} == {
+    [table] = result_tables(arms)
+    assert {each.verdict for each in table.comparisons} == {
         "baseline",
         "no evidence",
         "no verdict",

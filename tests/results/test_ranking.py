@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from alharness.analysis.contests import contests
 from alharness.analysis.ranking import rankings
+from alharness.analysis.table import result_tables
 from made_up import arm, curves, results, runs
 
 
@@ -16,7 +16,7 @@ def ranked(lifts):
         for dataset, by_sampler in lifts.items()
         for sampler, lift in by_sampler.items()
     ]
-    [ranking] = rankings(contests(arms))
+    [ranking] = rankings(result_tables(arms))
     return ranking, {place.arm.sampler.label: place for place in ranking.places}
 
 
@@ -49,16 +49,16 @@ def test_one_new_data_set_does_not_unrank_the_others():
 def test_neither_a_placebo_nor_a_lucky_seed_is_ranked():
     arms = [runs(arm(), curves(5)), runs(arm("good"), curves(5, 0.02, seed=1))]
     arms += [runs(arm("lucky"), curves(1, 0.1)), runs(arm(augmenter="repeat"), curves(5, 0.01))]
-    [contest] = contests(arms)
-    [ranking] = rankings([contest])
+    [table] = result_tables(arms)
+    [ranking] = rankings([table])
     ranked = [place.label for place in ranking.places if not math.isnan(place.mean_rank)]
     assert ranked == ["good + none", "random + none"]
-    assert contest.contenders[-1].arm.label == "lucky + none"
+    assert table.rows[-1].arm.label == "lucky + none"
 
 
 def test_arms_that_all_have_few_seeds_are_ranked():
     arms = [runs(arm(), curves(2)), runs(arm("good"), curves(2, 0.02, seed=1))]
-    [ranking] = rankings(contests(arms))
+    [ranking] = rankings(result_tables(arms))
     assert [place.mean_rank for place in ranking.places] == [1, 2]
 
 
@@ -72,7 +72,7 @@ def test_an_arm_without_a_test_has_no_verdict():
 def test_two_versions_of_a_plugin_are_two_arms():
     arms = [runs(arm(dataset=name), curves(5)) for name in "xy"]
     arms += [runs(arm("mine", dataset=name, code=name), curves(5, 0.02, seed=1)) for name in "xy"]
-    [ranking] = rankings(contests(arms))
+    [ranking] = rankings(result_tables(arms))
     mine = [place for place in ranking.places if place.label.startswith("mine + none#")]
     assert sorted(list(place.comparisons) for place in mine) == [["x"], ["y"]]
 
@@ -87,7 +87,7 @@ def test_differences_from_two_baselines_share_no_ranking():
         for dataset, baseline in {"x": "random", "y": "margin"}.items()
         for sampler in ("random", "margin")
     ]
-    assert {ranking.title: list(ranking.contests) for ranking in rankings(contests(arms))} == {
+    assert {ranking.title: list(ranking.tables) for ranking in rankings(result_tables(arms))} == {
         "logreg, protocol quick: F1 against random + none": ["x"],
         "logreg, protocol quick: F1 against margin + none": ["y"],
     }
@@ -95,4 +95,4 @@ def test_differences_from_two_baselines_share_no_ranking():
 
 def test_a_fixed_split_shares_no_ranking_with_splits_per_seed():
     arms = [runs(arm(dataset=split, split=split), curves(5)) for split in ("fixed", "per-seed")]
-    assert len(rankings(contests(arms))) == 2
+    assert len(rankings(result_tables(arms))) == 2

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from alharness import Results, UsageError
-from alharness.analysis.savings import cost_to_reach, saving
+from alharness.analysis.statistics import cost_to_reach, saving
 from made_up import arm, curves, results, runs
 
 AREA = [0.25, 0.5, 0.25]

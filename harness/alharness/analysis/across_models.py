@@ -3,53 +3,47 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import combinations
 
-from alharness.analysis.contests import Contender, Contest
-from alharness.analysis.standings import Comparison, compare
+from alharness.analysis.comparisons import Comparison
+from alharness.analysis.row import ResultRow
+from alharness.analysis.table import ResultTable
 
 
 @dataclass(frozen=True, eq=False)
-class ModelContest:
+class ModelTable:
     """One arm on one data set and protocol, with each model that ran it."""
 
-    contest: Contest
-    """Its contenders differ in their model alone. The leader comes first."""
-    names: dict[Contender, str]
+    table: ResultTable
+    """Its rows differ in their model alone. The leader comes first."""
+    names: dict[ResultRow, str]
     """What tables call each one's model."""
 
     @property
     def arm_label(self) -> str:
-        return self.contest.contenders[0].arm.label
-
-    @cached_property
-    def pairs(self) -> list[Comparison]:
-        """Each model against each one behind it.
-
-        Holm corrects for all of them, since the scores themselves decide which model leads.
-        """
-        return compare(self.contest, list(combinations(self.contest.contenders, 2)))
+        return self.table.rows[0].arm.label
 
     @property
     def against_leader(self) -> list[Comparison]:
-        leader = self.contest.contenders[0]
-        return [pair.mirrored() for pair in self.pairs if pair.contender is leader]
+        leader = self.table.rows[0]
+        return [pair.mirrored() for pair in self.table.pairs if pair.row is leader]
 
 
-def across_models(contests: Sequence[Contest]) -> list[ModelContest]:
+def across_models(tables: Sequence[ResultTable]) -> list[ModelTable]:
     """For each arm that two or more models ran. On each data set the baseline comes first."""
-    groups: defaultdict[tuple[str, str, str, bool, str], dict[Contender, Contest]]
+    groups: defaultdict[
+        tuple[str, str, tuple[str, ...], str, bool, str], dict[ResultRow, ResultTable]
+    ]
     groups = defaultdict(dict)
-    for contest in contests:
-        where = contest.setting.dataset, contest.setting.protocol, contest.metric
-        for each in filter(None, [*contest.contenders, contest.ceiling]):
-            if each.samples and not contest.over_restarts:
-                groups[*where, each is not contest.baseline, each.arm.label][each] = contest
-    return [_model_contest(group) for _, group in sorted(groups.items()) if len(group) > 1]
+    for table in tables:
+        setting = table.setting
+        where = setting.dataset, setting.protocol, setting.besides_model, table.metric
+        for each in filter(None, [*table.rows, table.ceiling]):
+            if each.samples and not table.over_restarts:
+                groups[*where, each is not table.baseline, each.arm.label][each] = table
+    return [_model_table(group) for _, group in sorted(groups.items()) if len(group) > 1]
 
 
-def _model_contest(group: dict[Contender, Contest]) -> ModelContest:
-    ranked = sorted(group, key=lambda contender: -contender.areas.mean())
-    contest = replace(group[ranked[0]], contenders=ranked, ceiling=None)
-    return ModelContest(contest, {each: group[each].setting.model for each in ranked})
+def _model_table(group: dict[ResultRow, ResultTable]) -> ModelTable:
+    ranked = sorted(group, key=lambda row: -row.aulc)
+    table = replace(group[ranked[0]], rows=ranked, ceiling=None)
+    return ModelTable(table, {each: group[each].setting.model for each in ranked})

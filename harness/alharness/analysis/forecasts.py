@@ -8,10 +8,10 @@ from typing import Literal, Self
 
 import numpy as np
 
-from alharness.analysis.contests import Contender, Contest
 from alharness.analysis.extrapolation import FEWEST_POINTS, Extrapolation
-from alharness.analysis.savings import cost_to_reach
-from alharness.analysis.statistics import mean_reach
+from alharness.analysis.row import ResultRow
+from alharness.analysis.statistics import cost_to_reach, mean_reach
+from alharness.analysis.table import ResultTable
 from alharness.api import Floats
 from alharness.errors import UsageError
 
@@ -27,7 +27,7 @@ _STEPS = 200
 
 
 @dataclass(frozen=True)
-class Question:
+class ForecastQuestion:
     """It has costs or else targets."""
 
     costs: Sequence[float]
@@ -52,7 +52,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Prediction:
     """A score or a cost, with its 95% interval. NaN where there is none."""
 
     status: Status
@@ -62,39 +62,41 @@ class Answer:
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class ArmForecast:
     """One arm's curve, and its extension."""
 
-    contest: Contest
-    contender: Contender
+    table: ResultTable
+    row: ResultRow
 
-    def answer(self, question: Question, asked: float) -> Answer:
+    def answer(self, question: ForecastQuestion, asked: float) -> Prediction:
         return self.score_at(asked) if question.costs else self.cost_of(asked)
 
-    def score_at(self, cost: float) -> Answer:
-        budgets = self.contest.budgets
+    def score_at(self, cost: float) -> Prediction:
+        budgets = self.table.budgets
         if budgets[0] <= cost <= budgets[-1]:
-            return Answer("measured", *(np.interp(cost, budgets, c).item() for c in self._measured))
+            return Prediction(
+                "measured", *(np.interp(cost, budgets, c).item() for c in self._measured)
+            )
         if cost < budgets[0] or self.obstacle:
-            return Answer("no forecast")
+            return Prediction("no forecast")
         if cost > self.horizon:
-            return Answer("too far to tell")
-        return Answer("forecast", *self.extended(np.array([cost]))[:, 0].tolist())
+            return Prediction("too far to tell")
+        return Prediction("forecast", *self.extended(np.array([cost]))[:, 0].tolist())
 
-    def cost_of(self, target: float) -> Answer:
+    def cost_of(self, target: float) -> Prediction:
         """The interval's upper end is NaN where it lies beyond what can be told."""
-        costs, band, last = np.array(self.contest.budgets), self._measured, self.contest.budgets[-1]
+        costs, band, last = np.array(self.table.budgets), self._measured, self.table.budgets[-1]
         if not self.obstacle:
             later = np.geomspace(last, self.horizon, _STEPS)[1:]
             costs, band = np.append(costs, later), np.hstack([band, self.extended(later)])
         mean, high, low = cost_to_reach(costs, band, np.full(3, target)).tolist()
-        found = Answer("measured" if mean <= last else "forecast", mean, low, high)
+        found = Prediction("measured" if mean <= last else "forecast", mean, low, high)
         if not math.isnan(mean):
             return found
         if self.obstacle:
-            return Answer("no forecast")
+            return Prediction("no forecast")
         if math.isnan(low) and self.extended(np.array([OUT_OF_REACH * last]))[2, 0] < target:
-            return Answer("out of reach")
+            return Prediction("out of reach")
         return replace(found, status="too far to tell")
 
     def extended(self, costs: Floats) -> Floats:
@@ -103,7 +105,7 @@ class Outlook:
 
     @property
     def horizon(self) -> float:
-        return HORIZON * self.contest.budgets[-1]
+        return HORIZON * self.table.budgets[-1]
 
     @cached_property
     def obstacle(self) -> str | None:
@@ -111,17 +113,17 @@ class Outlook:
         extrapolation = self._extrapolation
         if len(extrapolation.costs) < FEWEST_POINTS:
             reason = f"it takes a curve of {FEWEST_POINTS} scores"
-            has_collapsed = self.contender.collapsed_runs.any()
+            has_collapsed = self.row.collapsed_runs.any()
             return f"{reason}, after a model last predicted one class" if has_collapsed else reason
         if ((self._curves < extrapolation.floor) | (self._curves > 1)).any():
-            return f"{self.contest.metric_name} does not lie between 0 and 1"
+            return f"{self.table.metric_name} does not lie between 0 and 1"
         return None
 
     @cached_property
     def _curves(self) -> Floats:
         """A row per seed. Restarts of one seed say nothing of how seeds differ."""
-        curves = self.contender.curves
-        return curves.mean(axis=0, keepdims=True) if self.contest.over_restarts else curves
+        curves = self.row.curves
+        return curves.mean(axis=0, keepdims=True) if self.table.over_restarts else curves
 
     @cached_property
     def _measured(self) -> Floats:
@@ -132,13 +134,12 @@ class Outlook:
     @cached_property
     def _extrapolation(self) -> Extrapolation:
         """From where every run has a model that tells classes apart."""
-        is_unsound = (self.contender.collapsed_runs > 0) | (self._curves == 0).any(axis=0)
+        is_unsound = (self.row.collapsed_runs > 0) | (self._curves == 0).any(axis=0)
         start = max(np.flatnonzero(is_unsound), default=-1) + 1
-        costs = np.array(self.contest.budgets[start:])
-        return Extrapolation(costs, self._curves[:, start:], _FLOORS.get(self.contest.metric, 0))
+        costs = np.array(self.table.budgets[start:])
+        return Extrapolation(costs, self._curves[:, start:], _FLOORS.get(self.table.metric, 0))
 
 
-def outlooks(contest: Contest) -> list[Outlook]:
+def arm_forecasts(table: ResultTable) -> list[ArmForecast]:
     """For each arm that has run, but for the placebos, which nobody would go on with."""
-    arms = (each for each in contest.contenders if each.samples and not each.arm.copies)
-    return [Outlook(contest, contender) for contender in arms]
+    return [ArmForecast(table, row) for row in table.methods]

@@ -5,51 +5,81 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from alharness.records import Input, ProtocolSummary, digest
+from alharness.roles import Role, is_absent
 from alharness.store.files import ArmRecords
+from alharness.store.versions import SETTING_ROLES, setting_plugin
 
 
 @dataclass(frozen=True)
 class Setting:
-    """What tables call a data set, a protocol and a model."""
+    """What all arms of a table share: a data set, a protocol and a model, by their names."""
 
     dataset: str
     protocol: str
-    model: str
+    plugins: tuple[tuple[Role, str], ...]
+    """The name of the plugin in each role that has tables of its own."""
+
+    @property
+    def model(self) -> str:
+        return dict(self.plugins)["model"]
+
+    @property
+    def besides_model(self) -> tuple[str, ...]:
+        """Its other plugins, each as its role and name. An absent role is left out."""
+        return tuple(
+            f"{role} {name}"
+            for role, name in self.plugins
+            if role != "model" and not is_absent(role, name)
+        )
+
+    @property
+    def learner(self) -> str:
+        """The model and any other plugin of the setting, as titles name them."""
+        return " with ".join([self.model, *self.besides_model])
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns with which each DataFrame starts."""
+        plugins = {str(role): name for role, name in self.plugins}
+        return {"dataset": self.dataset, "protocol": self.protocol, **plugins}
 
 
 def by_setting(arms: Sequence[ArmRecords]) -> dict[Setting, list[ArmRecords]]:
-    """Two data sets, protocols or model versions of one name get `#` and a fingerprint added.
+    """Group the arms that may share a table.
 
-    An edit to a metric's code makes another protocol. So does one to a file that a metric reads,
-    and one to a file that a model reads makes another model.
+    Where two data sets, protocols or models have one name, each gets `#` and a fingerprint added.
     """
-    everything = [runs.arm for runs in arms]
-    redrawn = {arm.protocol.name for arm in everything if not arm.protocol.has_fixed_split}
-    datasets = _told_apart([(arm.dataset.name, arm.dataset.fingerprint, "") for arm in everything])
-    protocols = _told_apart(
-        [
-            (
-                _protocol_name(arm.protocol, redrawn),
-                digest([arm.protocol.fingerprint, arm.metrics, files])
-                if arm.metrics
-                else arm.protocol.fingerprint,
-                "",
-            )
-            for arm, files in zip(everything, _edited_files(arms, "metric"), strict=True)
-        ]
-    )
-    models = _told_apart(
-        [
-            (arm.model.label, digest([arm.model.fingerprint, arm.loop, *files]), protocol)
-            for arm, protocol, files in zip(
-                everything, protocols, _edited_files(arms, "model"), strict=True
-            )
-        ]
-    )
+    datasets = _told_apart([(r.arm.dataset.name, r.arm.dataset.fingerprint, "") for r in arms])
+    protocols = _protocol_names(arms)
+    names = {role: _plugin_names(arms, role, protocols) for role in SETTING_ROLES}
     groups = defaultdict(list)
-    for runs, *names in zip(arms, datasets, protocols, models, strict=True):
-        groups[Setting(*names)].append(runs)
+    for index, runs in enumerate(arms):
+        plugins = tuple((role, names[role][index]) for role in SETTING_ROLES)
+        groups[Setting(datasets[index], protocols[index], plugins)].append(runs)
     return dict(groups)
+
+
+def _protocol_names(arms: Sequence[ArmRecords]) -> list[str]:
+    """Name each arm's protocol. An edit to a metric's code or files makes another protocol."""
+    redrawn = {runs.arm.protocol.name for runs in arms if not runs.arm.protocol.has_fixed_split}
+    named = []
+    for runs, files in zip(arms, _edited_files(arms, "metric"), strict=True):
+        fingerprint = runs.arm.protocol.fingerprint
+        if runs.arm.metrics:
+            fingerprint = digest([fingerprint, runs.arm.metrics, files])
+        named.append((_protocol_name(runs.arm.protocol, redrawn), fingerprint, ""))
+    return _told_apart(named)
+
+
+def _plugin_names(arms: Sequence[ArmRecords], role: Role, protocols: Sequence[str]) -> list[str]:
+    """Name each arm's plugin in this role. An edit to a file that it reads makes another plugin."""
+    named = []
+    for runs, protocol, files in zip(arms, protocols, _edited_files(arms, role), strict=True):
+        plugin = setting_plugin(runs.arm, role)
+        fingerprint = digest([plugin.fingerprint, runs.arm.loop, *files])
+        is_named = not is_absent(role, plugin.label)
+        named.append((plugin.label, fingerprint if is_named else "", protocol))
+    return _told_apart(named)
 
 
 def _edited_files(arms: Sequence[ArmRecords], owner: str) -> list[list[str]]:

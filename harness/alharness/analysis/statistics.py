@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import nctdtrinc, stdtr, stdtrit
+from scipy.special import nctdtrinc, ndtr, stdtr, stdtrit
 
 from alharness.api import Floats
 
 ALPHA = 0.05
 POWER = 0.8
 MOST_SEEDS = 10_000
+_RESAMPLES = 2000
 ROUNDING = 1e-9
 """Scores closer than this are equal."""
 
@@ -71,6 +72,20 @@ class Difference:
     def is_within(self, bound: float) -> bool:
         """Whether the whole interval lies no further than this from 0."""
         return -bound <= self.low and self.high <= bound
+
+
+@dataclass(frozen=True)
+class Summary:
+    mean: float = math.nan
+    max: float = math.nan
+    std: float = math.nan
+
+
+def summarise(scores: Floats) -> Summary:
+    if not len(scores):
+        return Summary()
+    std = float(scores.std(ddof=1)) if len(scores) > 1 else math.nan
+    return Summary(float(scores.mean()), float(scores.max()), std)
 
 
 def welch(sample: Floats, other: Floats) -> Difference:
@@ -146,3 +161,48 @@ def area_under(costs: Floats, curves: Floats) -> Floats:
     if len(costs) == 1:
         return curves[:, 0]
     return np.asarray(np.trapezoid(curves, costs, axis=1) / (costs[-1] - costs[0]))
+
+
+@dataclass(frozen=True)
+class Saving:
+    """In the protocol's unit, with its 95% interval. NaN where there is none."""
+
+    cost: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+
+def saving(costs: Floats, mine: Floats, theirs: Floats, *, paired: bool) -> Saving:
+    """From a curve per seed of each arm. A resample that never gets there has saved nothing."""
+    [observed] = _sooner(
+        costs, mine.mean(axis=0, keepdims=True), theirs.mean(axis=0, keepdims=True)
+    )
+    rng = np.random.default_rng(0)
+    my_shares, their_shares = (_resampled(len(curves), rng) for curves in (mine, theirs))
+    resampled = _sooner(costs, my_shares @ mine, (my_shares if paired else their_shares) @ theirs)
+    # Plain percentiles are too narrow for few seeds, so they are widened as a t-interval is.
+    seeds = min(len(mine), len(theirs))
+    tail = ndtr(math.sqrt(seeds / (seeds - 1)) * stdtrit(seeds - 1, ALPHA / 2))
+    low, high = np.quantile(np.nan_to_num(resampled), [tail, 1 - tail]).tolist()
+    return Saving() if math.isnan(observed) else Saving(float(observed), low, high)
+
+
+def cost_to_reach(costs: Floats, curves: Floats, targets: Floats) -> Floats:
+    """Where each curve, drawn with straight lines, first reaches its target. NaN if never."""
+    reached = curves >= targets[:, None] - ROUNDING
+    rows, after = np.arange(len(curves)), reached.argmax(axis=1)
+    before = np.maximum(after - 1, 0)
+    rise = np.maximum(curves[rows, after] - curves[rows, before], ROUNDING)
+    share = ((targets - curves[rows, before]) / rise).clip(0, 1)
+    found = costs[before] + share * (costs[after] - costs[before])
+    return np.where(reached.any(axis=1), found, np.nan)
+
+
+def _sooner(costs: Floats, mine: Floats, theirs: Floats) -> Floats:
+    targets = theirs[:, -1]
+    return cost_to_reach(costs, theirs, targets) - cost_to_reach(costs, mine, targets)
+
+
+def _resampled(seeds: int, rng: np.random.Generator) -> Floats:
+    """Each seed's share in each resample."""
+    return rng.multinomial(seeds, np.full(seeds, 1 / seeds), _RESAMPLES) / seeds

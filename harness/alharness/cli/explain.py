@@ -42,7 +42,7 @@ def explain(
     replaying = Replaying(None, trusted, options.typed_by_user(values))
     # Workers start first, so that their imports overlap with this process's.
     with replaying.study.machines.workers() as workers:
-        from alharness.analysis.contests import View
+        from alharness.analysis.table import View
         from alharness.explaining.entry import explanation_of
 
         results, view = replaying.results(folder), View(baseline=baseline, metric=metric)

@@ -36,7 +36,7 @@ def report(
 
     The options after --explain serve it, and are those of the command explain.
     """
-    from alharness.analysis.contests import View
+    from alharness.analysis.table import View
     from alharness.cli.replaying import Replaying
     from alharness.explaining.entry import explanation_of
     from alharness.explaining.evidence import Evidence

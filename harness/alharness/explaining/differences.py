@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from alharness.analysis.standings import Comparison
+from alharness.analysis.comparisons import Comparison
 from alharness.analysis.statistics import ALPHA, holm, paired
 from alharness.explaining.profile import Profile
 from alharness.notices import listed
@@ -33,7 +33,7 @@ class _Finding(NamedTuple):
 
 def outcome(comparison: Comparison, baseline: Profile) -> str:
     """What there is to explain."""
-    contest, mine = comparison.contest, comparison.contender
+    table, mine = comparison.table, comparison.row
     standing = {
         "better": "is better than {}",
         "worse": "is worse than {}",
@@ -41,12 +41,12 @@ def outcome(comparison: Comparison, baseline: Profile) -> str:
     }.get(comparison.verdict, "is not shown to differ from {}")
     if comparison.unless_placebo and comparison.area.chosen.delta > 0 and not mine.is_control:
         standing = "is not shown to beat its placebo, though it is ahead of {}"
-    own, usual = (each.curves[:, -1].mean() for each in (mine, baseline.contender))
+    own, usual = (each.final.mean for each in (mine, baseline.row))
     may_be_luck = _ends_apart(comparison) and not comparison.final.chosen.p < ALPHA
     return (
         f"{mine.arm.label} {standing.format(baseline.label)} over the curve, and its "
-        f"{contest.metric_name} ends at {own:.3f} against {usual:.3f}"
-        f"{', which may be luck' * may_be_luck}."
+        f"{table.metric_name} ends at {own:.3f} against {usual:.3f}"
+        f"{', which may be luck' if may_be_luck else ''}."
     )
 
 
@@ -174,7 +174,7 @@ def _confidence(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
 
 
 def _additions(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
-    if profile.contender.arm.has_augmenter_of(baseline.contender.arm):
+    if profile.row.arm.has_augmenter_of(baseline.row.arm):
         return
     if variants := profile.variants:
         lost, added = variants.lost / variants.words, variants.added.total() / variants.words
@@ -182,7 +182,8 @@ def _additions(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
         change = "which have the words of their originals"
         if lost or added:
             change = f"which lose {lost:.0%} of the words and gain {added:.0%}"
-            change += f", most often {listed(common, 'and')}" * bool(common)
+            if common:
+                change += f", most often {listed(common, 'and')}"
         yield _Finding(
             1 + (lost + added) / _WORDS_CHANGED,
             f"It trains on {variants.per_text:.1f} variants of each text, {change}.",
@@ -198,7 +199,7 @@ def _additions(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
 
 def _likeness(profile: Profile, baseline: Profile) -> str:
     overlap = profile.overlap(baseline)
-    shared = f", with which it shares {overlap:.0%} of its picks" * (not math.isnan(overlap))
+    shared = "" if math.isnan(overlap) else f", with which it shares {overlap:.0%} of its picks"
     return f"No large difference that holds over the seeds sets it apart from the baseline{shared}."
 
 

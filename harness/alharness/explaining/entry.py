@@ -1,16 +1,15 @@
 """`alharness.explain` and `alharness.picks`."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Unpack
 
 import pandas as pd
 
-from alharness.analysis.contests import Test, View, arm_named, contests
 from alharness.analysis.settings import by_setting
+from alharness.analysis.table import Test, View, arm_named, result_tables
 from alharness.errors import MissingError, UsageError, check_name
-from alharness.explaining.evidence import SEEDS, Gatherer
+from alharness.explaining.evidence import SEEDS, EvidenceCollector
 from alharness.explaining.explanation import Explanation
 from alharness.explaining.purchases import purchases_of
 from alharness.results import Results, load
@@ -75,8 +74,10 @@ def explanation_of(
         raise UsageError(f"--seeds must be 0 or more, not {seeds}.")
     labels = {arm_named(name, results.arms) for name in arms}
     # A protocol's first metric is the one that it is judged by.
-    main = {contest.setting: contest for contest in contests(results.arms, view)[::-1]}
-    return Explanation(Gatherer(rebuilder, labels, seeds).gather([*main.values()][::-1], workers))
+    main = {table.setting: table for table in result_tables(results.arms, view)[::-1]}
+    return Explanation(
+        EvidenceCollector(rebuilder, labels, seeds).collect([*main.values()][::-1], workers)
+    )
 
 
 def picks_frame(results: Results, rebuilder: Rebuilder) -> pd.DataFrame:
@@ -87,7 +88,7 @@ def picks_frame(results: Results, rebuilder: Rebuilder) -> pd.DataFrame:
         except MissingError as error:
             raise UsageError(f"The picks cannot be given their texts: {error}.") from None
         for runs in group:
-            rows, names = purchases_of(runs, splitter), asdict(setting) | runs.arm.plugins
+            rows, names = purchases_of(runs, splitter), setting.columns | runs.arm.plugins
             parts.append(rows.assign(**names).astype({"label": str})[[*names, *rows]])
     return pd.concat(parts, ignore_index=True)
 

@@ -1,4 +1,4 @@
-"""Finds the data behind a contest's records, and has the workers train its arms again."""
+"""Finds the data behind a table's records, and has the workers train its arms again."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -9,8 +9,9 @@ from itertools import combinations, islice
 import numpy as np
 import pandas as pd
 
-from alharness.analysis.contests import Contender, Contest
-from alharness.analysis.standings import Comparison, against_baseline
+from alharness.analysis.comparisons import Comparison
+from alharness.analysis.row import ResultRow
+from alharness.analysis.table import ResultTable
 from alharness.api import Floats
 from alharness.data.split import Splitter
 from alharness.errors import MissingError, UsageError
@@ -34,9 +35,9 @@ _MOST_SUBSETS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """All that is known of one contest."""
+    """All that is known of one table."""
 
-    contest: Contest
+    table: ResultTable
     baseline: Profile
     rivals: dict[Profile, Comparison]
     pool_shares: "pd.Series[float]"
@@ -47,109 +48,109 @@ class Evidence:
         return [self.baseline, *self.rivals]
 
 
-class Gatherer:
+class EvidenceCollector:
     """`labels` names the arms to explain, which are all but the placebos if it is empty."""
 
     def __init__(self, rebuilder: Rebuilder, labels: Collection[str], seeds: int) -> None:
         self._rebuilder = rebuilder
         self._labels = labels
         self._seeds = seeds
-        self._refits: defaultdict[Contender, dict[int, Refit]] = defaultdict(dict)
-        self._obstacles: dict[Contender, str] = {}
+        self._refits: defaultdict[ResultRow, dict[int, Refit]] = defaultdict(dict)
+        self._obstacles: dict[ResultRow, str] = {}
         self._count_words = cache(lambda text: len(words(text)))
 
-    def gather(self, contests: Sequence[Contest], workers: Workers) -> list[Evidence]:
-        """A contest that cannot be explained is passed over, unless all are like that."""
-        fields, reasons = {}, []
-        for contest in contests:
+    def collect(self, tables: Sequence[ResultTable], workers: Workers) -> list[Evidence]:
+        """A table that cannot be explained is passed over, unless all are like that."""
+        rows_by_table, reasons = {}, []
+        for table in tables:
             try:
-                fields[contest] = self._field(contest)
+                rows_by_table[table] = self._rows_to_explain(table)
             except MissingError as error:
-                reasons.append(f"{contest.title} cannot be explained: {error}.")
-        if not fields:
+                reasons.append(f"{table.title} cannot be explained: {error}.")
+        if not rows_by_table:
             raise UsageError(reasons[0])
         for reason in reasons:
             notice(reason)
-        self._refit(fields.values(), workers)
-        return [self._evidence(contest, field) for contest, field in fields.items()]
+        self._refit(rows_by_table.values(), workers)
+        return [self._evidence(table, rows) for table, rows in rows_by_table.items()]
 
-    def _field(self, contest: Contest) -> list[Contender]:
+    def _rows_to_explain(self, table: ResultTable) -> list[ResultRow]:
         """The baseline, and then the arms to explain."""
-        baseline = contest.baseline
+        baseline = table.baseline
         if baseline is None or not baseline.samples:
-            raise MissingError(f"{contest.baseline_label} has not run (name another --baseline)")
-        rivals = [each for each in contest.contenders if each.samples and each is not baseline]
+            raise MissingError(f"{table.baseline_label} has not run (name another --baseline)")
+        rivals = [each for each in table.rows if each.samples and each is not baseline]
         if self._labels:
             rivals = [each for each in rivals if each.arm.label in self._labels]
         else:
-            rivals = [each for each in rivals if not each.arm.copies]
+            rivals = [each for each in rivals if not each.is_placebo]
         if not rivals:
             raise MissingError(f"it has no arm to set beside {baseline.arm.label}")
         self._rebuilder.prepared(baseline.arm)
         return [baseline, *rivals]
 
-    def _refit(self, fields: Collection[list[Contender]], workers: Workers) -> None:
+    def _refit(self, rows_by_table: Collection[list[ResultRow]], workers: Workers) -> None:
         tasks, owners = [], {}
-        for field in fields:
-            seeds = typical_seeds(field, self._seeds)
-            for contender in field:
-                for task, splitter in self._tasks(contender, seeds):
+        for rows in rows_by_table:
+            seeds = typical_seeds(rows, self._seeds)
+            for row in rows:
+                for task, splitter in self._tasks(row, seeds):
                     tasks.append((task, splitter))
-                    owners[task.name] = contender
+                    owners[task.name] = row
         for event in carry_out(tasks, workers):
-            contender = owners[event.task.name]
+            row = owners[event.task.name]
             if isinstance(event.outcome, Failure):
-                self._obstacles[contender] = f"training failed ({event.outcome.cause})"
+                self._obstacles[row] = f"training failed ({event.outcome.cause})"
             else:
-                self._refits[contender][event.task.run.seed] = event.outcome
+                self._refits[row][event.task.run.seed] = event.outcome
 
-    def _tasks(self, contender: Contender, seeds: list[int]) -> Iterator[tuple[Task, Splitter]]:
+    def _tasks(self, row: ResultRow, seeds: list[int]) -> Iterator[tuple[Task, Splitter]]:
         registry = self._rebuilder.registry
         # The records say what was picked, so the arm's own samplers need not be installed.
         stand_in = {"first": None, "sampler": choose(registry, "sampler", RANDOM_START).component}
         try:
-            rebuilt = self._rebuilder.rebuild(contender.arm.model_copy(update=stand_in))
+            rebuilt = self._rebuilder.rebuild(row.arm.model_copy(update=stand_in))
         except MissingError as error:
-            self._obstacles[contender] = str(error)
+            self._obstacles[row] = str(error)
             return
-        for record in contender.runs.records:
+        for record in row.runs.records:
             if record.run.seed in seeds:
                 work = partial(refit, rebuilt.setup, record.rounds)
                 yield Task.of(record.run, work, registry), rebuilt.splitter
 
-    def _evidence(self, contest: Contest, field: list[Contender]) -> Evidence:
-        splitter = self._rebuilder.prepared(field[0].arm).splitter
-        baseline, *rivals = profiles = [self._profile(each, splitter) for each in field]
-        comparisons = {each.contender: each for each in against_baseline(contest)}
+    def _evidence(self, table: ResultTable, rows: list[ResultRow]) -> Evidence:
+        splitter = self._rebuilder.prepared(rows[0].arm).splitter
+        baseline, *rivals = profiles = [self._profile(each, splitter) for each in rows]
+        comparisons = {each.row: each for each in table.comparisons}
         return Evidence(
-            contest,
+            table,
             baseline,
-            {rival: comparisons[rival.contender] for rival in rivals},
-            pool_shares(splitter, field[0].runs.records[0].run.seed),
-            [*self._obstacle_remarks(field), *filter(None, map(_gap_remark, profiles))],
+            {rival: comparisons[rival.row] for rival in rivals},
+            pool_shares(splitter, rows[0].runs.records[0].run.seed),
+            [*self._obstacle_remarks(rows), *filter(None, map(_gap_remark, profiles))],
         )
 
-    def _profile(self, contender: Contender, splitter: Splitter) -> Profile:
-        bought = purchases_of(contender.runs, splitter)
+    def _profile(self, row: ResultRow, splitter: Splitter) -> Profile:
+        bought = purchases_of(row.runs, splitter)
         bought = bought[bought.source != "assumed"]
         bought = bought.assign(words=list(map(self._count_words, bought.text)))
-        return Profile(contender, bought, dict(sorted(self._refits[contender].items())))
+        return Profile(row, bought, dict(sorted(self._refits[row].items())))
 
-    def _obstacle_remarks(self, field: list[Contender]) -> Iterator[str]:
+    def _obstacle_remarks(self, rows: list[ResultRow]) -> Iterator[str]:
         labels = defaultdict(list)
-        for contender in filter(self._obstacles.__contains__, field):
-            labels[self._obstacles[contender]].append(contender.arm.label)
+        for row in filter(self._obstacles.__contains__, rows):
+            labels[self._obstacles[row]].append(row.arm.label)
         for obstacle, names in labels.items():
-            which = "any arm" if len(names) == len(field) else listed(names, "or")
+            which = "any arm" if len(names) == len(rows) else listed(names, "or")
             yield f"No model was trained again for {which}: {obstacle}."
 
 
-def typical_seeds(field: Sequence[Contender], count: int) -> list[int]:
+def typical_seeds(rows: Sequence[ResultRow], count: int) -> list[int]:
     """The seeds in which the arms' last scores part from the first arm's most as they do in all.
 
     An arm may lose in only some seeds, and the first few could well miss those.
     """
-    finals = pd.DataFrame([dict(zip(e.runs.sheet.seeds, _finals(e), strict=True)) for e in field])
+    finals = pd.DataFrame([dict(zip(e.runs.summary.seeds, _finals(e), strict=True)) for e in rows])
     gaps = (finals - finals.iloc[0]).loc[:, finals.iloc[0].notna()]
     # A seed that an arm lacks counts as far off, so those that all arms have come first.
     strays = gaps.sub(gaps.mean(axis=1), axis=0).fillna(1).to_numpy()
@@ -159,13 +160,13 @@ def typical_seeds(field: Sequence[Contender], count: int) -> list[int]:
     return [int(gaps.columns[place]) for place in best]
 
 
-def _finals(contender: Contender) -> Floats:
-    return contender.curves[:, -1].reshape(len(contender.runs.records), -1).mean(axis=1)
+def _finals(row: ResultRow) -> Floats:
+    return row.curves[:, -1].reshape(len(row.runs.records), -1).mean(axis=1)
 
 
 def _gap_remark(profile: Profile) -> str | None:
     """Other hardware, or a model that carries something from round to round, scores otherwise."""
-    recorded = {r.run.seed: r.rounds[-1].evaluations[0] for r in profile.contender.runs.records}
+    recorded = {r.run.seed: r.rounds[-1].evaluations[0] for r in profile.row.runs.records}
     here = profile.class_scores["f1"].mean(axis=1)
     gap = max((abs(here[seed] - recorded[seed].scores["f1"]) for seed in profile.refits), default=0)
     if gap <= _LARGEST_GAP:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from alharness.explaining import frames
 from alharness.explaining.evidence import Evidence
 from alharness.explaining.profile import Profile
 from alharness.explaining.tables import arm_tables, arms_table, opening
-from alharness.render.formats import TABLE_FORMATS
+from alharness.render.formats import as_text
 from alharness.render.tables import TextTable
 
 if TYPE_CHECKING:
@@ -77,7 +76,7 @@ class Explanation:
     def render(self, format: str = "table") -> str:
         """As `table` or `markdown`."""
         check_name("format", format, FORMATS)
-        return "\n\n\n".join(map(TABLE_FORMATS[format], self._tables())) + "\n"
+        return as_text(self._tables(), format)
 
     def __repr__(self) -> str:
         return self.render().rstrip()
@@ -87,19 +86,19 @@ class Explanation:
 
     def _tables(self) -> Iterator[TextTable]:
         for each in self.evidence:
-            yield TextTable(each.contest.title, [], [], remarks=opening(each))
+            yield TextTable(each.table.title, [], [], remarks=opening(each))
             yield arms_table(each)
             for profile in each.rivals:
                 yield from arm_tables(each, profile)
 
     def _frame(self, rows_of: Callable[[Evidence, Profile], pd.DataFrame]) -> pd.DataFrame:
         parts = {
-            (*asdict(each.contest.setting).values(), profile.label): rows
+            (*each.table.setting.columns.values(), profile.label): rows
             for each in self.evidence
             for profile in each.profiles
             if len(rows := rows_of(each, profile))
         }
-        names = ["dataset", "protocol", "model", "arm"]
+        names = [*self.evidence[0].table.setting.columns, "arm"]
         if not parts:
             return pd.DataFrame(columns=names)
         return pd.concat(parts, names=names).reset_index(names).reset_index(drop=True)

@@ -22,23 +22,23 @@ Looks = Mapping[Profile, dict[str, Any]]
 
 
 def draw(evidence: Sequence[Evidence]) -> Picture:
-    """For each contest, two panels of what was bought, and two of the models that came of it."""
+    """For each table, two panels of what was bought, and two of the models that came of it."""
     heights = [8.0 if any(p.refits for p in each.profiles) else 4.4 for each in evidence]
     figure = Picture(figsize=(11, sum(heights)), dpi=100, layout="constrained")
     parts = figure.subfigures(len(evidence), squeeze=False, height_ratios=heights)
     for part, each in zip(parts[:, 0], evidence, strict=True):
-        _draw_contest(part, each)
+        _draw_table(part, each)
     with_fonts(figure)
     return figure
 
 
-def _draw_contest(figure: SubFigure, evidence: Evidence) -> None:
-    contest = evidence.contest
-    styles = styles_in_turn(contest, sorted(each.arm.label for each in contest.contenders))
+def _draw_table(figure: SubFigure, evidence: Evidence) -> None:
+    table = evidence.table
+    styles = styles_in_turn(table, sorted(each.arm.label for each in table.rows))
     looks: Looks = {
         profile: {"color": style.colour, "marker": style.marker, "ls": style.dash, "ms": 5}
         for profile in evidence.profiles[::-1]
-        for style in [styles[profile.contender]]
+        for style in [styles[profile.row]]
     }
     panels = [_class_shares, _lengths]
     if any(profile.refits for profile in looks):
@@ -48,9 +48,9 @@ def _draw_contest(figure: SubFigure, evidence: Evidence) -> None:
         panel(axes, evidence, looks)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)
-    figure.suptitle(wrapped(contest.title, 90), x=0.01, ha="left", parse_math=False)
+    figure.suptitle(wrapped(table.title, 90), x=0.01, ha="left", parse_math=False)
     lines = [Line2D([], [], **looks[profile]) for profile in evidence.profiles]
-    names = legend_names(profile.contender for profile in evidence.profiles)
+    names = legend_names(profile.row for profile in evidence.profiles)
     add_legend(figure, lines, names, loc="outside lower center", ncols=4, frameon=False)
 
 

@@ -73,4 +73,4 @@ def additions(_: Evidence, profile: Profile) -> pd.DataFrame:
 
 
 def examples(_: Evidence, profile: Profile) -> pd.DataFrame:
-    return pd.DataFrame(profile.specimens)
+    return pd.DataFrame(profile.shown_texts)

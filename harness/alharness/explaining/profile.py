@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from alharness.analysis.contests import Contender
+from alharness.analysis.row import ResultRow
 from alharness.api import Floats
-from alharness.explaining.refit import EXAMPLES, FreeLabels, Refit, Specimen, Variants, spread
+from alharness.explaining.refit import EXAMPLES, FreeLabels, Refit, ShownText, Variants, spread
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    contender: Contender
+    row: ResultRow
     bought: pd.DataFrame
     """Its purchases, with the number of `words` in each text."""
     refits: dict[int, Refit]
@@ -22,7 +22,7 @@ class Profile:
 
     @property
     def label(self) -> str:
-        return self.contender.arm.label
+        return self.row.arm.label
 
     @property
     def classes(self) -> list[str]:
@@ -123,13 +123,13 @@ class Profile:
         return total if total.given else None
 
     @property
-    def specimens(self) -> list[Specimen]:
+    def shown_texts(self) -> list[ShownText]:
         """From its first seed: picks from all along the run, and what its augmenter added."""
         run = self.bought[self.bought.seed == self.bought.seed.min()]
         chosen = run[(run["round"] > 0) | (run["round"].max() == 0)]
         rows = list(zip(chosen.source, chosen.label, chosen.text, strict=True))
-        picks = [Specimen(*row) for row in spread(rows, EXAMPLES)]
-        return picks + (self.refits[min(self.refits)].specimens if self.refits else [])
+        picks = [ShownText(*row) for row in spread(rows, EXAMPLES)]
+        return picks + (self.refits[min(self.refits)].shown_texts if self.refits else [])
 
     @cached_property
     def _picks(self) -> dict[int, tuple[set[int], set[int]]]:
@@ -139,5 +139,5 @@ class Profile:
                 set(record.rounds[0].picked),
                 {id_ for round_ in record.rounds for id_ in round_.picked},
             )
-            for record in self.contender.runs.records
+            for record in self.row.runs.records
         }

@@ -24,7 +24,7 @@ _TEXTS_COMPARED = 200
 _VARIANTS_COMPARED = 4
 
 
-class Specimen(NamedTuple):
+class ShownText(NamedTuple):
     """A text to show."""
 
     kind: str
@@ -68,7 +68,7 @@ class Refit:
     """For each test text."""
     variants: Variants
     free_labels: FreeLabels
-    specimens: list[Specimen]
+    shown_texts: list[ShownText]
 
 
 def refit(
@@ -91,7 +91,7 @@ def refit(
         is_right=predicted == truth,
         variants=_variants(learner.training_examples),
         free_labels=FreeLabels(len(free), sum(e.label == e.true_label for e in free)),
-        specimens=[*_some_variants(learner.training_examples, split), *spread(free, EXAMPLES)],
+        shown_texts=[*_some_variants(learner.training_examples, split), *spread(free, EXAMPLES)],
     )
 
 
@@ -129,23 +129,23 @@ def _variants(examples: Sequence[Example]) -> Variants:
     return Variants(per_text, added, lost, total)
 
 
-def _some_variants(examples: Sequence[Example], split: Split) -> list[Specimen]:
+def _some_variants(examples: Sequence[Example], split: Split) -> list[ShownText]:
     """Of short texts, in which a reader can spot the change."""
     varied = [each for each in examples if set(each.variants) - {each.text}]
     short = sorted(varied, key=lambda each: len(each.text))[: (len(varied) + 1) // 2]
     classes = class_names(split.classes)
     return [
-        Specimen("variant", classes[each.label], each.variants[0], each.text)
+        ShownText("variant", classes[each.label], each.variants[0], each.text)
         for each in spread(short[::-1], EXAMPLES)
     ]
 
 
-def _free_labels(extra: Extra, ledger: Ledger, split: Split) -> list[Specimen]:
+def _free_labels(extra: Extra, ledger: Ledger, split: Split) -> list[ShownText]:
     pool, classes = split.pool, class_names(split.classes)
     unpaid = ledger.unlabelled.tolist() if len(extra.texts) else []
     truth = {pool.texts[place]: pool.labels[place] for place in unpaid}
     return [
-        Specimen("free label", classes[label], text, true_label=classes[truth[text]])
+        ShownText("free label", classes[label], text, true_label=classes[truth[text]])
         for text, label in zip(extra.texts, np.asarray(extra.labels).tolist(), strict=True)
         if text in truth
     ]

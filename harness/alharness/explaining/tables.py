@@ -11,7 +11,7 @@ from alharness.explaining import frames
 from alharness.explaining.differences import f1_gaps, largest_differences, outcome
 from alharness.explaining.evidence import Evidence
 from alharness.explaining.profile import Profile
-from alharness.explaining.refit import Specimen
+from alharness.explaining.refit import ShownText
 from alharness.notices import counted
 from alharness.render.tables import TextTable, number_cell
 
@@ -51,12 +51,12 @@ def arm_tables(evidence: Evidence, profile: Profile) -> Iterator[TextTable]:
         yield _rounds_table(evidence, profile)
     if not f1_gaps(profile, evidence.baseline).empty:
         yield _classes_table(evidence, profile)
-    specimens = [each for each in profile.specimens if has_own_picks or each.kind != "picked"]
-    if specimens:
+    shown_texts = [each for each in profile.shown_texts if has_own_picks or each.kind != "picked"]
+    if shown_texts:
         yield TextTable(
             title=f"{profile.label}: a few of its texts",
             header=["text", "kind", "class"],
-            rows=[row for each in specimens for row in _specimen_rows(each)],
+            rows=[row for each in shown_texts for row in _shown_text_rows(each)],
             text_columns=(0, 1, 2),
         )
 
@@ -173,16 +173,18 @@ def _lengths_table(evidence: Evidence, profile: Profile) -> TextTable:
 
 def _left_out(profile: Profile, shown: list[str]) -> str:
     classes = len(profile.classes)
-    return f" These {len(shown)} of the {classes} classes differ most." * (len(shown) < classes)
+    return (
+        f" These {len(shown)} of the {classes} classes differ most." if len(shown) < classes else ""
+    )
 
 
-def _specimen_rows(specimen: Specimen) -> Iterator[list[str]]:
-    text, label = _cut(specimen.text, _LONGEST_TEXT), _cut(specimen.label, 24)
-    if specimen.original:
-        yield [_cut(specimen.original, _LONGEST_TEXT), "original", label]
-    if specimen.true_label and specimen.true_label != specimen.label:
-        label += f" (truly {_cut(specimen.true_label, 16)})"
-    yield [text, specimen.kind, label]
+def _shown_text_rows(shown_text: ShownText) -> Iterator[list[str]]:
+    text, label = _cut(shown_text.text, _LONGEST_TEXT), _cut(shown_text.label, 24)
+    if shown_text.original:
+        yield [_cut(shown_text.original, _LONGEST_TEXT), "original", label]
+    if shown_text.true_label and shown_text.true_label != shown_text.label:
+        label += f" (truly {_cut(shown_text.true_label, 16)})"
+    yield [text, shown_text.kind, label]
 
 
 def _cut(text: str, width: int) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from alharness.analysis.contests import Contest, contests, tie_break
-from alharness.analysis.standings import Comparison, against_baseline
+from alharness.analysis.comparisons import Comparison
+from alharness.analysis.table import ResultTable, nearest_baseline_first, result_tables
 from alharness.errors import UsageError
 from alharness.labelling.choices import LABELLING_ROLES
 from alharness.notices import counted, listed, notice
@@ -23,36 +23,36 @@ def winning_choices(
     folder: Path, file: Path, registry: Registry, told: dict[str, object]
 ) -> dict[str, object]:
     """Those that the call leaves open. They are a stranger's text, until `strategy_for` agrees."""
-    field = _field(contests(Store(folder).latest()), name_of(str(file)), told.get("model"))
+    compared = _relevant_tables(
+        result_tables(Store(folder).latest()), name_of(str(file)), told.get("model")
+    )
     arms: defaultdict[tuple[str, str], list[Comparison]] = defaultdict(list)
-    for comparison in (each for contest in field for each in against_baseline(contest)):
+    for comparison in (each for table in compared for each in table.comparisons):
         if _may_win(comparison):
-            arms[comparison.contest.setting.model, comparison.contender.arm.label].append(
-                comparison
-            )
+            arms[comparison.table.setting.learner, comparison.row.arm.label].append(comparison)
     if not arms:
         raise UsageError(f"{folder} has no finished arm that label could follow.")
-    datasets = [{each.contest.setting.dataset for each in arm} for arm in arms.values()]
+    datasets = [{each.table.setting.dataset for each in arm} for arm in arms.values()]
     if not (common := set.intersection(*datasets)):
         raise UsageError(f"The arms in {folder} share no data set. Run bench with all on one.")
-    rivals = [[e for e in arm if e.contest.setting.dataset in common] for arm in arms.values()]
-    leader = min(rivals, key=_rank)
-    if not (winners := list(filter(_is_better, rivals))):
+    others = [[e for e in arm if e.table.setting.dataset in common] for arm in arms.values()]
+    leader = min(others, key=_rank)
+    if not (winners := list(filter(_is_better, others))):
         notice(
             f"No arm in {folder} has the verdict better, so label keeps its choices. The one "
             f"that is ahead, {_title(leader)}, has: {_verdicts(leader)}."
         )
         return {}
     best = min(winners, key=_rank)
-    arm = best[0].contender.arm
+    arm = best[0].row.arm
     notice(
         f"Best of {counted(len(arms), 'arm')} in {folder}, by the area under the curve of "
-        f"{best[0].contest.metric_name}: {_title(best)}. Its verdict with "
-        f"protocol {best[0].contest.setting.protocol}: {_verdicts(best)}."
+        f"{best[0].table.metric_name}: {_title(best)}. Its verdict with "
+        f"protocol {best[0].table.setting.protocol}: {_verdicts(best)}."
     )
     if leader is not best:
         notice(f"{_title(leader)} has a larger area, but is not taken: {_verdicts(leader)}.")
-    if any(each.contest.contenders[0].arm.policy.label != arm.policy.label for each in best):
+    if any(each.table.rows[0].arm.policy.label != arm.policy.label for each in best):
         notice("An arm with another policy is ahead, but label cannot follow a policy.")
     start = arm.protocol.settings.get("start")
     open_roles = [role for role in LABELLING_ROLES if role not in told]
@@ -62,30 +62,32 @@ def winning_choices(
     }
 
 
-def _field(everything: Sequence[Contest], dataset: str, model: object) -> list[Contest]:
-    """The contests of one protocol, on this file and with this model if there are such."""
-    field = [
-        contest
-        for contest in everything
-        if contest.protocol.unit == "labels" and contest.metric == contest.protocol.metrics[0]
+def _relevant_tables(
+    everything: Sequence[ResultTable], dataset: str, model: object
+) -> list[ResultTable]:
+    """The tables of one protocol, on this file and with this model if there are such."""
+    compared = [
+        table
+        for table in everything
+        if table.protocol.unit == "labels" and table.metric == table.protocol.metrics[0]
     ]
     preferences: list[Callable[[Arm], bool]] = [
         lambda arm: arm.dataset.name == dataset,
         lambda arm: arm.model.label == model,
     ]
     for is_preferred in preferences:
-        field = [contest for contest in field if is_preferred(contest.contenders[0].arm)] or field
+        compared = [table for table in compared if is_preferred(table.rows[0].arm)] or compared
     by_recency = sorted(
-        field, key=lambda c: (max(each.runs.asked_at for each in c.contenders), len(c.contenders))
+        compared, key=lambda c: (max(each.runs.asked_at for each in c.rows), len(c.rows))
     )
-    return [c for c in field if c.setting.protocol == by_recency[-1].setting.protocol]
+    return [c for c in compared if c.setting.protocol == by_recency[-1].setting.protocol]
 
 
 def _may_win(comparison: Comparison) -> bool:
     """`label` has no policy, and an arm that owes its gain to copies has won nothing."""
-    arm = comparison.contender.arm
-    return bool(comparison.contender.samples) and not (
-        arm.copies
+    arm = comparison.row.arm
+    return bool(comparison.row.samples) and not (
+        comparison.row.is_placebo
         or (arm.augmenter.is_placebo and arm.augmenter.name != "none")
         or arm.policy.label != arm.protocol.baseline["policy"]
         or comparison.unless_placebo
@@ -99,17 +101,17 @@ def _is_better(comparisons: Sequence[Comparison]) -> bool:
 
 
 def _title(comparisons: Sequence[Comparison]) -> str:
-    arm = comparisons[0].contender.arm
+    arm = comparisons[0].row.arm
     return f"{arm.label}, with {arm.model.label}"
 
 
 def _verdicts(comparisons: Sequence[Comparison]) -> str:
-    return listed([f"{e.verdict} on {e.contest.setting.dataset}" for e in comparisons], "and")
+    return listed([f"{e.verdict} on {e.table.setting.dataset}" for e in comparisons], "and")
 
 
 def _rank(comparisons: Sequence[Comparison]) -> tuple[float, tuple[int, str]]:
-    area = fmean(each.contender.areas.mean() for each in comparisons)
-    return -round(area, 9), tie_break(comparisons[0].contender.arm)
+    area = fmean(each.row.aulc for each in comparisons)
+    return -round(area, 9), nearest_baseline_first(comparisons[0].row.arm)
 
 
 def _written(registry: Registry, arm: Arm, role: Role) -> str:

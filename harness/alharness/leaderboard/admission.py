@@ -10,7 +10,8 @@ from alharness.leaderboard import rules
 from alharness.notices import counted, notice
 from alharness.registry.discovery import Registry
 from alharness.store.files import ArmRecords
-from alharness.store.folder import Store, slot_of
+from alharness.store.folder import Store
+from alharness.store.versions import slot_of
 
 
 @dataclass(frozen=True)

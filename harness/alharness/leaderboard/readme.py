@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from alharness.analysis.contests import contests
 from alharness.analysis.ranking import rankings
+from alharness.analysis.table import result_tables
 from alharness.records import digest
 from alharness.render.across_tables import datasets_table
 from alharness.render.formats import TABLE_FORMATS
-from alharness.render.tables import ranking_table, tables
+from alharness.render.tables import ranking_table, text_tables
 from alharness.store.files import ArmRecords
-from alharness.store.folder import shown
+from alharness.store.versions import shown
 
 FILE = "README.md"
 MARK = "<!-- Written by `alharness submit` from the records. Do not edit. -->"
@@ -36,9 +36,9 @@ With this folder as DIR, `alharness report DIR --out site` makes pages with curv
 
 
 def readme_for(submitted: Sequence[ArmRecords]) -> str:
-    found, markdown = contests(shown(submitted)), TABLE_FORMATS["markdown"]
+    found, markdown = result_tables(shown(submitted)), TABLE_FORMATS["markdown"]
     across = [markdown(lay(r)) for r in rankings(found) for lay in (ranking_table, datasets_table)]
-    each = map(markdown, tables(found, pairs=False))
+    each = map(markdown, text_tables(found, pairs=False))
     covers = f"<!-- Covers: {' '.join(sorted(tags_of(submitted)))} -->"
     parts = (MARK, _INTRODUCTION, "## Across data sets", *across, "## Each data set", *each, covers)
     return "\n\n".join(parts) + "\n"

@@ -1,22 +1,28 @@
 """Packs complete sets of runs from a results folder into a leaderboard."""
 
+import json
+import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution
 from itertools import starmap
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from alharness.errors import UsageError, check_name
 from alharness.leaderboard import readme, rules
-from alharness.leaderboard.addresses import source_of
 from alharness.leaderboard.admission import Admission, admit
 from alharness.notices import notice
 from alharness.records import FORMAT, Record
 from alharness.registry.discovery import Origin, Registry
-from alharness.store.files import ArmRecords, Provenance, Submission, is_web_address
+from alharness.store.files import ArmRecords, PluginSource, Submission, is_web_address
 from alharness.store.folder import Store, write_atomically
 from alharness.store.migration import files_of
+
+_SOURCE_LABELS = ("source", "sourcecode", "repository", "github", "homepage")
+"""Those of `[project.urls]` that may lead to the code, the likeliest first."""
 
 
 def submit(
@@ -76,7 +82,7 @@ def _submission(
 ) -> Submission | None:
     """None where the leaderboard has the runs, and lacks none of the addresses."""
     if admission.action != "there already":
-        runs, plugins = admission.runs, _provenances(registry, admission.runs, sources)
+        runs, plugins = admission.runs, _plugin_sources(registry, admission.runs, sources)
     else:
         runs = admission.old[-1]
         plugins = tuple(
@@ -99,12 +105,14 @@ def _for_the_public(record: Record, view: Mapping[str, object]) -> Record:
     )
 
 
-def _provenances(
+def _plugin_sources(
     registry: Registry, runs: ArmRecords, sources: Mapping[str, str]
-) -> tuple[Provenance, ...]:
-    def provenance(kind: Any, name: str, package: str | None, version: str | None) -> Provenance:
+) -> tuple[PluginSource, ...]:
+    def plugin_source(
+        kind: Any, name: str, package: str | None, version: str | None
+    ) -> PluginSource:
         source = sources.get(name, package and source_of(package))
-        return Provenance(
+        return PluginSource(
             kind=kind, name=name, distribution=package, version=version, source=source
         )
 
@@ -112,7 +120,7 @@ def _provenances(
     offers = registry.offers("dataset").get(name)
     origin = offers[0].origin if offers else Origin(name)
     used = [("dataset", name, origin.distribution, origin.version), *rules.plugins_in(runs)]
-    return tuple(starmap(provenance, used))
+    return tuple(starmap(plugin_source, used))
 
 
 def _check_sources(admitted: Sequence[Admission], sources: Mapping[str, str]) -> None:
@@ -148,3 +156,24 @@ def _write_readme(board: Store) -> None:
     if not (submitted := [runs for runs in board.versions() if runs.file]):
         raise UsageError(f"{board.folder} holds no submissions.")
     write_atomically(board.folder / readme.FILE, readme.readme_for(submitted).encode())
+
+
+def source_of(name: str) -> str | None:
+    """From the installed distribution's project URLs, or the repository it was installed from."""
+    try:
+        installed = distribution(name)
+    except (PackageNotFoundError, ValueError):
+        return None
+    entries = (entry.partition(",") for entry in installed.metadata.get_all("Project-URL") or ())
+    urls = {re.sub(r"[\W_]", "", label).lower(): url for label, _, url in entries}
+    candidates = [urls.get(label, "") for label in _SOURCE_LABELS]
+    candidates += installed.metadata.get_all("Home-page") or ()
+    origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin:
+        candidates.append(origin["url"])
+    return next(filter(is_web_address, map(_without_secrets, candidates)), None)
+
+
+def _without_secrets(url: str) -> str:
+    parts = urlsplit(url.strip())
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()

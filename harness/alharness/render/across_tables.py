@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from alharness.analysis import across
-from alharness.analysis.across_models import ModelContest
-from alharness.analysis.contests import Contender
+from alharness.analysis.across_datasets import across_datasets
+from alharness.analysis.across_models import ModelTable
+from alharness.analysis.comparisons import Comparison
 from alharness.analysis.ranking import Ranking
-from alharness.analysis.standings import Comparison
+from alharness.analysis.row import ResultRow
 from alharness.notices import listed
-from alharness.render.remarks import TEST_NAMES, caveats_across
+from alharness.render.remarks import ACROSS_RULE, TEST_NAMES, caveats_across, scope, verdict_across
 from alharness.render.tables import TextTable, difference_cell, number_cell, p_cell, score_cells
 
 _TEST_COLUMNS = ("Δ AULC ± 95%", "p Holm", "verdict")
 
 
 def datasets_table(ranking: Ranking) -> TextTable:
-    overalls = across.across_datasets(ranking)
+    overalls = across_datasets(ranking)
     return TextTable(
         title=f"{ranking.title}, across data sets",
-        caption=across.RULE,
+        caption=ACROSS_RULE,
         header=["arm", "data sets", *_TEST_COLUMNS, "test"],
         rows=[
             [
@@ -31,43 +31,45 @@ def datasets_table(ranking: Ranking) -> TextTable:
             ]
             for each in overalls
         ],
-        remarks=[*caveats_across(ranking), across.conclusion(overalls)],
+        remarks=[*caveats_across(ranking), verdict_across(overalls)],
         text_columns=(0, 4, 5),
     )
 
 
-def models_table(models: ModelContest, pairs: bool) -> TextTable:
-    contest, names = models.contest, models.names
-    setting, leader = contest.setting, contest.contenders[0]
+def models_table(models: ModelTable, pairs: bool) -> TextTable:
+    table, names = models.table, models.names
+    setting, leader = table.setting, table.rows[0]
     caption = (
-        f"p Holm comes from {TEST_NAMES[contest.test]} on AULC, corrected for all pairs of models."
+        f"p Holm comes from {TEST_NAMES[table.test]} on AULC, corrected for all pairs of models."
     )
 
-    def scores(each: Contender) -> list[str]:
-        return [names[each], *score_cells(contest, each), number_cell(each.areas.mean())]
+    others = "".join(f", {plugin}" for plugin in setting.besides_model)
+
+    def scores(each: ResultRow) -> list[str]:
+        return [names[each], *score_cells(table, each), number_cell(each.aulc)]
 
     if pairs:
         header = ["models", *_TEST_COLUMNS]
         rows = [
-            [f"{names[pair.contender]} vs {names[pair.other]}", *_test_cells(pair)]
-            for pair in models.pairs
+            [f"{names[pair.row]} vs {names[pair.other]}", *_test_cells(pair)]
+            for pair in table.pairs
             if pair.other
         ]
     else:
-        end = "the ceiling" if leader.arm.ceiling else contest.protocol.spell(contest.budgets[-1])
+        end = "the ceiling" if leader.arm.ceiling else table.protocol.spell(table.budgets[-1])
         caption = f"Mean, max and std at {end}. Δ AULC is against the first model. {caption}"
         header = ["model", "seeds", "mean", "max", "std", "AULC", *_TEST_COLUMNS]
         rows = [[*scores(leader), "", "", ""]]
-        rows += [[*scores(each.contender), *_test_cells(each)] for each in models.against_leader]
+        rows += [[*scores(each.row), *_test_cells(each)] for each in models.against_leader]
     return TextTable(
         title=(
-            f"{models.arm_label} on {setting.dataset}, protocol {setting.protocol}: "
-            f"{contest.metric_name}, across models"
+            f"{models.arm_label} on {setting.dataset}, protocol {setting.protocol}{others}: "
+            f"{table.metric_name}, across models"
         ),
         caption=caption,
         header=header,
         rows=rows,
-        remarks=[f"Verdict, {contest.scope}: {' '.join(_verdicts(models))}"],
+        remarks=[f"Verdict, {scope(table)}: {' '.join(_verdicts(models))}"],
         text_columns=(0, len(header) - 1),
     )
 
@@ -77,8 +79,8 @@ def _test_cells(comparison: Comparison) -> list[str]:
     return [difference_cell(area.chosen), p_cell(area.p_holm), comparison.verdict]
 
 
-def _verdicts(models: ModelContest) -> Iterator[str]:
-    leader = models.names[models.contest.contenders[0]]
+def _verdicts(models: ModelTable) -> Iterator[str]:
+    leader = models.names[models.table.rows[0]]
     sentences = {
         "worse": ("{leader} is better than {others}.", "and"),
         "equivalent": ("{leader} is equivalent to {others}.", "and"),
@@ -86,5 +88,5 @@ def _verdicts(models: ModelContest) -> Iterator[str]:
     }
     behind = models.against_leader
     for verdict, (sentence, conjunction) in sentences.items():
-        if others := [models.names[each.contender] for each in behind if each.verdict == verdict]:
+        if others := [models.names[each.row] for each in behind if each.verdict == verdict]:
             yield sentence.format(leader=leader, others=listed(others, conjunction))

@@ -5,6 +5,7 @@ import math
 import textwrap
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,13 +15,36 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
-from alharness.analysis.contests import Contender, Contest
-from alharness.analysis.forecasts import HORIZON, Question, outlooks
+from alharness.analysis.forecasts import HORIZON, ForecastQuestion, arm_forecasts
+from alharness.analysis.row import ResultRow
+from alharness.analysis.table import ResultTable
 from alharness.errors import check_name
 from alharness.notices import printable
 from alharness.render.fonts import with_fonts
-from alharness.render.styles import BASELINE, Style, style_of
 from alharness.store.folder import write_atomically
+
+# Okabe and Ito's palette. Markers and dashes differ too, so that colour is never the only cue.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+_MARKERS = "os^DvP<"
+_DASHES = ("-", "-.", ":")
+
+
+@dataclass(frozen=True)
+class Style:
+    """In Matplotlib's notation."""
+
+    colour: str
+    marker: str
+    dash: str
+
+
+BASELINE = Style("#333333", "x", "--")
+
+
+def style_of(index: int) -> Style:
+    colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
+    return Style(colour, marker, _DASHES[index // len(COLOURS) % len(_DASHES)])
+
 
 # Publishers refuse Type 3 fonts. Without dates and random ids, the same records give the same file.
 _SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "alharness"}
@@ -42,64 +66,62 @@ class Picture(Figure):
         return as_file(self, "png")
 
 
-def draw(contests: Sequence[Contest], question: Question | None = None) -> Picture:
-    """A panel per contest: each arm's mean, in a band that is its 95% interval.
+def draw(tables: Sequence[ResultTable], question: ForecastQuestion | None = None) -> Picture:
+    """A panel per table: each arm's mean, in a band that is its 95% interval.
 
     With a question, the curves go on as far as its answers.
     """
-    columns = min(len(contests), 2)
-    rows = math.ceil(len(contests) / columns)
+    columns = min(len(tables), 2)
+    rows = math.ceil(len(tables) / columns)
     figure = Picture(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
-    rivals = sorted({e.arm.label for c in contests for e in c.contenders if e is not c.baseline})
-    for index, contest in enumerate(contests):
-        styles = styles_in_turn(contest, rivals)
+    others = sorted({e.arm.label for c in tables for e in c.rows if e is not c.baseline})
+    for index, table in enumerate(tables):
+        styles = styles_in_turn(table, others)
         axes = figure.add_subplot(rows, columns, index + 1)
-        lines = draw_curves(axes, contest, styles)
+        lines = draw_curves(axes, table, styles)
         if question:
-            draw_forecasts(axes, contest, styles, question)
+            draw_forecasts(axes, table, styles, question)
         add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
     with_fonts(figure)
     return figure
 
 
-def styles_in_turn(contest: Contest, rivals: Sequence[str]) -> dict[Contender, Style]:
-    """For every arm with a run. `rivals` has the labels of all but the baseline, in their turns."""
+def styles_in_turn(table: ResultTable, others: Sequence[str]) -> dict[ResultRow, Style]:
+    """For every arm with a run. `others` has the labels of all but the baseline, in their turns."""
     return {
-        contender: BASELINE
-        if contender is contest.baseline
-        else style_of(rivals.index(contender.arm.label))
-        for contender in contest.contenders
-        if contender.samples
+        row: BASELINE if row is table.baseline else style_of(others.index(row.arm.label))
+        for row in table.rows
+        if row.samples
     }
 
 
-def draw_curves(axes: Axes, contest: Contest, styles: Mapping[Contender, Style]) -> list[Line2D]:
+def draw_curves(axes: Axes, table: ResultTable, styles: Mapping[ResultRow, Style]) -> list[Line2D]:
     lines = []
-    for contender, style in styles.items():
-        mean, low, high = contender.band
+    for row, style in styles.items():
+        mean, low, high = row.band
         form, every = style.marker + style.dash, 1 + len(mean) // 20
-        lines += axes.plot(contest.budgets, mean, form, color=style.colour, ms=4, markevery=every)
-        axes.fill_between(contest.budgets, low, high, color=style.colour, alpha=0.12, linewidth=0)
-    if contest.ceiling:
-        draw_ceiling(axes, contest)
-    axes.set_title(wrapped(contest.title, 54), loc="left", parse_math=False)
+        lines += axes.plot(table.budgets, mean, form, color=style.colour, ms=4, markevery=every)
+        axes.fill_between(table.budgets, low, high, color=style.colour, alpha=0.12, linewidth=0)
+    if table.ceiling:
+        draw_ceiling(axes, table)
+    axes.set_title(wrapped(table.title, 54), loc="left", parse_math=False)
     axes.set_xlabel(
-        f"{contest.protocol.unit} (bands: 95% interval of the mean over {contest.samples_are})"
+        f"{table.protocol.unit} (bands: 95% interval of the mean over {table.samples_are})"
     )
-    axes.set_ylabel(printable(contest.metric_name), parse_math=False)
+    axes.set_ylabel(printable(table.metric_name), parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     return lines
 
 
-def draw_ceiling(axes: Axes, contest: Contest) -> None:
+def draw_ceiling(axes: Axes, table: ResultTable) -> None:
     """A level line that carries its own name, and so needs no place in a legend."""
-    assert contest.ceiling is not None
-    mean, low, high = (float(curve[0]) for curve in contest.ceiling.band)
+    assert table.ceiling is not None
+    mean, low, high = (float(curve[0]) for curve in table.ceiling.band)
     axes.axhline(mean, color=BASELINE.colour, linewidth=1, linestyle=":")
     axes.axhspan(low, high, color=BASELINE.colour, alpha=0.06, linewidth=0)
     axes.annotate(
-        f"ceiling: all {contest.ceiling.arm.dataset.pool:,} labels",
+        f"ceiling: all {table.ceiling.arm.dataset.pool:,} labels",
         (0, mean),
         (4, -3),
         xycoords=axes.get_yaxis_transform(),
@@ -110,25 +132,25 @@ def draw_ceiling(axes: Axes, contest: Contest) -> None:
 
 
 def draw_forecasts(
-    axes: Axes, contest: Contest, styles: Mapping[Contender, Style], question: Question
+    axes: Axes, table: ResultTable, styles: Mapping[ResultRow, Style], question: ForecastQuestion
 ) -> None:
-    last, extendable = contest.budgets[-1], [o for o in outlooks(contest) if not o.obstacle]
+    last, extendable = table.budgets[-1], [o for o in arm_forecasts(table) if not o.obstacle]
     wanted = [*question.costs, *(o.cost_of(t).mean for o in extendable for t in question.targets)]
     end = np.nan_to_num(wanted, nan=np.inf).max(initial=last).clip(max=HORIZON * last)
     costs = np.geomspace(last, end, 40)
-    for outlook in extendable if end > last else ():
-        (mean, low, high), colour = outlook.extended(costs), styles[outlook.contender].colour
+    for forecast in extendable if end > last else ():
+        (mean, low, high), colour = forecast.extended(costs), styles[forecast.row].colour
         axes.plot(costs, mean, color=colour, linewidth=1, dashes=(1, 1.5))
         axes.fill_between(costs, low, high, color=colour, alpha=0.07, linewidth=0)
     for target in question.targets:
         axes.axhline(target, color="#999999", linewidth=1)
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set_xlabel(f"{contest.protocol.unit} (dotted: forecast; bands: 95% interval)")
+    axes.set_xlabel(f"{table.protocol.unit} (dotted: forecast; bands: 95% interval)")
 
 
-def legend_names(contenders: Iterable[Contender]) -> list[str]:
-    return [wrapped(contender.arm.label, 50) for contender in contenders]
+def legend_names(rows: Iterable[ResultRow]) -> list[str]:
+    return [wrapped(row.arm.label, 50) for row in rows]
 
 
 def add_legend(

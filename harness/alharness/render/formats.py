@@ -55,7 +55,8 @@ def _columns(table: TextTable) -> Iterator[str]:
     can_fit = excess <= sum(max(widths[column] - _NARROWEST, 0) for column in folding)
     for _ in range(excess):
         widest = max(folding, key=widths.__getitem__)
-        widths[widest] -= widths[widest] > (_NARROWEST if can_fit else WIDTH // 2)
+        if widths[widest] > (_NARROWEST if can_fit else WIDTH // 2):
+            widths[widest] -= 1
 
     def padded(column: int, text: str) -> str:
         room = " " * (widths[column] - cell_len(text))
@@ -99,3 +100,8 @@ TABLE_FORMATS: dict[str, Callable[[TextTable], str]] = {
     "latex": as_latex,
 }
 FRAME_FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {"csv": as_csv, "json": as_json}
+
+
+def as_text(tables: Iterable[TextTable], format: str) -> str:
+    """Write the tables one below the other, in one of `TABLE_FORMATS`."""
+    return "\n\n\n".join(map(TABLE_FORMATS[format], tables)) + "\n"

@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from alharness.analysis.contests import Contender, Contest
+from alharness.analysis.across_datasets import FEWEST_DATASETS, OverallTest
+from alharness.analysis.comparisons import Comparison, Verdict
 from alharness.analysis.ranking import Ranking, repeated_datasets
-from alharness.analysis.standings import Comparison, winner
+from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import POWER
+from alharness.analysis.table import NEAR_CEILING, ResultTable
 from alharness.notices import counted, listed, listed_arms
 
 LOW_YIELD = 0.25
@@ -24,6 +26,33 @@ SENSITIVITY = (
 )
 
 
+ACROSS_RULE = (
+    "Δ AULC is the mean over the data sets of an arm's difference from the baseline, and each data "
+    f"set counts once in its test, which takes at least {FEWEST_DATASETS}. That is Wilcoxon's "
+    "signed-rank test where there are enough for it to find anything, and else the t-test."
+)
+
+NEAR_CEILING_HEADER = f"to {NEAR_CEILING:.0%}"
+
+
+def scope(table: ResultTable) -> str:
+    """Say how far a verdict of this table holds."""
+    return "on this split" if table.protocol.has_fixed_split else "on this data set"
+
+
+def ceiling_remark(table: ResultTable) -> str:
+    """Give the ceiling's score, and explain the column that refers to it."""
+    assert table.ceiling is not None
+    score, runs = table.ceiling_score, table.ceiling.runs
+    lacking = f" (without {len(runs.missing_seeds)} of its seeds)" if runs.missing_seeds else ""
+    return (
+        f"The ceiling, {table.setting.model} trained on all {runs.arm.dataset.pool:,} texts of "
+        f'the pool, scores {score:.3f}{lacking}. "{NEAR_CEILING_HEADER}" gives the '
+        f"{table.protocol.unit} with which an arm's mean reaches {NEAR_CEILING:.0%} of that, "
+        f"{NEAR_CEILING * score:.3f}."
+    )
+
+
 def ranking_rule(ranking: Ranking) -> str:
     tally = "Wins, ties (equivalent, or no evidence) and losses are against the baseline."
     if not ranking.ranked_on:
@@ -35,122 +64,152 @@ def ranking_rule(ranking: Ranking) -> str:
 
 
 def caveats_across(ranking: Ranking) -> Iterator[str]:
-    for name, first in repeated_datasets(ranking.contests).items():
+    for name, first in repeated_datasets(ranking.tables).items():
         yield f"{name} shares its texts with {first}, so an arm that ran on both counts on {first}."
     lacking = [
         place.label
         for place in ranking.places
-        if any(each.contest.lacks_placebo(each.contender) for each in place.comparisons.values())
+        if any(each.table.lacks_placebo(each.row) for each in place.comparisons.values())
     ]
     if lacking:
         yield _without_placebo(lacking)
 
 
-def caveats(contest: Contest) -> Iterator[str]:
-    if contest.metric == "f1_remainder":
+def verdict_across(overalls: Sequence[OverallTest]) -> str:
+    """The verdicts in words."""
+    baseline = next((each.place.arm.label for each in overalls if each.place.is_baseline), None)
+    if baseline is None:
+        return "No verdict across data sets: the baseline has not run."
+    if all(math.isnan(each.p_holm) for each in overalls):
+        return (
+            f"No verdict across data sets: it takes an arm that ran beside {baseline} on at least "
+            f"{FEWEST_DATASETS}."
+        )
+    claims: dict[Verdict, str] = {
+        "better": f"better than {baseline} in general",
+        "worse": f"worse than {baseline} in general",
+        "equivalent": f"equivalent to {baseline} on average",
+    }
+    sentences = [
+        f"{listed_arms(labels, 'and')} {'are' if labels[1:] else 'is'} {claim}."
+        for verdict, claim in claims.items()
+        if (labels := _labels(overalls, verdict))
+    ]
+    if labels := _labels(overalls, "no evidence"):
+        which = listed_arms(labels, "or", other=bool(sentences))
+        sentences.append(f"There is no evidence that {which} differs from {baseline} in general.")
+    return f"Verdict, across data sets: {' '.join(sentences) or 'none.'}"
+
+
+def _labels(overalls: Sequence[OverallTest], verdict: Verdict) -> list[str]:
+    return [each.place.label for each in overalls if each.verdict == verdict]
+
+
+def caveats(table: ResultTable) -> Iterator[str]:
+    if table.metric == "f1_remainder":
         yield (
             "f1_remainder is scored on the texts left in the pool, from which a sampler removes "
             "the hard ones. It flatters samplers: trust the held-out f1."
         )
-    for contender in contest.contenders:
-        if not contender.samples:
-            yield f"No run of {contender.arm.label} has finished."
-        elif missing := contender.runs.missing_seeds:
-            seeds = f"seed{'s' * (len(missing) > 1)} {', '.join(map(str, missing))}"
-            yield f"{contender.arm.label} lacks {seeds}."
-        if contender.samples and contest.is_short_of_seeds(contender):
-            seeds = counted(len(contender.samples), contest.samples_are.removesuffix("s"))
-            yield f"{contender.arm.label} has only {seeds}, so it is listed last."
-        if len(collapsed := contender.collapsed_runs.nonzero()[0]):
-            first, last = (contest.protocol.spell(contest.budgets[i]) for i in collapsed[[0, -1]])
+    for row in table.rows:
+        if not row.samples:
+            yield f"No run of {row.arm.label} has finished."
+        elif missing := row.runs.missing_seeds:
+            seeds = f"{'seeds' if missing[1:] else 'seed'} {', '.join(map(str, missing))}"
+            yield f"{row.arm.label} lacks {seeds}."
+        if row.samples and table.is_short_of_seeds(row):
+            seeds = counted(len(row.samples), table.samples_are.removesuffix("s"))
+            yield f"{row.arm.label} has only {seeds}, so it is listed last."
+        if len(collapsed := row.collapsed_runs.nonzero()[0]):
+            first, last = (table.protocol.spell(table.budgets[i]) for i in collapsed[[0, -1]])
             where = f"at {first}" if first == last else f"between {first} and {last}"
-            runs = counted(int(contender.collapsed_runs.max()), "run")
+            runs = counted(int(row.collapsed_runs.max()), "run")
             runs = runs if first == last else f"up to {runs}"
-            yield f"{contender.arm.label} predicted a single class {where}, in {runs}."
-        for ending in sorted(contender.runs.sheet.endings - {"budget"}):
+            yield f"{row.arm.label} predicted a single class {where}, in {runs}."
+        for ending in sorted(row.runs.summary.endings - {"budget"}):
             supply = "the pool" if ending == "pool" else "the generated examples"
-            yield f"{contender.arm.label} used up {supply}, and its last score is carried forward."
-    yield from filter(None, map(_low_yield, contest.contenders))
-    if lacking := [each.arm.label for each in contest.contenders if contest.lacks_placebo(each)]:
+            yield f"{row.arm.label} used up {supply}, and its last score is carried forward."
+    yield from filter(None, map(_low_yield, table.rows))
+    if lacking := [each.arm.label for each in table.rows if table.lacks_placebo(each)]:
         yield _without_placebo(lacking)
 
 
-def verdict(contest: Contest, comparisons: Sequence[Comparison]) -> str:
-    baseline = contest.baseline
-    rivals = [each for each in _without_placebos(comparisons) if each.contender is not baseline]
-    if not rivals:
+def verdict(table: ResultTable) -> str:
+    baseline = table.baseline
+    others = [each for each in _without_placebos(table.comparisons) if each.row is not baseline]
+    if not others:
         return "Only the baseline has run: add a --sampler, --augmenter or --policy to compare."
     if baseline is None:
-        return f"No verdict: the baseline, {contest.baseline_label}, has not run."
-    if contest.over_restarts:
+        return f"No verdict: the baseline, {table.baseline_label}, has not run."
+    if table.over_restarts:
         return (
             "No verdict: these tests are over one seed's restarts, so they measure only the noise "
             "of initialisation. Use --seeds for a verdict."
         )
-    tested = [comparison for comparison in rivals if not math.isnan(comparison.area.p_holm)]
-    idle = [comparison for comparison in rivals if comparison.had_nothing_to_choose]
+    tested = [comparison for comparison in others if not math.isnan(comparison.area.p_holm)]
+    idle = [comparison for comparison in others if comparison.had_nothing_to_choose]
     if idle and not tested:
-        return f"No verdict: {_nothing_to_choose(contest, idle)}"
+        return f"No verdict: {_nothing_to_choose(table, idle)}"
     if not tested:
         return "No verdict: a test needs at least two seeds of each arm, with scores that vary."
     name = baseline.arm.label
-    padded = [each for each in tested if each.unless_placebo and each.verdict != "equivalent"]
+    unproven = [each for each in tested if each.unless_placebo and each.verdict != "equivalent"]
     better, worse, equivalent, unclear = (
-        [each for each in tested if each.verdict == word and each not in padded]
+        [each for each in tested if each.verdict == word and each not in unproven]
         for word in ("better", "worse", "equivalent", "no evidence")
     )
-    better.sort(key=lambda each: each.contender.is_control)
+    better.sort(key=lambda each: each.row.is_control)
     best, also_better = better[:_FEW_ARMS], better[_FEW_ARMS:]
-    sentences = [f"{m.contender.arm.label} is better than {name}{_saving(m)}." for m in best]
+    sentences = [f"{m.row.arm.label} is better than {name}{_saving(m)}." for m in best]
     if also_better:
         sentences.append(f"{_subject(also_better, other=True)} also better.")
     if worse:
         sentences.append(f"{_subject(worse)} worse than {name}.")
     if equivalent:
-        bound = contest.protocol.negligible
+        bound = table.protocol.negligible
         sentences.append(f"{_subject(equivalent)} equivalent to {name}, within ±{bound:g}.")
-    if padded:
-        sentences.append(_owed_to_placebo(contest, padded, name))
+    if unproven:
+        sentences.append(_owed_to_placebo(table, unproven, name))
     if unclear:
         which = _listed(unclear, "or", other=bool(sentences))
         sentences.append(f"There is no evidence that {which} differs from {name}.")
     if idle:
-        sentences.append(f"There is no verdict where {_nothing_to_choose(contest, idle)}")
-    if untested := [e for e in rivals if e not in tested + idle and e.contender.samples]:
+        sentences.append(f"There is no verdict where {_nothing_to_choose(table, idle)}")
+    if untested := [e for e in others if e not in tested + idle and e.row.samples]:
         sentences.append(f"Too few differing seeds to test {_listed(untested, 'or')}.")
     said = re.sub("^(There is|More rows) ", lambda start: start[0].lower(), " ".join(sentences))
-    return f"Verdict: {contest.scope.capitalize()}, {said}"
+    return f"Verdict: {scope(table).capitalize()}, {said}"
 
 
-def headline(contest: Contest, comparisons: Sequence[Comparison]) -> str:
+def headline(table: ResultTable) -> str:
     """The verdict in short, for beside a table."""
-    methods = _without_placebos(comparisons)
+    methods = _without_placebos(table.comparisons)
     tested = [comparison for comparison in methods if not math.isnan(comparison.area.p_holm)]
-    if len(tested) <= _FEW_ARMS or contest.over_restarts or contest.baseline is None:
-        return verdict(contest, comparisons).removeprefix("Verdict: ")
+    if len(tested) <= _FEW_ARMS or table.over_restarts or table.baseline is None:
+        return verdict(table).removeprefix("Verdict: ")
     counts = Counter(comparison.verdict for comparison in tested)
     tally = (
-        f"Against {contest.baseline.arm.label}, {contest.scope}: {counts['better']} better, "
+        f"Against {table.baseline.arm.label}, {scope(table)}: {counts['better']} better, "
         f"{counts['worse']} worse, {counts['equivalent']} equivalent, and no evidence for "
         f"{counts['no evidence']}."
     )
     if untested := sum(comparison.verdict == "no verdict" for comparison in methods):
         tally += f" There is no verdict for {counted(untested, 'arm')}."
-    best = winner(comparisons)
-    return f"{tally} {best.contender.arm.label} leads{_saving(best)}." if best else tally
+    best = table.winner
+    return f"{tally} {best.row.arm.label} leads{_saving(best)}." if best else tally
 
 
 def _without_placebos(comparisons: Sequence[Comparison]) -> list[Comparison]:
     """An augmenter's placebo is there to test that augmenter, and gets no sentence of its own."""
-    return [comparison for comparison in comparisons if not comparison.contender.arm.copies]
+    return [comparison for comparison in comparisons if not comparison.row.is_placebo]
 
 
-def _owed_to_placebo(contest: Contest, padded: Sequence[Comparison], name: str) -> str:
+def _owed_to_placebo(table: ResultTable, unproven: Sequence[Comparison], name: str) -> str:
     """Why these arms get no credit for their gap to the baseline."""
-    gap = f"the gap between {name} and {_listed(padded, 'or')}"
-    if padded[0].contender.arm.model.ignores_weights:
+    gap = f"the gap between {name} and {_listed(unproven, 'or')}"
+    if unproven[0].row.arm.model.ignores_weights:
         return (
-            f"More rows alone may explain {gap}: {contest.setting.model} ignores weights, so an "
+            f"More rows alone may explain {gap}: {table.setting.model} ignores weights, so an "
             "augmenter must also beat exact copies."
         )
     return (
@@ -166,12 +225,12 @@ def _without_placebo(labels: Sequence[str]) -> str:
     )
 
 
-def _nothing_to_choose(contest: Contest, idle: Sequence[Comparison]) -> str:
-    contender = idle[0].contender
-    start, pool = contender.runs.sheet.start, contender.arm.dataset.pool
+def _nothing_to_choose(table: ResultTable, idle: Sequence[Comparison]) -> str:
+    row = idle[0].row
+    start, pool = row.runs.summary.start, row.arm.dataset.pool
     if start == pool:
         cause = f"the starting set takes the whole pool of {pool:,} texts"
-    elif contest.budgets[-1] <= start:
+    elif table.budgets[-1] <= start:
         cause = f"the starting set of {start:,} texts takes the whole budget"
     else:
         cause = f"the first score after the starting set has the whole pool of {pool:,} texts"
@@ -185,7 +244,7 @@ def _saving(comparison: Comparison) -> str:
     saved = comparison.saved
     if not saved.cost >= 0.5:
         return " over the curve, though it saves nothing at the end"
-    protocol = comparison.contender.arm.protocol
+    protocol = comparison.row.arm.protocol
     share, low, high = (cost / protocol.budgets[-1] for cost in (saved.cost, saved.low, saved.high))
     return (
         f": it reaches the baseline's final score {protocol.spell(saved.cost)} sooner "
@@ -198,20 +257,20 @@ def _subject(comparisons: Sequence[Comparison], *, other: bool = False) -> str:
 
 
 def _listed(comparisons: Sequence[Comparison], conjunction: str, *, other: bool = False) -> str:
-    labels = [comparison.contender.arm.label for comparison in comparisons]
+    labels = [comparison.row.arm.label for comparison in comparisons]
     return listed_arms(labels, conjunction, other=other)
 
 
-def _low_yield(contender: Contender) -> str | None:
-    augmenter = contender.arm.augmenter.label
-    is_usual = augmenter == contender.arm.protocol.baseline["augmenter"]
-    is_inert = contender.arm.copies or contender.arm.augmenter.is_placebo
-    if not contender.samples or is_usual or is_inert or contender.runs.sheet.has_extra:
+def _low_yield(row: ResultRow) -> str | None:
+    augmenter = row.arm.augmenter.label
+    is_usual = augmenter == row.arm.protocol.baseline["augmenter"]
+    is_inert = row.is_placebo or row.arm.augmenter.is_placebo
+    if not row.samples or is_usual or is_inert or row.runs.summary.has_extra:
         return None
-    share = contender.runs.sheet.varied_share
+    share = row.runs.summary.varied_share
     if share >= LOW_YIELD:
         return None
     return (
-        f"In {contender.arm.label}, only {share:.0%} of the texts got a variant, so this says "
+        f"In {row.arm.label}, only {share:.0%} of the texts got a variant, so this says "
         f"little about {augmenter}. Is it made for their language?"
     )

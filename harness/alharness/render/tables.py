@@ -1,4 +1,4 @@
-"""Lays a contest out as tables of text, for any renderer."""
+"""Lays a table out as tables of text, for any renderer."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from alharness.analysis import ceiling
-from alharness.analysis.contests import Contender, Contest
+from alharness.analysis.comparisons import Comparison
 from alharness.analysis.ranking import Ranking
-from alharness.analysis.standings import Comparison, against_baseline, all_pairs, summarise
+from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import ALPHA, MOST_SEEDS, Difference
+from alharness.analysis.table import ResultTable
 from alharness.render import remarks
 
 _COLUMNS_PER_TABLE = 6
@@ -32,68 +32,65 @@ class TextTable:
     """Whether print may set its columns as several tables, each of which repeats the first."""
 
 
-def tables(contests: Sequence[Contest], pairs: bool) -> Iterator[TextTable]:
-    alone: dict[tuple[str, ...], list[Contest]] = {}
-    for contest in contests:
-        if contest.contenders == [contest.baseline] and not (pairs or contest.ceiling):
-            setting = contest.setting
-            alone.setdefault((setting.dataset, setting.protocol, contest.metric), []).append(
-                contest
-            )
+def text_tables(tables: Sequence[ResultTable], pairs: bool) -> Iterator[TextTable]:
+    alone: dict[tuple[str, ...], list[ResultTable]] = {}
+    for table in tables:
+        if table.rows == [table.baseline] and not (pairs or table.ceiling):
+            setting = table.setting
+            alone.setdefault((setting.dataset, setting.protocol, table.metric), []).append(table)
     merged = [group for group in alone.values() if len(group) > 1]
-    for contest in contests:
+    for table in tables:
         if pairs:
-            yield from _by_budget(contest)
-        if not any(contest in group for group in merged):
-            yield contest_table(contest)
+            yield from _by_budget(table)
+        if not any(table in group for group in merged):
+            yield text_table(table)
     yield from map(_models, merged)
 
 
-def _models(contests: Sequence[Contest]) -> TextTable:
+def _models(tables: Sequence[ResultTable]) -> TextTable:
     """Models that each ran only the baseline, side by side."""
-    first = contests[0]
-    rows = [[c.setting.model, *score_cells(c, c.contenders[0])] for c in contests]
+    first = tables[0]
+    rows = [[c.setting.learner, *score_cells(c, c.rows[0])] for c in tables]
     return TextTable(
         title=f"{first.setting.dataset}, protocol {first.setting.protocol}: {first.metric_name}",
         caption=f"Mean, max and std at {first.protocol.spell(first.budgets[-1])}.",
         header=["model", first.samples_are, "mean", "max", "std"],
         rows=sorted(rows, key=lambda row: row[2], reverse=True),
-        remarks=[f"{c.setting.model}: {caveat}" for c in contests for caveat in remarks.caveats(c)],
+        remarks=[f"{c.setting.learner}: {caveat}" for c in tables for caveat in remarks.caveats(c)],
     )
 
 
-def contest_table(contest: Contest) -> TextTable:
-    comparisons = against_baseline(contest)
-    first, last = (contest.protocol.spell(contest.budgets[end]) for end in (0, -1))
+def text_table(table: ResultTable) -> TextTable:
+    first, last = (table.protocol.spell(table.budgets[end]) for end in (0, -1))
     area = f"the curve's mean height from {first.removesuffix(' labels')} to {last}"
     area = area if first != last else "the same, since there is only one score"
     return TextTable(
-        title=f"{contest.title}: {contest.metric_name}",
+        title=f"{table.title}: {table.metric_name}",
         caption=(
             f"Mean, max, std and p Welch at {last}. AULC is {area}, and p Holm comes from "
-            f"{remarks.TEST_NAMES[contest.test]} on it."
+            f"{remarks.TEST_NAMES[table.test]} on it."
         ),
         header=[
-            *("arm", contest.samples_are, "mean", "max", "std", "p Welch"),
+            *("arm", table.samples_are, "mean", "max", "std", "p Welch"),
             *("AULC", "Δ AULC ± 95%", "p Holm", "verdict"),
-            *([ceiling.HEADER] if contest.ceiling else []),
+            *([remarks.NEAR_CEILING_HEADER] if table.ceiling else []),
         ],
-        rows=[_contest_row(contest, comparison) for comparison in comparisons],
+        rows=[_cells(table, comparison) for comparison in table.comparisons],
         remarks=[
-            *([ceiling.ceiling_remark(contest)] if contest.ceiling else []),
-            *remarks.caveats(contest),
-            remarks.verdict(contest, comparisons),
+            *([remarks.ceiling_remark(table)] if table.ceiling else []),
+            *remarks.caveats(table),
+            remarks.verdict(table),
         ],
         text_columns=(0, 9),
-        details=_open_questions(comparisons),
+        details=_open_questions(table.comparisons),
     )
 
 
 def _open_questions(comparisons: Sequence[Comparison]) -> TextTable | None:
     rows = [
-        [m.contender.arm.label, number_cell(m.area.chosen.delta, "+.3f"), *sensitivity_cells(m)]
+        [m.row.arm.label, number_cell(m.area.chosen.delta, "+.3f"), *sensitivity_cells(m)]
         for m in comparisons
-        if not math.isnan(m.detectable) and not m.contender.arm.copies
+        if not math.isnan(m.detectable) and not m.row.is_placebo
     ]
     header = ["arm", "Δ AULC", "detectable", "seeds needed"]
     return TextTable("", header, rows, caption=remarks.SENSITIVITY) if rows else None
@@ -110,9 +107,9 @@ def ranking_table(ranking: Ranking) -> TextTable:
         if comparison is None:
             return ""
         if comparison.verdict == "baseline" or comparison.other is None:
-            return number_cell(comparison.contender.areas.mean())
-        is_significant = comparison.verdict in ("better", "worse")
-        return number_cell(comparison.area.chosen.delta, "+.3f") + "*" * is_significant
+            return number_cell(comparison.row.aulc)
+        star = "*" if comparison.verdict in ("better", "worse") else ""
+        return number_cell(comparison.area.chosen.delta, "+.3f") + star
 
     return TextTable(
         title=ranking.title,
@@ -120,13 +117,13 @@ def ranking_table(ranking: Ranking) -> TextTable:
             "Each data set's column has the baseline's AULC and the others' difference from it, "
             f"starred where p Holm < {ALPHA}. {remarks.ranking_rule(ranking)}"
         ),
-        header=["arm", "mean rank", "wins", "ties", "losses", *ranking.contests],
+        header=["arm", "mean rank", "wins", "ties", "losses", *ranking.tables],
         rows=[
             [
                 place.label,
                 number_cell(place.mean_rank, ".1f"),
                 *("" if place.is_baseline else str(count) for count in place.tally),
-                *(cell(place.comparisons.get(dataset)) for dataset in ranking.contests),
+                *(cell(place.comparisons.get(dataset)) for dataset in ranking.tables),
             ]
             for place in ranking.places
         ],
@@ -134,56 +131,55 @@ def ranking_table(ranking: Ranking) -> TextTable:
     )
 
 
-def _contest_row(contest: Contest, comparison: Comparison) -> list[str]:
-    contender = comparison.contender
+def _cells(table: ResultTable, comparison: Comparison) -> list[str]:
+    row = comparison.row
     return [
-        contender.arm.label,
-        *score_cells(contest, contender),
+        row.arm.label,
+        *score_cells(table, row),
         p_cell(comparison.final.welch.p),
-        number_cell(summarise(contender.areas).mean),
+        number_cell(row.aulc),
         difference_cell(comparison.area.chosen),
         p_cell(comparison.area.p_holm),
         comparison.verdict,
-        *([ceiling.ceiling_cell(contest, contender)] if contest.ceiling else []),
+        *([ceiling_cell(table, row)] if table.ceiling else []),
     ]
 
 
-def score_cells(contest: Contest, contender: Contender) -> list[str]:
+def score_cells(table: ResultTable, row: ResultRow) -> list[str]:
     """The number of samples, and their mean, max and std at the last budget."""
-    final = summarise(contender.curves[:, -1])
-    samples = str(len(contender.samples))
-    if contender.runs.missing_seeds and not contest.over_restarts:
-        samples += f"/{len(contender.samples) + len(contender.runs.missing_seeds)}"
+    final = row.final
+    samples = str(len(row.samples))
+    if row.runs.missing_seeds and not table.over_restarts:
+        samples += f"/{len(row.samples) + len(row.runs.missing_seeds)}"
     return [samples, *map(number_cell, (final.mean, final.max, final.std))]
 
 
-def _by_budget(contest: Contest) -> Iterator[TextTable]:
+def _by_budget(table: ResultTable) -> Iterator[TextTable]:
     """The mean, max and std of each arm and the test of each pair, at every budget."""
-    columns = range(len(contest.budgets))
+    columns = range(len(table.budgets))
     for statistic in ("mean", "max", "std"):
         cells = {
-            contender.arm.label: [
-                number_cell(getattr(summarise(contender.curves[:, column]), statistic))
-                for column in columns
-            ]
-            for contender in contest.contenders
+            row.arm.label: [number_cell(getattr(row.at(column), statistic)) for column in columns]
+            for row in table.rows
         }
-        yield from _budget_tables(contest, statistic, cells)
-    pairs = all_pairs(contest)
-    for test in dict.fromkeys(("welch", contest.test)):
+        yield from _budget_tables(table, statistic, cells)
+    pairs = table.pairs
+    for test in dict.fromkeys(("welch", table.test)):
         p_values = {
-            f"{each.contender.arm.label} vs {each.other.arm.label}": [
+            f"{each.row.arm.label} vs {each.other.arm.label}": [
                 p_cell(getattr(tests, test).p) for tests in each.at_budget
             ]
             for each in pairs
             if each.other
         }
-        yield from _budget_tables(contest, f"uncorrected p ({test.capitalize()}) of", p_values)
+        yield from _budget_tables(table, f"uncorrected p ({test.capitalize()}) of", p_values)
 
 
-def _budget_tables(contest: Contest, what: str, cells: dict[str, list[str]]) -> Iterator[TextTable]:
-    pool, names = contest.contenders[0].arm.dataset.pool, list(cells)
-    in_labels = contest.protocol.unit == "labels"
+def _budget_tables(
+    table: ResultTable, what: str, cells: dict[str, list[str]]
+) -> Iterator[TextTable]:
+    pool, names = table.rows[0].arm.dataset.pool, list(cells)
+    in_labels = table.protocol.unit == "labels"
 
     def budget_cells(cost: float) -> list[str]:
         return [f"{cost / pool:.1%}", f"{cost:,.0f}"] if in_labels else [f"{cost:,.2f}"]
@@ -191,14 +187,28 @@ def _budget_tables(contest: Contest, what: str, cells: dict[str, list[str]]) -> 
     for start in range(0, len(names), _COLUMNS_PER_TABLE):
         shown = names[start : start + _COLUMNS_PER_TABLE]
         yield TextTable(
-            title=f"{contest.title}: {what} {contest.metric_name}",
+            title=f"{table.title}: {what} {table.metric_name}",
             header=["share", "labels", *shown] if in_labels else ["dollars", *shown],
             rows=[
                 [*budget_cells(cost), *(cells[name][row] for name in shown)]
-                for row, cost in enumerate(contest.budgets)
+                for row, cost in enumerate(table.budgets)
             ],
             text_columns=(),
         )
+
+
+def ceiling_cell(table: ResultTable, row: ResultRow) -> str:
+    """Write the cost at which an arm nears the ceiling."""
+    if not row.samples:
+        return ""
+    return cost_cell(table.cost_to_ceiling(row), table.budgets[0], table.budgets[-1])
+
+
+def cost_cell(cost: float, first: float, last: float) -> str:
+    """Write a cost that was read off a curve. Outside the curve's ends it is only a bound."""
+    if math.isnan(cost):
+        return f">{last:,.0f}"
+    return f"<={cost:,.0f}" if cost <= first else f"{cost:,.0f}"
 
 
 def number_cell(value: float, form: str = ".3f") -> str:
@@ -208,7 +218,8 @@ def number_cell(value: float, form: str = ".3f") -> str:
 def difference_cell(difference: Difference) -> str:
     """With half the width of its 95% interval, where it has one."""
     reach = difference.high - difference.delta
-    return number_cell(difference.delta, "+.3f") + f" ±{reach:.3f}" * (not math.isnan(reach))
+    delta = number_cell(difference.delta, "+.3f")
+    return delta if math.isnan(reach) else f"{delta} ±{reach:.3f}"
 
 
 def p_cell(value: float) -> str:

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import product
 from statistics import fmean
 
-from alharness.analysis.across import FEWEST_DATASETS, across_datasets
-from alharness.analysis.contests import Contest, tie_break
-from alharness.analysis.ranking import Place, Ranking, ranking_of
-from alharness.analysis.standings import Comparison
+from alharness.analysis.across_datasets import FEWEST_DATASETS, across_datasets
+from alharness.analysis.comparisons import Comparison
+from alharness.analysis.ranking import RankedArm, Ranking, ranking_of
+from alharness.analysis.table import ResultTable, nearest_baseline_first
 from alharness.notices import counted, listed
 
 FEW_CLASSES = 10
@@ -24,14 +24,14 @@ class Situation:
     has_few_labels: bool
 
     @classmethod
-    def of(cls, contest: Contest) -> "Situation | None":
-        """None where the contest is no guide to how labels should be chosen."""
-        protocol = contest.protocol
-        is_main_metric = contest.metric == (contest.view.metric or protocol.metrics[0])
-        if protocol.unit != "labels" or len(contest.budgets) == 1 or not is_main_metric:
+    def of(cls, table: ResultTable) -> "Situation | None":
+        """None where the table is no guide to how labels should be chosen."""
+        protocol = table.protocol
+        is_main_metric = table.metric == (table.view.metric or protocol.metrics[0])
+        if protocol.unit != "labels" or len(table.budgets) == 1 or not is_main_metric:
             return None
-        classes = contest.contenders[0].arm.dataset.classes
-        return cls(classes <= FEW_CLASSES, contest.budgets[-1] <= FEW_LABELS)
+        classes = table.rows[0].arm.dataset.classes
+        return cls(classes <= FEW_CLASSES, table.budgets[-1] <= FEW_LABELS)
 
     def __str__(self) -> str:
         def bound(is_few: bool, most: int) -> str:
@@ -42,7 +42,7 @@ class Situation:
 
 
 @dataclass(frozen=True, eq=False)
-class Advice:
+class Recommendation:
     """For one model and protocol, on the data sets of one situation."""
 
     ranking: Ranking
@@ -50,11 +50,11 @@ class Advice:
     """The same arms, on the data sets of every situation."""
 
     @cached_property
-    def tried(self) -> list[Place]:
+    def tried(self) -> list[RankedArm]:
         return [place for place in self.ranking.places if not place.is_control and _tests(place)]
 
     @cached_property
-    def choice(self) -> Place | None:
+    def choice(self) -> RankedArm | None:
         """The simplest of the winners that gain about the most, or None to keep the baseline."""
         winners = [p for p in self.tried if len(_tests(p, "better")) > len(_tests(p, "worse"))]
         winners = [place for place in winners if not _tests(place, "worse")] or winners
@@ -62,7 +62,10 @@ class Advice:
             return None
         enough = max(map(self._gain, winners)) - self.ranking.first.protocol.negligible
         near_the_top = (place for place in winners if self._gain(place) >= enough)
-        return min(near_the_top, key=lambda place: (tie_break(place.arm)[0], -self._gain(place)))
+        return min(
+            near_the_top,
+            key=lambda place: (nearest_baseline_first(place.arm)[0], -self._gain(place)),
+        )
 
     @property
     def wins(self) -> dict[str, Comparison]:
@@ -70,7 +73,7 @@ class Advice:
 
     @property
     def labels(self) -> str:
-        budgets = [cost for contest in self.ranking.contests.values() for cost in contest.budgets]
+        budgets = [cost for table in self.ranking.tables.values() for cost in table.budgets]
         return f"{min(budgets):,.0f} to {max(budgets):,.0f} labels"
 
     @property
@@ -122,7 +125,7 @@ class Advice:
         """Of the arm to use, by data set."""
         place = self.choice or next((p for p in self.ranking.places if p.is_baseline), None)
         comparisons = place.comparisons if place else {}
-        return {name: float(each.contender.areas.mean()) for name, each in comparisons.items()}
+        return {name: each.row.aulc for name, each in comparisons.items()}
 
     @cached_property
     def _generality(self) -> tuple[str, str]:
@@ -143,36 +146,36 @@ class Advice:
 
     def _better_in_general(self, ranking: Ranking) -> int:
         """The number of data sets in the test that finds the choice better, or else 0."""
-        contenders = {comparison.contender for comparison in self.wins.values()}
+        rows = {comparison.row for comparison in self.wins.values()}
         for overall in across_datasets(ranking):
-            ran = (each.contender for each in overall.place.comparisons.values())
-            if overall.verdict == "better" and not contenders.isdisjoint(ran):
+            ran = (each.row for each in overall.place.comparisons.values())
+            if overall.verdict == "better" and not rows.isdisjoint(ran):
                 return len(overall.datasets)
         return 0
 
-    def _gain(self, place: Place) -> float:
+    def _gain(self, place: RankedArm) -> float:
         """A data set that an arm skipped counts as no gain, so that skipping never pays."""
         deltas = [comparison.area.chosen.delta for comparison in _tests(place).values()]
-        return sum(deltas) / len(self.ranking.contests)
+        return sum(deltas) / len(self.ranking.tables)
 
 
 @dataclass(frozen=True)
-class Answer:
+class SituationAdvice:
     situation: Situation
-    advice: list[Advice]
+    advice: list[Recommendation]
     """The two with the most runs behind them come first, the higher-scoring one ahead."""
     which_model: str = ""
 
 
-def answers(rankings: Sequence[Ranking]) -> Iterator[Answer]:
+def answers(rankings: Sequence[Ranking]) -> Iterator[SituationAdvice]:
     for situation in (Situation(*few) for few in product((True, False), repeat=2)):
         advice = [
-            Advice(ranking_of(contests), ranking)
+            Recommendation(ranking_of(tables), ranking)
             for ranking in rankings
             if (
-                contests := {
+                tables := {
                     name: each
-                    for name, each in ranking.contests.items()
+                    for name, each in ranking.tables.items()
                     if Situation.of(each) == situation
                 }
             )
@@ -183,17 +186,18 @@ def answers(rankings: Sequence[Ranking]) -> Iterator[Answer]:
 
 def share_saved(comparison: Comparison) -> tuple[float, float, float]:
     """Of the budget, with its 95% interval. An arm that ends below the other saves nothing."""
-    saved, budget = comparison.saved, comparison.contest.budgets[-1]
+    saved, budget = comparison.saved, comparison.table.budgets[-1]
     return saved.cost / budget if saved.cost > 0 else 0, saved.low / budget, saved.high / budget
 
 
-def _answer(situation: Situation, advice: list[Advice]) -> Answer:
+def _answer(situation: Situation, advice: list[Recommendation]) -> SituationAdvice:
     leading = advice[:2]
     settings = [each.ranking.first.setting for each in leading]
-    if len({s.model for s in settings}) < 2 or len({s.protocol for s in settings}) > 1:
-        return Answer(situation, advice)
+    differ_in_model = len({setting.model for setting in settings}) == 2
+    if not differ_in_model or len({(s.protocol, s.besides_model) for s in settings}) > 1:
+        return SituationAdvice(situation, advice)
     if not (shared := leading[0].areas().keys() & leading[1].areas().keys()):
-        return Answer(situation, advice)
+        return SituationAdvice(situation, advice)
     means = {each: fmean(each.areas()[name] for name in shared) for each in leading}
     ahead, behind = sorted(leading, key=lambda each: -means[each])
     which_model = (
@@ -201,15 +205,15 @@ def _answer(situation: Situation, advice: list[Advice]) -> Answer:
         f"mean score of {means[ahead]:.3f} and {behind.ranking.first.setting.model} of "
         f"{means[behind]:.3f}, on the {counted(len(shared), 'data set')} that both ran on."
     )
-    return Answer(situation, [ahead, behind, *advice[2:]], which_model)
+    return SituationAdvice(situation, [ahead, behind, *advice[2:]], which_model)
 
 
-def _tests(place: Place, verdict: str | None = None) -> dict[str, Comparison]:
+def _tests(place: RankedArm, verdict: str | None = None) -> dict[str, Comparison]:
     """By data set, the comparisons that had enough seeds, or those of them with this verdict."""
     return {
         name: each
         for name, each in place.counted.items()
         if each.is_tested
-        and not each.contest.is_short_of_seeds(each.contender)
+        and not each.table.is_short_of_seeds(each.row)
         and verdict in (None, each.verdict)
     }

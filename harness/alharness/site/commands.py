@@ -1,4 +1,4 @@
-"""The commands that make a contest's runs again."""
+"""The commands that make a table's runs again."""
 
 import json
 import shlex
@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from alharness.analysis.contests import Contender, Contest
+from alharness.analysis.row import ResultRow
+from alharness.analysis.table import ResultTable
 from alharness.errors import UsageError
 from alharness.records import Arm, Component, DataOrigin, ProtocolSummary
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell
-from alharness.roles import RANDOM_START
+from alharness.roles import ROLES, Role, is_absent
 from alharness.study.protocol import DEFAULT, Protocol, load_protocol, recorded_protocol
 
 Option = tuple[str, ...]
@@ -26,32 +27,34 @@ _METRIC_KEYS = ("metric", "also_report")
 @dataclass(frozen=True)
 class Commands:
     registry: Registry
-    contest: Contest
+    table: ResultTable
 
     @property
     def install(self) -> str:
-        """With the extras that the contest's plugins and data need."""
-        return _install(self._arms, *["hf"] * self._location.startswith("hf:"))
+        """With the extras that the table's plugins and data need."""
+        if self._location.startswith("hf:"):
+            return _install(self._arms, "hf")
+        return _install(self._arms)
 
-    def for_your_file(self, contender: Contender) -> str:
+    def for_your_file(self, row: ResultRow) -> str:
         """Sets the arm against the baseline on a file of the reader's own."""
-        arm, usual = contender.arm, self.contest.protocol.baseline_plugins
+        arm, usual = row.arm, self.table.protocol.baseline_plugins
         own = {role: p for role, p in arm.components.items() if p.label != usual.get(role)}
         choices = ((f"--{role}", _choice(plugin)) for role, plugin in own.items())
         bench = _typed([*self._protocol[0], ("--dataset", "./yours.csv"), *choices], _CARD_WIDTH)
         return f"{_install([arm])}\n{bench}"
 
-    def for_arm(self, contender: Contender) -> str:
+    def for_arm(self, row: ResultRow) -> str:
         """A placebo comes with the augmenter that it stands in for."""
-        arm = contender.arm
-        return self._bench(_Shared.of(contender), [_choice(arm.sampler)], [_choice(arm.augmenter)])
+        arm = row.arm
+        return self._bench(_Shared.of(row), [_choice(arm.sampler)], [_choice(arm.augmenter)])
 
     @property
     def for_all(self) -> list[str]:
         """`bench` runs a cross product, so it takes one command per block of the grid."""
         grids: defaultdict[_Shared, defaultdict[str, set[str]]]
         grids = defaultdict(lambda: defaultdict(set))
-        for each in self.contest.contenders:
+        for each in self.table.rows:
             grids[_Shared.of(each)][_choice(each.arm.augmenter)].add(_choice(each.arm.sampler))
         found = []
         for shared, samplers_of in sorted(grids.items()):
@@ -60,7 +63,7 @@ class Commands:
                 blocks[tuple(sorted(samplers))].append(augmenter)
             largest_first = sorted(blocks.items(), key=lambda item: -len(item[0]))
             found += [self._bench(shared, *block) for block in largest_first]
-        if ceiling := self.contest.ceiling:
+        if ceiling := self.table.ceiling:
             found.append(f"{self.for_arm(ceiling)} --ceiling")
         return found
 
@@ -80,12 +83,12 @@ class Commands:
             yield f"Add --plugin with the file that offers the {role} {name}."
         for name in dict.fromkeys(name for arm in self._arms for name in arm.metrics):
             yield f"Install the plugin that offers the metric {name}, or name it with --plugin."
-        if any(contender.runs.sheet.has_generated for contender in self.contest.contenders):
+        if any(row.runs.summary.has_generated for row in self.table.rows):
             yield "Add --generated with the file of written examples."
 
     @property
     def _arms(self) -> list[Arm]:
-        return [contender.arm for contender in self.contest.contenders]
+        return [row.arm for row in self.table.rows]
 
     @cached_property
     def _location(self) -> str:
@@ -98,10 +101,10 @@ class Commands:
 
     @cached_property
     def _protocol(self) -> tuple[Sequence[Option], int]:
-        return _protocol_options(self.registry, self.contest.protocol)
+        return _protocol_options(self.registry, self.table.protocol)
 
     def _common(self, seeds: int) -> list[Option]:
-        arm, (protocol, usual_seeds) = self.contest.contenders[0].arm, self._protocol
+        arm, (protocol, usual_seeds) = self.table.rows[0].arm, self._protocol
         origin = arm.dataset.origin or DataOrigin()
         return [
             *protocol,
@@ -109,35 +112,36 @@ class Commands:
             *(("--text-column", column) for column in origin.text_columns),
             *([("--label-column", origin.label_column)] if origin.label_column else []),
             *([("--group-column", origin.group_column)] if origin.group_column else []),
-            ("--model", _choice(arm.model)),
+            *(
+                (f"--{role}", _choice(plugin))
+                for role, plugin in arm.components.items()
+                if not ROLES[role].is_compared
+            ),
             *([("--seeds", str(seeds))] if seeds != usual_seeds else []),
         ]
 
     def _bench(self, shared: "_Shared", samplers: Sequence[str], augmenters: Sequence[str]) -> str:
-        return _typed(
-            [
-                *self._common(shared.seeds),
-                ("--no-baselines",),
-                *([("--first", shared.first)] if shared.first != RANDOM_START else []),
-                *(("--sampler", sampler) for sampler in samplers),
-                *(("--augmenter", augmenter) for augmenter in augmenters),
-                ("--policy", shared.policy),
-            ]
-        )
+        choices: dict[Role, Sequence[str]] = {"sampler": samplers, "augmenter": augmenters}
+        choices |= {role: [each] for role, each in shared.choices if not is_absent(role, each)}
+        plugins = [(f"--{role}", each) for role in ROLES for each in choices.get(role, ())]
+        return _typed([*self._common(shared.seeds), ("--no-baselines",), *plugins])
 
 
 class _Shared(NamedTuple):
-    """What the arms of one command have in common."""
+    """What the arms of one command have in common: all but their sampler and augmenter."""
 
-    first: str
-    policy: str
+    choices: tuple[tuple[Role, str], ...]
     seeds: int
 
     @classmethod
-    def of(cls, contender: Contender) -> "_Shared":
-        arm, runs = contender.arm, contender.runs
-        seeds = max(runs.seeds_asked, *(seed + 1 for seed in runs.sheet.seeds), 1)
-        return cls(_choice(arm.first) if arm.first else RANDOM_START, _choice(arm.policy), seeds)
+    def of(cls, row: ResultRow) -> "_Shared":
+        plugins, runs = row.arm.components, row.runs
+        choices = tuple(
+            (role, _choice(plugins[role]) if role in plugins else rules.default)
+            for role, rules in ROLES.items()
+            if rules.is_compared and role not in ("sampler", "augmenter")
+        )
+        return cls(choices, max(runs.seeds_asked, *(seed + 1 for seed in runs.summary.seeds), 1))
 
 
 def _install(arms: Sequence[Arm], *more: str) -> str:

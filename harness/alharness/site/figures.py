@@ -4,11 +4,9 @@ import math
 
 from matplotlib.figure import Figure
 
-from alharness.analysis.standings import winner
-from alharness.render.curves import add_legend, draw_curves, legend_names, wrapped
+from alharness.render.curves import COLOURS, add_legend, draw_curves, legend_names, wrapped
 from alharness.render.fonts import with_fonts
-from alharness.render.styles import COLOURS
-from alharness.site.contest_page import ContestPage
+from alharness.site.table_page import TablePage
 
 _INCHES_WIDE = 6
 _CHARACTERS_WIDE = 80
@@ -24,18 +22,16 @@ _MARKS = {
 }
 
 
-def curves_figure(page: ContestPage) -> Figure:
+def curves_figure(page: TablePage) -> Figure:
     """The legend stands below the curves, where it can hide none."""
-    contest, every, shown = page.contest, page.styles, page.featured
+    table, every, shown = page.table, page.styles, page.featured
     names = legend_names(shown)
     widest = max((len(line) for name in names for line in name.splitlines()), default=0)
     columns = max(1, _CHARACTERS_WIDE // (widest + _CHARACTERS_PER_MARK))
     tallest = max((name.count("\n") + 1 for name in names), default=0)
     height = 3.6 + 0.2 * tallest * math.ceil(len(names) / columns)
     figure = Figure(figsize=(_INCHES_WIDE, height), layout="constrained")
-    lines = draw_curves(
-        figure.add_subplot(), contest, {contender: every[contender] for contender in shown}
-    )
+    lines = draw_curves(figure.add_subplot(), table, {row: every[row] for row in shown})
     title = f"Best, last and baseline of {len(every)} arms" if len(shown) < len(every) else None
     add_legend(
         figure, lines, names, loc="outside lower center", ncols=columns, frameon=False, title=title
@@ -43,19 +39,20 @@ def curves_figure(page: ContestPage) -> Figure:
     return with_fonts(figure)
 
 
-def differences_figure(page: ContestPage) -> Figure | None:
+def differences_figure(page: TablePage) -> Figure | None:
     """The arms' differences from the baseline, or None where there is none."""
-    contest = page.contest
-    every = [each for each in page.comparisons if not math.isnan(each.area.chosen.delta)]
-    if not every or contest.baseline is None:
+    table = page.table
+    every = [each for each in page.table.comparisons if not math.isnan(each.area.chosen.delta)]
+    if not every or table.baseline is None:
         return None
-    kept = {*every[: _MOST_ROWS - _LAST_ROWS], *every[-_LAST_ROWS:], winner(every)}
+    kept = {*every[: _MOST_ROWS - _LAST_ROWS], *every[-_LAST_ROWS:], table.winner}
     compared = [comparison for comparison in every if comparison in kept]
-    names = [wrapped(comparison.contender.arm.label, 46) for comparison in compared]
+    names = [wrapped(comparison.row.arm.label, 46) for comparison in compared]
     lines = len(names) * max(name.count("\n") + 1 for name in names)
-    title = wrapped(f"{contest.title}: {contest.metric_name}", 56)
-    title += f"\nThe best and the last of {len(every)} arms" * (len(compared) < len(every))
-    against = f"Δ AULC from {contest.baseline.arm.label}, with its uncorrected 95% interval"
+    title = wrapped(f"{table.title}: {table.metric_name}", 56)
+    if len(compared) < len(every):
+        title += f"\nThe best and the last of {len(every)} arms"
+    against = f"Δ AULC from {table.baseline.arm.label}, with its uncorrected 95% interval"
     against = wrapped(against, 34)
     height = 1.6 + 0.18 * lines + 0.22 * (title + against).count("\n")
     figure = Figure(figsize=(_INCHES_WIDE, height), layout="constrained")

@@ -6,26 +6,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from alharness.analysis.contests import Contest
 from alharness.analysis.ranking import Ranking, rankings
+from alharness.analysis.table import ResultTable
 from alharness.records import Arm
 from alharness.registry.discovery import Registry
 from alharness.roles import ROLES
-from alharness.site.advice import Advice, Answer, answers
+from alharness.site.advice import Recommendation, SituationAdvice, answers
 from alharness.site.commands import Commands
 
 
 @dataclass(frozen=True)
 class FrontPage:
-    contests: Sequence[Contest]
+    tables: Sequence[ResultTable]
     registry: Registry
 
     @cached_property
     def rankings(self) -> list[Ranking]:
-        return rankings(self.contests)
+        return rankings(self.tables)
 
     @cached_property
-    def answers(self) -> list[Answer]:
+    def answers(self) -> list[SituationAdvice]:
         return list(answers(self.rankings))
 
     @property
@@ -35,16 +35,16 @@ class FrontPage:
     @property
     def source(self) -> str | None:
         """Where alharness is published, if a submission says so."""
-        stated = (p for c in self.contests for each in c.contenders for p in each.runs.plugins)
+        stated = (p for c in self.tables for each in c.rows for p in each.runs.plugins)
         return next((p.source for p in stated if p.distribution == "alharness" and p.source), None)
 
     def anchor(self, ranking: Ranking) -> str:
         return re.sub(r"\W+", "-", ranking.title.lower())
 
-    def trial(self, advice: Advice) -> str:
+    def trial(self, advice: Recommendation) -> str:
         """The commands that test the advised arm on a visitor's data."""
         win = next(iter(advice.wins.values()))
-        return Commands(self.registry, win.contest).for_your_file(win.contender)
+        return Commands(self.registry, win.table).for_your_file(win.row)
 
     def described(self, arm: Arm) -> Iterator[tuple[str, str]]:
         """The model, and what sets the arm apart, in the words of `alharness list`."""

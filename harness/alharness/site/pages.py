@@ -10,11 +10,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from alharness.analysis import across, ceiling
-from alharness.analysis.standings import summarise
+from alharness.analysis.across_datasets import across_datasets
 from alharness.notices import counted, listed, printable
 from alharness.render import remarks
-from alharness.render.tables import number_cell, p_cell, sensitivity_cells
+from alharness.render.tables import ceiling_cell, number_cell, p_cell, sensitivity_cells
 from alharness.site.advice import share_saved
 
 _SCRIPTS = ("address.js", "tables.js", "curves.js", "filtering.js")  # The curves wait for it.
@@ -42,12 +41,11 @@ def _environment() -> Environment:
             "default-src 'none'; img-src 'self' file: data:; "
             f"style-src {_hash(style)}; script-src {_hash(script)}"
         ),
-        "across": across,
-        "ceiling": ceiling,
+        "across_datasets": across_datasets,
+        "ceiling_cell": ceiling_cell,
         "remarks": remarks,
         "share_saved": share_saved,
         "sensitivity": sensitivity_cells,
-        "summarise": summarise,
     }
     environment.filters |= {"number": as_number, "p": p_cell, "counted": counted, "listed": listed}
     environment.filters["name_of_test"] = remarks.TEST_NAMES.get

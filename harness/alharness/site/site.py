@@ -4,21 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from alharness.analysis.contests import Contest, View, contests
-from alharness.analysis.frames import leaderboard_frame
+from alharness.analysis.table import ResultTable, View, result_tables
 from alharness.errors import UsageError
+from alharness.explaining import tables as explanation_tables
 from alharness.explaining.evidence import Evidence
+from alharness.explaining.figures import draw
 from alharness.records import digest
 from alharness.registry.discovery import Registry
 from alharness.render.across_tables import datasets_table
 from alharness.render.curves import as_file
 from alharness.render.formats import TABLE_FORMATS, as_csv
-from alharness.render.tables import TextTable, contest_table, ranking_table
-from alharness.site.contest_page import ContestPage
-from alharness.site.explain_page import explain_files
+from alharness.render.frames import leaderboard_frame
+from alharness.render.tables import TextTable, ranking_table, text_table
 from alharness.site.figures import curves_figure, differences_figure
 from alharness.site.front_page import FrontPage
 from alharness.site.pages import render
+from alharness.site.table_page import TablePage
 from alharness.store.files import ArmRecords
 
 Files = Iterator[tuple[str, bytes]]
@@ -27,10 +28,8 @@ Files = Iterator[tuple[str, bytes]]
 def site_files(
     registry: Registry, arms: Sequence[ArmRecords], view: View, evidence: Sequence[Evidence] = ()
 ) -> Files:
-    """The contests that come with evidence get a page that explains them."""
-    found = [
-        c for c in contests(arms, view) if any(contender.samples for contender in c.contenders)
-    ]
+    """The tables that come with evidence get a page that explains them."""
+    found = [c for c in result_tables(arms, view) if any(row.samples for row in c.rows)]
     if not found:
         raise UsageError("No run in the folder has finished yet.")
     folders, front = _folders(found), FrontPage(found, registry)
@@ -38,19 +37,19 @@ def site_files(
     yield "index.html", render("front.html", page=front, folders=folders)
     yield from _for_papers("ranking", list(map(ranking_table, front.rankings)))
     yield from _for_papers("across", list(map(datasets_table, front.rankings)))
-    for contest, folder in folders.items():
-        page = ContestPage(contest, registry)
+    for table, folder in folders.items():
+        page = TablePage(table, registry)
         files = dict(_downloads(page))
-        explained = explain_files(contest, evidence)
+        explained = _explain_files(table, evidence)
         context = {"files": list(files), "folders": folders, "is_explained": bool(explained)}
-        files |= explained | {"index.html": render("contest.html", page=page, **context)}
+        files |= explained | {"index.html": render("table.html", page=page, **context)}
         yield from ((f"{folder}/{name}", content) for name, content in files.items())
 
 
-def _downloads(page: ContestPage) -> Files:
-    contest = page.contest
-    yield from _for_papers("table", [contest_table(contest)])
-    yield "table.csv", as_csv(leaderboard_frame([contest], pairs=False)).encode()
+def _downloads(page: TablePage) -> Files:
+    table = page.table
+    yield from _for_papers("table", [text_table(table)])
+    yield "table.csv", as_csv(leaderboard_frame([table], pairs=False)).encode()
     figures = {"curves": curves_figure(page), "differences": differences_figure(page)}
     for name, figure in figures.items():
         if figure:
@@ -64,18 +63,27 @@ def _for_papers(name: str, tables: Sequence[TextTable]) -> Files:
         yield f"{name}.{suffix}", ("\n\n".join(map(TABLE_FORMATS[format], tables)) + "\n").encode()
 
 
-def _folders(contests: Sequence[Contest]) -> dict[Contest, str]:
+def _folders(tables: Sequence[ResultTable]) -> dict[ResultTable, str]:
     """Names that are safe in any address and file system, and stay the same as arms are added."""
     parts = {
-        c: [c.setting.dataset, c.setting.model, c.setting.protocol, c.metric] for c in contests
+        c: [c.setting.dataset, c.setting.learner, c.setting.protocol, c.metric] for c in tables
     }
     plain = {
-        contest: "_".join(
-            re.sub(r"[^a-z0-9]+", "-", n.lower())[:30].strip("-") or "x" for n in names
-        )
-        for contest, names in parts.items()
+        table: "_".join(re.sub(r"[^a-z0-9]+", "-", n.lower())[:30].strip("-") or "x" for n in names)
+        for table, names in parts.items()
     }
     uses = Counter(plain.values())
     return {
         c: name if uses[name] == 1 else f"{name}_{digest(parts[c])}" for c, name in plain.items()
     }
+
+
+def _explain_files(table: ResultTable, evidence: Sequence[Evidence]) -> dict[str, bytes]:
+    """By their names in the table's folder. None where there is no evidence of it."""
+    for each in evidence:
+        if (each.table.setting, each.table.metric) == (table.setting, table.metric):
+            return {
+                "explain.html": render("explain.html", evidence=each, tables=explanation_tables),
+                "explain.svg": as_file(draw([each]), "svg"),
+            }
+    return {}

@@ -1,24 +1,27 @@
 """What a folder holds besides records. docs/records.md describes the format."""
 
 import gzip
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
-from alharness.records import FORMAT, Arm, Record
+from alharness.api import Floats
+from alharness.errors import AlharnessError
+from alharness.records import FORMAT, Arm, Ending, Evaluation, Record
 from alharness.roles import Role
-from alharness.store.scoresheet import Scoresheet
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 
 
-class Asked(BaseModel):
+class ArmRequest(BaseModel):
     """When a version of an arm was last asked for, and for how many seeds."""
 
     format: int = FORMAT
@@ -38,7 +41,7 @@ def _check_address(text: str) -> str:
     return text
 
 
-class Provenance(BaseModel):
+class PluginSource(BaseModel):
     """Where a reader gets a plugin."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -57,7 +60,7 @@ class Submission(BaseModel):
 
     format: int
     seeds: Annotated[int, Field(gt=0, le=100_000)]
-    plugins: tuple[Provenance, ...]
+    plugins: tuple[PluginSource, ...]
     records: tuple[Record, ...] = Field(min_length=1)
 
     @property
@@ -75,16 +78,71 @@ class Submission(BaseModel):
         return gzip.compress(self.model_dump_json(exclude_defaults=True).encode(), mtime=0)
 
 
+@dataclass(frozen=True, eq=False)
+class RunSummary:
+    seeds: tuple[int, ...]
+    scores: dict[str, Floats]
+    """For each metric that every run stored: by seed, budget and restart."""
+    labels: Floats
+    """The mean number of labelled texts at each budget."""
+    start: int
+    """The size of the starting set."""
+    collapsed_runs: Floats
+    """At each budget, how many runs had a model that predicted a single class."""
+    seconds: float
+    """What a run took, on average."""
+    endings: frozenset[Ending]
+    varied_share: float
+    """Of the texts that were bought, those that got a variant."""
+    has_extra: bool
+    has_generated: bool
+    environment: frozenset[tuple[str, str]]
+    """The devices, and each library's versions."""
+
+    @classmethod
+    def of(cls, arm: Arm, records: Sequence[Record]) -> Self:
+        for record in records:
+            check_same_rules(record.run.arm, arm)
+        stored = [set(record.rounds[-1].evaluations[0].scores) for record in records]
+        metrics = sorted(set.intersection(*stored or [set()]))
+        shape = len(records), len(arm.protocol.budgets), arm.protocol.restarts
+        at_budgets = [round_ for record in records for round_ in record.at_budgets()]
+        no_model_yet = [Evaluation(scores=dict.fromkeys(metrics, 0), collapsed=False)] * shape[-1]
+        evaluations = [e for r in at_budgets for e in (r.evaluations if r else no_model_yet)]
+        scores = [evaluation.scores for evaluation in evaluations]
+        labels = np.reshape([r.labels if r else 0 for r in at_budgets], shape[:2])
+        collapsed = np.reshape([evaluation.collapsed for evaluation in evaluations], shape)
+        rounds = [round_ for record in records for round_ in record.rounds]
+        bought = sum(record.rounds[-1].labels for record in records)
+        bought += sum(len(round_.generated) + len(round_.assumed) for round_ in rounds)
+        seconds = sum(sum(round_.seconds.values()) for round_ in rounds)
+        return cls(
+            seeds=tuple(record.run.seed for record in records),
+            scores={name: np.reshape([each[name] for each in scores], shape) for name in metrics},
+            labels=labels.sum(axis=0) / max(len(records), 1),
+            start=records[0].rounds[0].labels if records else 0,
+            collapsed_runs=collapsed.any(axis=2).sum(axis=0),
+            seconds=seconds / len(records) if records else math.nan,
+            endings=frozenset(record.ending for record in records),
+            varied_share=sum(round_.augmented for round_ in rounds) / max(bought, 1),
+            has_extra=any(round_.extra for round_ in rounds),
+            has_generated=any(round_.generated for round_ in rounds),
+            environment=frozenset(
+                pair for r in records for pair in [("device", r.device), *r.packages.items()]
+            ),
+        )
+
+
 class PackedRecords(Sequence[Record]):
-    """A submission's records, which are unpacked again only if more than their sheet is wanted."""
+    """A submission's records, which are unpacked again only if more than their summary is wanted."""
 
     def __init__(self, records: Sequence[Record], unpack: Callable[[], Sequence[Record]]) -> None:
         self.arm = records[0].run.arm
-        self.sheet = Scoresheet.of(self.arm, records)
+        self.summary = RunSummary.of(self.arm, records)
         self._unpack = cache(unpack)
 
     def __len__(self) -> int:
-        return len(self.sheet.seeds)
+        return len(self.summary.seeds)
 
     def __getitem__(self, index: Any) -> Any:
         return self._unpack()[index]
@@ -99,15 +157,22 @@ class ArmRecords:
     asked_at: datetime = NEVER
     file: Path | None = None
     """Its submission, where it lies in a leaderboard."""
-    plugins: tuple[Provenance, ...] = ()
+    plugins: tuple[PluginSource, ...] = ()
     """As that submission states them."""
 
     @cached_property
-    def sheet(self) -> Scoresheet:
+    def summary(self) -> RunSummary:
         if isinstance(self.records, PackedRecords):
-            return self.records.sheet
-        return Scoresheet.of(self.arm, self.records)
+            return self.records.summary
+        return RunSummary.of(self.arm, self.records)
 
     @property
     def missing_seeds(self) -> list[int]:
-        return sorted(set(range(self.seeds_asked)).difference(self.sheet.seeds))
+        return sorted(set(range(self.seeds_asked)).difference(self.summary.seeds))
+
+
+def check_same_rules(arm: Arm, other: Arm) -> None:
+    """Arms whose protocols have one fingerprint differ here only if a record was edited."""
+    mine, theirs = arm.protocol, other.protocol
+    if (mine.budgets, mine.settings) != (theirs.budgets, theirs.settings):
+        raise AlharnessError(f"The records of {arm} and of {other} state different rules.")

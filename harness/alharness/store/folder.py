@@ -14,9 +14,9 @@ from pathlib import Path
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
 from alharness.records import Arm, Checkpoint, Input, Record, Run
-from alharness.store.files import NEVER, ArmRecords, Asked, Submission
-from alharness.store.outdated import split_by_age
+from alharness.store.files import NEVER, ArmRecords, ArmRequest, Submission
 from alharness.store.reading import DamagedError, Found, read_all, read_stored
+from alharness.store.versions import last_asked, split_by_age
 
 Select = Callable[[Sequence[ArmRecords]], list[ArmRecords]]
 
@@ -89,7 +89,7 @@ class Store:
         """Make these the versions that tables show."""
         now = datetime.now(UTC)
         for arm, seeds in arms_and_seeds:
-            asked = Asked(arm=arm, seeds=seeds, at=now)
+            asked = ArmRequest(arm=arm, seeds=seeds, at=now)
             write_atomically(self.arm_folder(arm) / "asked", asked.model_dump_json().encode())
 
     def require(self) -> None:
@@ -106,7 +106,7 @@ class Store:
         versions = self.versions(keep_packed=True)
         if not versions:
             raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
-        arms, outdated = split_by_age(_last_asked(select(versions) if select else versions))
+        arms, outdated = split_by_age(last_asked(select(versions) if select else versions))
         for runs, plugin in outdated:
             notice(f"Left out: {runs.arm}, which ran with older code of {plugin}. Run it again.")
         return arms
@@ -123,7 +123,7 @@ def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
     """Each submission, and each version of an arm that has loose records or was asked for."""
     found: list[ArmRecords] = []
     records: defaultdict[str, dict[int, Record]] = defaultdict(dict)
-    asked: dict[str, Asked] = {}
+    asked: dict[str, ArmRequest] = {}
     for path, stored in files:
         if isinstance(stored, Submission):
             found.append(stored.as_found_at(path))
@@ -131,32 +131,13 @@ def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
             arm = stored.run.arm
             records[arm.key][stored.run.seed] = stored
             if arm.key not in asked:
-                asked[arm.key] = Asked(arm=arm, seeds=0, at=NEVER)
+                asked[arm.key] = ArmRequest(arm=arm, seeds=0, at=NEVER)
         else:
             asked[stored.arm.key] = stored
     for key, each in asked.items():
         runs = [record for _, record in sorted(records[key].items())]
         found.append(ArmRecords(each.arm, runs, each.seeds, each.at))
     return found
-
-
-def shown(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
-    """The versions that tables show: one of each arm, unless its plugins' code is outdated."""
-    return split_by_age(_last_asked(versions))[0]
-
-
-def _last_asked(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
-    """Of each arm, the version that was last asked for, or else the one with the most seeds."""
-    in_order = sorted(versions, key=lambda runs: (runs.asked_at, len(runs.records)))
-    return [runs for _, runs in sorted({slot_of(runs.arm): runs for runs in in_order}.items())]
-
-
-def slot_of(arm: Arm) -> tuple[str, ...]:
-    """What all versions of an arm have in common."""
-    return (
-        *(arm.dataset.name, arm.dataset.fingerprint, arm.protocol.name, arm.protocol.fingerprint),
-        *(arm.model.label, *arm.plugins.values()),
-    )
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:

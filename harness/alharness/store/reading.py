@@ -15,18 +15,18 @@ from pydantic_core import from_json
 
 from alharness.errors import AlharnessError, UsageError
 from alharness.records import FORMAT, WITHOUT_PICKS, Record
-from alharness.store.files import Asked, PackedRecords, Submission
+from alharness.store.files import ArmRequest, PackedRecords, Submission
 from alharness.store.migration import LOOSE_SUBMISSION, READ_AS_THEY_ARE, migrated
 
 Stored = TypeVar("Stored", bound=BaseModel)
-Found = Record | Asked | Submission
+Found = Record | ArmRequest | Submission
 
 LARGEST_UNPACKED = 256 * 2**20
 _PICKS = re.compile(rb'\{"picked":\[[^]]*\],(?="labels":\d+,"cost":)')
 _KINDS: dict[str, type[Found]] = {
     "seed-*.json": Record,
     "runs-*.json.gz": Submission,
-    "asked": Asked,
+    "asked": ArmRequest,
 }
 
 

@@ -26,7 +26,7 @@ def select(plan: Plan, stored: Sequence[ArmRecords]) -> list[ArmRecords]:
 
 def as_asked(runs: ArmRecords, planned: PlannedArm) -> ArmRecords:
     records = runs.records
-    if any(seed >= planned.seeds for seed in runs.sheet.seeds):
+    if any(seed >= planned.seeds for seed in runs.summary.seeds):
         records = [record for record in records if record.run.seed < planned.seeds]
     arm = runs.arm.model_copy(update={"protocol": planned.arm.protocol})
     return replace(runs, arm=arm, records=records, seeds_asked=planned.seeds)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alharness.analysis.across import across_datasets
-from alharness.analysis.contests import contests
+from alharness.analysis.across_datasets import across_datasets
+from alharness.analysis.comparisons import Verdict
 from alharness.analysis.ranking import rankings
-from alharness.analysis.standings import Verdict, against_baseline, all_pairs, summarise
-from alharness.analysis.statistics import area_under
+from alharness.analysis.statistics import area_under, summarise
+from alharness.analysis.table import result_tables
 from alharness.api import Floats
 from alharness.errors import AlharnessError
 from alharness.leaderboard.verifying.findings import Finding, Findings
@@ -21,7 +21,7 @@ from alharness.store.files import ArmRecords
 from alharness.store.folder import Store
 
 
-class _Question(NamedTuple):
+class _Claim(NamedTuple):
     """What a verdict answers."""
 
     subjects: frozenset[str]
@@ -53,7 +53,7 @@ def check_conclusions(findings: Findings) -> None:
 def _check_figures(finding: Finding) -> None:
     runs, tolerance = finding.runs, finding.agreement.tolerance
     rescored, budgets = finding.agreement.rescored(runs), np.array(runs.arm.protocol.budgets)
-    for metric in sorted(runs.sheet.scores, key=lambda name: name != finding.agreement.metric):
+    for metric in sorted(runs.summary.scores, key=lambda name: name != finding.agreement.metric):
         recorded, replayed = (_curves(each, metric) for each in (runs, rescored))
         gap = float(area_under(budgets, recorded - replayed).mean())
         if abs(gap) > tolerance.aulc:
@@ -69,7 +69,7 @@ def _check_figures(finding: Finding) -> None:
 
 def _curves(runs: ArmRecords, metric: str) -> Floats:
     """A row for each seed or, where there is only one, for each of its restarts."""
-    scores = runs.sheet.scores[metric]
+    scores = runs.summary.scores[metric]
     return scores.mean(axis=2) if len(scores) > 1 else scores[0].T
 
 
@@ -95,14 +95,14 @@ def _check_verdicts(
     arms |= {finding.runs.arm.key: finding.runs for finding in differing}
     rescored = {f.runs.arm.key: f.agreement.rescored(f.runs) for f in differing}
     before, after = (dict(_verdicts(list(each.values()))) for each in (arms, arms | rescored))
-    for question, verdict in before.items():
-        if (changed := after.get(question, verdict)) == verdict:
+    for claim, verdict in before.items():
+        if (changed := after.get(claim, verdict)) == verdict:
             continue
-        doubt = f"the replay changes the verdict on {question.words} from {verdict} to {changed}"
+        doubt = f"the replay changes the verdict on {claim.words} from {verdict} to {changed}"
         blamed = (
-            _among(differing, question.subjects)
-            or _among(findings, question.subjects)
-            or _among(differing, question.sources)
+            _among(differing, claim.subjects)
+            or _among(findings, claim.subjects)
+            or _among(differing, claim.sources)
         )
         for finding in blamed:
             if finding.outcome == "verified":  # One reason is enough.
@@ -113,29 +113,29 @@ def _among(findings: Sequence[Finding], keys: frozenset[str]) -> list[Finding]:
     return [finding for finding in findings if finding.runs.arm.key in keys]
 
 
-def _verdicts(arms: Sequence[ArmRecords]) -> Iterator[tuple[_Question, Verdict]]:
+def _verdicts(arms: Sequence[ArmRecords]) -> Iterator[tuple[_Claim, Verdict]]:
     """Each arm against the baseline, against each other arm, and across data sets."""
-    found = contests(arms)
-    for contest in found:
-        sources = frozenset(contender.arm.key for contender in contest.contenders)
-        where = f"in {contest.metric_name} on {contest.setting.dataset}"
-        for each in against_baseline(contest):
-            arm = each.contender.arm
-            yield _Question(frozenset([arm.key]), sources, f"{arm.label} {where}"), each.verdict
-        for pair in all_pairs(contest):
+    found = result_tables(arms)
+    for table in found:
+        sources = frozenset(row.arm.key for row in table.rows)
+        where = f"in {table.metric_name} on {table.setting.dataset}"
+        for each in table.comparisons:
+            arm = each.row.arm
+            yield _Claim(frozenset([arm.key]), sources, f"{arm.label} {where}"), each.verdict
+        for pair in table.pairs:
             assert pair.other is not None
-            # Which arm leads a pair depends on the scores, and must not decide the question.
-            each = pair if pair.contender.arm.label < pair.other.arm.label else pair.mirrored()
+            # Which arm leads a pair depends on the scores, and must not decide the claim.
+            each = pair if pair.row.arm.label < pair.other.arm.label else pair.mirrored()
             assert each.other is not None
-            arm, other = each.contender.arm, each.other.arm
+            arm, other = each.row.arm, each.other.arm
             words = f"{arm.label} against {other.label} {where}"
-            yield _Question(frozenset([arm.key, other.key]), sources, words), each.verdict
+            yield _Claim(frozenset([arm.key, other.key]), sources, words), each.verdict
     for ranking in rankings(found):
         keys = {
-            place.label: frozenset(each.contender.arm.key for each in place.comparisons.values())
+            place.label: frozenset(each.row.arm.key for each in place.comparisons.values())
             for place in ranking.places
         }
         sources = frozenset[str]().union(*keys.values())
         for overall in across_datasets(ranking):
             words = f"{overall.place.label} in {ranking.first.metric_name} across data sets"
-            yield _Question(keys[overall.place.label], sources, words), overall.verdict
+            yield _Claim(keys[overall.place.label], sources, words), overall.verdict

@@ -11,8 +11,9 @@ from alharness.notices import counted, notice
 from alharness.records import Arm, Record, digest
 from alharness.registry.discovery import Registry
 from alharness.store.files import ArmRecords, Submission
-from alharness.store.folder import Store, shown, slot_of, versions_in
+from alharness.store.folder import Store, versions_in
 from alharness.store.reading import Found, read_all
+from alharness.store.versions import shown, slot_of
 from alharness.study.arms import CEILING_PLUGINS
 from alharness.study.plan import Plan
 from alharness.study.protocol import Protocol, recorded_protocol

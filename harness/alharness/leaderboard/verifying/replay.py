@@ -3,13 +3,16 @@
 A free run would part from the record for good at the first near-tie that rounding flips.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
+
+import numpy as np
 
 from alharness.data.split import Split
 from alharness.leaderboard.verifying.near_ties import NearTies, Ruling
 from alharness.loop.simulation import Setup, Simulation
-from alharness.records import Checkpoint, Receipt, Round, Run
+from alharness.records import Checkpoint, Receipt, Record, Round, Run
 
 
 @dataclass(frozen=True)
@@ -86,3 +89,25 @@ def _overlap(mine: Receipt | str, recorded: Receipt) -> float:
         for receipt in (mine, recorded)
     )
     return 1 if ours == theirs else len(ours & theirs) / max(len(ours), len(theirs))
+
+
+def everything(records: Sequence[Record]) -> dict[int, Script]:
+    """By seed."""
+    return {r.run.seed: Script(r.rounds, frozenset(range(len(r.rounds)))) for r in records}
+
+
+def sample(records: Sequence[Record], rng: np.random.Generator) -> dict[int, Script]:
+    """Deals the scored rounds out to the runs, so that every run and every round has a turn.
+
+    It costs about as much as one run, and shows a raised seed as surely as a raised budget.
+    """
+    scored = [[n for n, r in enumerate(record.rounds) if r.evaluations] for record in records]
+    places = rng.permutation(max(map(len, scored)))
+    deals = zip(cycle(rng.permutation(len(records))), cycle(places))
+    chosen: list[set[int]] = [set() for _ in records]
+    for run, place in islice(deals, max(len(records), len(places))):
+        chosen[run].add(scored[run][place % len(scored[run])])
+    return {
+        record.run.seed: Script(record.rounds, frozenset(numbers))
+        for record, numbers in zip(records, chosen, strict=True)
+    }

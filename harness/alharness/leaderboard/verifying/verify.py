@@ -9,11 +9,16 @@ import numpy as np
 from alharness.data.split import remembered_split
 from alharness.errors import MissingError
 from alharness.leaderboard.verifying.agreement import Agreement
-from alharness.leaderboard.verifying.books import book_faults
 from alharness.leaderboard.verifying.conclusions import check_conclusions
 from alharness.leaderboard.verifying.findings import Finding, Findings
-from alharness.leaderboard.verifying.replay import Script, is_network, replay_run
-from alharness.leaderboard.verifying.sample import everything, sample
+from alharness.leaderboard.verifying.replay import (
+    Script,
+    everything,
+    is_network,
+    replay_run,
+    sample,
+)
+from alharness.leaderboard.verifying.spending import spending_faults
 from alharness.leaderboard.verifying.tolerances import Tolerance
 from alharness.notices import counted, notice
 from alharness.records import Record, Run
@@ -49,7 +54,7 @@ class Verifier:
         arm = finding.runs.arm
         try:
             check_loop(arm)  # Another version may have drawn other splits.
-            finding.faults += book_faults(finding.runs, self.rebuilder.prepared(arm))
+            finding.faults += spending_faults(finding.runs, self.rebuilder.prepared(arm))
             rebuilt = None if finding.faults else self.rebuilder.rebuild(arm)
         except MissingError as error:
             finding.obstacle = str(error)

@@ -4,34 +4,28 @@ docs/decisions.md gives the reasons for the choice of test.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from alharness.analysis.ranking import Place, Ranking
-from alharness.analysis.standings import Comparison, Verdict, unless_beaten
+from alharness.analysis.comparisons import Comparison, Verdict, unless_beaten
+from alharness.analysis.ranking import RankedArm, Ranking
 from alharness.analysis.statistics import ALPHA, Difference, paired, signed_rank_p, with_holm
 from alharness.api import Floats
-from alharness.notices import listed_arms
 
 FEWEST_DATASETS = 3
 
-RULE = (
-    "Δ AULC is the mean over the data sets of an arm's difference from the baseline, and each data "
-    f"set counts once in its test, which takes at least {FEWEST_DATASETS}. That is Wilcoxon's "
-    "signed-rank test where there are enough for it to find anything, and else the t-test."
-)
 
 Test = Literal["wilcoxon", "t"]
 
 
 @dataclass(frozen=True)
-class Overall:
+class OverallTest:
     """One arm against the baseline, in general."""
 
-    place: Place
+    place: RankedArm
     datasets: list[str]
     """Those that the test counts."""
     difference: Difference
@@ -41,7 +35,7 @@ class Overall:
     verdict: Verdict
 
 
-def across_datasets(ranking: Ranking) -> list[Overall]:
+def across_datasets(ranking: Ranking) -> list[OverallTest]:
     """One for each of the ranking's places, in their order."""
     samples = [_sample(place) for place in ranking.places]
     arms = sum(len(sample) >= FEWEST_DATASETS for sample in samples)
@@ -58,7 +52,7 @@ def across_datasets(ranking: Ranking) -> list[Overall]:
         against_placebo = against_placebos[index] if placebo_tests[index] else None
         verdict = _verdict(place, sample, corrected[index], against_placebo)
         overalls.append(
-            Overall(
+            OverallTest(
                 place, list(sample), differences[index], tests[index], corrected[index].p, verdict
             )
         )
@@ -80,33 +74,7 @@ def mean_difference(deltas: Floats, test: Test | None) -> Difference:
     return difference if test else Difference(difference.delta)
 
 
-def conclusion(overalls: Sequence[Overall]) -> str:
-    """The verdicts in words."""
-    baseline = next((each.place.arm.label for each in overalls if each.place.is_baseline), None)
-    if baseline is None:
-        return "No verdict across data sets: the baseline has not run."
-    if all(math.isnan(each.p_holm) for each in overalls):
-        return (
-            f"No verdict across data sets: it takes an arm that ran beside {baseline} on at least "
-            f"{FEWEST_DATASETS}."
-        )
-    claims: dict[Verdict, str] = {
-        "better": f"better than {baseline} in general",
-        "worse": f"worse than {baseline} in general",
-        "equivalent": f"equivalent to {baseline} on average",
-    }
-    sentences = [
-        f"{listed_arms(labels, 'and')} {'are' if labels[1:] else 'is'} {claim}."
-        for verdict, claim in claims.items()
-        if (labels := _labels(overalls, verdict))
-    ]
-    if labels := _labels(overalls, "no evidence"):
-        which = listed_arms(labels, "or", other=bool(sentences))
-        sentences.append(f"There is no evidence that {which} differs from {baseline} in general.")
-    return f"Verdict, across data sets: {' '.join(sentences) or 'none.'}"
-
-
-def _sample(place: Place) -> dict[str, Comparison]:
+def _sample(place: RankedArm) -> dict[str, Comparison]:
     """By data set, the comparisons that count and have a difference."""
     return {
         name: comparison
@@ -120,7 +88,7 @@ def _deltas(comparisons: Iterable[Comparison]) -> Floats:
 
 
 def _verdict(
-    place: Place,
+    place: RankedArm,
     sample: dict[str, Comparison],
     difference: Difference,
     against_placebo: Difference | None,
@@ -130,7 +98,7 @@ def _verdict(
         return "baseline"
     if math.isnan(difference.p):
         return "no verdict"
-    bound = min(comparison.contest.protocol.negligible for comparison in sample.values())
+    bound = min(comparison.table.protocol.negligible for comparison in sample.values())
     if difference.is_within(bound):
         return "equivalent"
     # One great loss can outweigh many small wins, and then neither word is true.
@@ -152,7 +120,3 @@ def _against_placebo(
     if len(gaps) < len(wins):  # The others need no placebo, or their tables say that they lack it.
         test = choose_test(len(gaps), arms=1)
     return mean_difference(gaps, test) if test else None
-
-
-def _labels(overalls: Sequence[Overall], verdict: Verdict) -> list[str]:
-    return [each.place.label for each in overalls if each.verdict == verdict]

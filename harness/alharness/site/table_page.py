@@ -8,66 +8,79 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-from alharness.analysis.ceiling import ceiling_score
-from alharness.analysis.contests import Contender, Contest
-from alharness.analysis.standings import Comparison, against_baseline, compare
+from alharness.analysis.ablations import Parts, what_parts_add
+from alharness.analysis.comparisons import Comparison, compare
+from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import Difference
+from alharness.analysis.table import ResultTable
 from alharness.registry.discovery import Registry
-from alharness.render.styles import Style
-from alharness.site import selection
+from alharness.render.curves import COLOURS, Style, styles_in_turn
 from alharness.site.commands import Commands
 from alharness.site.pages import as_number
-from alharness.site.parts import Parts, what_parts_add
-from alharness.store.files import Provenance
+from alharness.store.files import PluginSource
 
 MOST_PAIRED = 20
 """The pairs of more arms fit no screen."""
 
 
 @dataclass(frozen=True)
-class ContestPage:
-    contest: Contest
+class TablePage:
+    table: ResultTable
     registry: Registry
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
-        return against_baseline(self.contest)
+    def styles(self) -> dict[ResultRow, Style]:
+        """The style of each arm that has run, in order of rank. Featured arms share no colour."""
+        turns = dict.fromkeys([*self.featured, *(row for row in self.table.rows if row.samples)])
+        labels = [row.arm.label for row in turns if row is not self.table.baseline]
+        return styles_in_turn(self.table, labels)
 
     @cached_property
-    def styles(self) -> dict[Contender, Style]:
-        return selection.styles(self.contest, self.featured)
+    def featured(self) -> list[ResultRow]:
+        """The curves that are drawn at first: the baseline, and one arm for each colour.
 
-    @cached_property
-    def featured(self) -> list[Contender]:
-        return selection.featured(self.contest, self.comparisons)
+        Those are the winner, the last arm and the best ones, without curves that hide another.
+        """
+        table = self.table
+        others = [row for row in table.rows if row.samples and row is not table.baseline]
+        if len(others) > len(COLOURS):
+            ranked = [r for r in others if not r.is_control and not table.is_short_of_seeds(r)]
+            first_with = {row.curves.tobytes(): row for row in reversed(ranked or others)}
+            if table.baseline:
+                first_with.pop(table.baseline.curves.tobytes(), None)
+            others = [row for row in others if row in first_with.values()]
+        winner = [table.winner.row] if table.winner else []
+        wanted = list(dict.fromkeys([*winner, *others[-1:], *others]))
+        shown = {*wanted[: len(COLOURS)], table.baseline}
+        return [row for row in table.rows if row.samples and row in shown]
 
     @property
     def curves(self) -> dict[str, Any]:
         """For the script, in the order of `styles`."""
-        contest = self.contest
-        ceiling = contest.ceiling and {
-            "score": ceiling_score(contest),
-            "name": f"ceiling: {ceiling_score(contest):.3f} with every label",
+        table = self.table
+        ceiling = table.ceiling and {
+            "score": table.ceiling_score,
+            "name": f"ceiling: {table.ceiling_score:.3f} with every label",
         }
         return {
-            "budgets": contest.budgets,
-            "spelled": list(map(contest.protocol.spell, contest.budgets)),
-            "unit": contest.protocol.unit,
+            "budgets": table.budgets,
+            "spelled": list(map(table.protocol.spell, table.budgets)),
+            "unit": table.protocol.unit,
             "ceiling": ceiling,
             "arms": [
                 {
-                    "score": _curve(zip(*comparison.contender.band, strict=True), ".3f"),
+                    "score": _curve(zip(*comparison.row.band, strict=True), ".3f"),
                     "difference": _curve(_differences(comparison), "+.3f"),
                 }
-                for comparison in self.comparisons
-                if comparison.contender in self.styles
+                for comparison in self.table.comparisons
+                if comparison.row in self.styles
             ],
         }
 
     @cached_property
     def scale(self) -> tuple[float, float]:
         """What the differences in area span, with those intervals that flatten no other."""
-        ends = [0, *(x for each in self.comparisons for x in _banded(each, each.area.chosen))]
+        ends = [0, *(x for each in self.table.comparisons for x in _banded(each, each.area.chosen))]
         return min(ends), max(ends)
 
     def percent(self, delta: float) -> str:
@@ -76,36 +89,36 @@ class ContestPage:
         return f"{5 + 90 * (delta - low) / (high - low) if high > low else 50:.1f}%"
 
     @cached_property
-    def parts(self) -> dict[Contender, Parts]:
-        return what_parts_add(self.contest)
+    def parts(self) -> dict[ResultRow, Parts]:
+        return what_parts_add(self.table)
 
     @cached_property
     def roles(self) -> list[str]:
         """Those in which some combination differs from the baseline."""
         in_use = {role for parts in self.parts.values() for role in parts}
-        return [role for role in self.contest.contenders[0].arm.plugins if role in in_use]
+        return [role for role in self.table.rows[0].arm.plugins if role in in_use]
 
     @cached_property
-    def paired(self) -> list[Contender]:
+    def paired(self) -> list[ResultRow]:
         return list(self.styles)[:MOST_PAIRED]
 
     @cached_property
-    def pairs(self) -> dict[tuple[Contender, Contender | None], Comparison]:
+    def pairs(self) -> dict[tuple[ResultRow, ResultRow | None], Comparison]:
         """By row and column."""
-        pairs = compare(self.contest, list(combinations(self.paired, 2)))
+        pairs = compare(self.table, list(combinations(self.paired, 2)))
         both_ways = (way for each in pairs for way in (each, each.mirrored()))
-        return {(each.contender, each.other): each for each in both_ways}
+        return {(each.row, each.other): each for each in both_ways}
 
     @cached_property
     def commands(self) -> Commands:
-        return Commands(self.registry, self.contest)
+        return Commands(self.registry, self.table)
 
     @property
     def environment(self) -> dict[str, list[str]]:
         """The devices, and each library's versions."""
         found: defaultdict[str, list[str]] = defaultdict(list)
-        sheets = (contender.runs.sheet for contender in self.contest.contenders)
-        for name, value in sorted({pair for sheet in sheets for pair in sheet.environment}):
+        summaries = (row.runs.summary for row in self.table.rows)
+        for name, value in sorted({pair for summary in summaries for pair in summary.environment}):
             found[name].append(value)
         return found
 
@@ -113,17 +126,17 @@ class ContestPage:
     def origins(self) -> dict[tuple[str | None, ...], list[str]]:
         """The plugins' names, by distribution, version and source."""
         names: defaultdict[tuple[str | None, ...], set[str]] = defaultdict(set)
-        for contender in self.contest.contenders:
-            for plugin in self._provenance(contender):
+        for row in self.table.rows:
+            for plugin in self._plugin_source(row):
                 names[plugin.distribution, plugin.version, plugin.source].add(plugin.name)
         return {origin: sorted(each) for origin, each in names.items()}
 
-    def _provenance(self, contender: Contender) -> Iterable[Provenance]:
-        return contender.runs.plugins or [
-            Provenance(
+    def _plugin_source(self, row: ResultRow) -> Iterable[PluginSource]:
+        return row.runs.plugins or [
+            PluginSource(
                 kind=role, name=p.name, distribution=p.distribution, version=p.version, source=None
             )
-            for role, p in contender.arm.components.items()
+            for role, p in row.arm.components.items()
         ]
 
 
@@ -142,7 +155,7 @@ def _differences(comparison: Comparison) -> Iterator[Point]:
 
 def _banded(comparison: Comparison, difference: Difference) -> Point:
     delta = 0 if math.isnan(difference.delta) else difference.delta
-    arms = filter(None, (comparison.contender, comparison.other))
+    arms = filter(None, (comparison.row, comparison.other))
     if math.isnan(difference.low) or not all(each.has_band for each in arms):
         return delta, delta, delta
     return delta, difference.low, difference.high

@@ -1,37 +1,34 @@
-"""Compares a contest's arms with its baseline, and with each other."""
+"""Compares a table's arms with its baseline, and with each other."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from alharness.analysis.contests import Contender, Contest
-from alharness.analysis.savings import Saving, saving
+from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import (
     ALPHA,
     ROUNDING,
     Difference,
     Noise,
+    Saving,
     holm,
     paired,
+    saving,
     welch,
     with_holm,
 )
-from alharness.api import Floats
+
+if TYPE_CHECKING:
+    from alharness.analysis.table import ResultTable
 
 Verdict = Literal["baseline", "better", "worse", "equivalent", "no evidence", "no verdict"]
-Pair = tuple[Contender, Contender | None]
-
-
-@dataclass(frozen=True)
-class Summary:
-    mean: float = math.nan
-    max: float = math.nan
-    std: float = math.nan
+Pair = tuple[ResultRow, ResultRow | None]
 
 
 @dataclass(frozen=True)
@@ -41,28 +38,28 @@ class Tests:
     welch: Difference
     paired: Difference
     chosen: Difference
-    """By the contest's test."""
+    """By the table's test."""
     p_holm: float
     level: float
     """The strictest level that Holm's correction may hold its p to."""
 
-    def __neg__(self) -> "Tests":
+    def __neg__(self) -> Tests:
         return replace(self, welch=-self.welch, paired=-self.paired, chosen=-self.chosen)
 
 
 class _Family:
     """The comparisons that Holm corrects together, each budget's only when they are asked for."""
 
-    def __init__(self, contest: Contest, pairs: Sequence[Pair]) -> None:
-        self._contest = contest
-        self._test = contest.test
+    def __init__(self, table: ResultTable, pairs: Sequence[Pair]) -> None:
+        self._table = table
+        self._test = table.test
         self._pairs = pairs
         self._by_column: dict[int | None, list[Tests]] = {}
 
     def at(self, column: int | None) -> list[Tests]:
         """At one budget or, for None, on the area."""
         if column not in self._by_column:
-            both = [_both_tests(contender, other, column) for contender, other in self._pairs]
+            both = [_both_tests(row, other, column) for row, other in self._pairs]
             corrected = holm(np.array([by_name[self._test].p for by_name in both]))
             level = ALPHA / max(int(np.sum(~np.isnan(corrected))), 1)
             self._by_column[column] = [
@@ -72,25 +69,25 @@ class _Family:
         return self._by_column[column]
 
     @cached_property
-    def against_placebos(self) -> dict[Contender, Difference]:
+    def against_placebos(self) -> dict[ResultRow, Difference]:
         """Each arm's lead in area over its placebo, less the negligible difference.
 
         To some models a meaningless text is not quite an empty one, so a small lead proves nothing.
         These tests are corrected among themselves.
         """
-        contest, margin = self._contest, self._contest.protocol.negligible
+        table, margin = self._table, self._table.protocol.negligible
         differences = [
-            _both_tests(each, contest.placebo_for(each), None, margin)[self._test]
-            for each in contest.contenders
+            _both_tests(each, table.placebo_for(each), None, margin)[self._test]
+            for each in table.rows
         ]
-        return dict(zip(contest.contenders, with_holm(differences), strict=True))
+        return dict(zip(table.rows, with_holm(differences), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    contest: Contest
-    contender: Contender
-    other: Contender | None
+    table: ResultTable
+    row: ResultRow
+    other: ResultRow | None
     _family: _Family
     _index: int
     _is_mirrored: bool = False
@@ -102,11 +99,11 @@ class Comparison:
     @cached_property
     def final(self) -> Tests:
         """At the last budget."""
-        return self._tests(len(self.contest.budgets) - 1)
+        return self._tests(len(self.table.budgets) - 1)
 
     @cached_property
     def at_budget(self) -> list[Tests]:
-        return list(map(self._tests, range(len(self.contest.budgets))))
+        return list(map(self._tests, range(len(self.table.budgets))))
 
     @property
     def is_tested(self) -> bool:
@@ -114,12 +111,12 @@ class Comparison:
 
     @cached_property
     def verdict(self) -> Verdict:
-        contest, area = self.contest, self.area.chosen
-        if self.contender is self.other:
+        table, area = self.table, self.area.chosen
+        if self.row is self.other:
             return "baseline"
-        if contest.over_restarts or math.isnan(area.p):
+        if table.over_restarts or math.isnan(area.p):
             return "no verdict"
-        if not contest.protocol.has_fixed_split and area.is_within(contest.protocol.negligible):
+        if not table.protocol.has_fixed_split and area.is_within(table.protocol.negligible):
             return "equivalent"
         if not self.area.p_holm < ALPHA:
             return "no evidence"
@@ -128,26 +125,22 @@ class Comparison:
     @property
     def had_nothing_to_choose(self) -> bool:
         """Whether the arms differ in a sampler whose picks could not change any score."""
-        return self.other is not None and _differ_in_idle_role(self.contender, self.other)
+        return self.other is not None and _differ_in_idle_role(self.row, self.other)
 
     @property
     def must_beat_placebo(self) -> bool:
         """Whether a win would rest on added rows, which may help even if they say nothing."""
-        contender, other = self.contender, self.other
-        if (
-            other is None
-            or contender.arm.has_augmenter_of(other.arm)
-            or not contender.needs_placebo
-        ):
+        row, other = self.row, self.other
+        if other is None or row.arm.has_augmenter_of(other.arm) or not row.needs_placebo:
             return False
         # Extra examples were once run without a placebo. Such arms keep their verdict, and their
         # table says what they lack.
-        return contender.gains_from_copies or not self.contest.lacks_placebo(contender)
+        return row.gains_from_copies or not self.table.lacks_placebo(row)
 
     @property
     def against_placebo(self) -> Difference:
         """Its lead beyond the negligible. All NaN for a placebo, or where its own has no run."""
-        return self._family.against_placebos[self.contender]
+        return self._family.against_placebos[self.row]
 
     @cached_property
     def unless_placebo(self) -> Verdict | None:
@@ -167,7 +160,7 @@ class Comparison:
     @property
     def could_detect_nothing(self) -> bool:
         """Whether the detectable difference is larger than two scores can lie apart."""
-        usual = float(self.other.areas.mean()) if self.other else math.nan
+        usual = self.other.aulc if self.other else math.nan
         return self.detectable > max(abs(usual), abs(1 - usual))
 
     @cached_property
@@ -181,22 +174,20 @@ class Comparison:
         """How much sooner than the other a better arm reaches the other's final mean."""
         if self.verdict != "better" or self.other is None:
             return Saving()
-        mine, theirs = _in_common(self.contender, self.other)
-        curves = self.contender.curves, self.other.curves
-        if self.contest.test == "paired":
+        mine, theirs = _in_common(self.row, self.other)
+        curves = self.row.curves, self.other.curves
+        if self.table.test == "paired":
             curves = curves[0][mine], curves[1][theirs]
         return saving(
-            np.array(self.contest.budgets),
+            np.array(self.table.budgets),
             *curves,
             paired=len(mine) == len(curves[0]) == len(curves[1]),
         )
 
-    def mirrored(self) -> "Comparison":
+    def mirrored(self) -> Comparison:
         """The other arm against this one."""
         assert self.other is not None
-        return replace(
-            self, contender=self.other, other=self.contender, _is_mirrored=not self._is_mirrored
-        )
+        return replace(self, row=self.other, other=self.row, _is_mirrored=not self._is_mirrored)
 
     @property
     def _noise(self) -> Noise | None:
@@ -218,53 +209,30 @@ def unless_beaten(against_placebo: Difference) -> Verdict | None:
     return None if against_placebo.p < ALPHA else "no evidence"
 
 
-def summarise(scores: Floats) -> Summary:
-    if not len(scores):
-        return Summary()
-    std = float(scores.std(ddof=1)) if len(scores) > 1 else math.nan
-    return Summary(float(scores.mean()), float(scores.max()), std)
-
-
-def against_baseline(contest: Contest) -> list[Comparison]:
-    return compare(contest, [(contender, contest.baseline) for contender in contest.contenders])
-
-
-def winner(comparisons: Sequence[Comparison]) -> Comparison | None:
-    """The first that is better, of a contest's comparisons with its baseline."""
-    wins = (each for each in comparisons if each.verdict == "better")
-    return next((each for each in wins if not each.contender.is_control), None)
-
-
-def all_pairs(contest: Contest) -> list[Comparison]:
-    return compare(contest, list(combinations(contest.contenders, 2)))
-
-
-def compare(contest: Contest, pairs: Sequence[Pair]) -> list[Comparison]:
-    family = _Family(contest, pairs)
-    return [Comparison(contest, *pair, family, index) for index, pair in enumerate(pairs)]
+def compare(table: ResultTable, pairs: Sequence[Pair]) -> list[Comparison]:
+    family = _Family(table, pairs)
+    return [Comparison(table, *pair, family, index) for index, pair in enumerate(pairs)]
 
 
 def _both_tests(
-    contender: Contender, other: Contender | None, column: int | None, margin: float = 0
+    row: ResultRow, other: ResultRow | None, column: int | None, margin: float = 0
 ) -> dict[str, Difference]:
-    """At one budget or, for None, on the area. The margin is taken off the contender's scores."""
-    if other is None or other is contender or _differ_in_idle_role(contender, other):
+    """At one budget or, for None, on the area. The margin is taken off the row's scores."""
+    if other is None or other is row or _differ_in_idle_role(row, other):
         return {"welch": Difference(), "paired": Difference()}
-    mine, theirs = (e.areas if column is None else e.curves[:, column] for e in (contender, other))
+    mine, theirs = (e.areas if column is None else e.curves[:, column] for e in (row, other))
     mine = mine - margin
-    in_mine, in_theirs = _in_common(contender, other)
+    in_mine, in_theirs = _in_common(row, other)
     return {"welch": welch(mine, theirs), "paired": paired(mine[in_mine] - theirs[in_theirs])}
 
 
-def _differ_in_idle_role(contender: Contender, other: Contender) -> bool:
-    idle = contender.idle_roles & other.idle_roles
-    return any(contender.arm.plugins[role] != other.arm.plugins[role] for role in idle)
+def _differ_in_idle_role(row: ResultRow, other: ResultRow) -> bool:
+    idle = row.idle_roles & other.idle_roles
+    return any(row.arm.plugins[role] != other.arm.plugins[role] for role in idle)
 
 
-def _in_common(contender: Contender, other: Contender) -> tuple[list[int], list[int]]:
+def _in_common(row: ResultRow, other: ResultRow) -> tuple[list[int], list[int]]:
     """Where the seeds that both have stand among each one's own."""
     theirs = {seed: place for place, seed in enumerate(other.samples)}
-    shared = [
-        (place, theirs[seed]) for place, seed in enumerate(contender.samples) if seed in theirs
-    ]
+    shared = [(place, theirs[seed]) for place, seed in enumerate(row.samples) if seed in theirs]
     return [place for place, _ in shared], [place for _, place in shared]

@@ -1,10 +1,38 @@
 """Finds the arms that ran with older code of a plugin than others in their table."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from alharness.records import Arm
+from alharness.records import Arm, Component
+from alharness.roles import ROLES, Role
 from alharness.store.files import ArmRecords
+
+SETTING_ROLES = [role for role, rules in ROLES.items() if not rules.is_compared]
+"""The roles whose plugins each have tables of their own, as a model has."""
+
+
+def shown(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
+    """Return the versions that tables show: one of each arm, unless its code is outdated."""
+    current, _ = split_by_age(last_asked(versions))
+    return current
+
+
+def last_asked(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
+    """Of each arm, the version that was last asked for, or else the one with the most seeds."""
+    in_order = sorted(versions, key=lambda runs: (runs.asked_at, len(runs.records)))
+    return [runs for _, runs in sorted({slot_of(runs.arm): runs for runs in in_order}.items())]
+
+
+def slot_of(arm: Arm) -> tuple[str, ...]:
+    """Return a key that all versions of an arm share, however its plugins' code has changed."""
+    labels = [setting_plugin(arm, role).label for role in SETTING_ROLES]
+    return (*_data_and_protocol(arm), *labels, *arm.plugins.values())
+
+
+def setting_plugin(arm: Arm, role: Role) -> Component:
+    """Return the arm's plugin in this role, or the role's default if the arm goes without."""
+    default = ROLES[role].default
+    return getattr(arm, role) or Component(name=default, label=default)
 
 
 def split_by_age(
@@ -30,11 +58,14 @@ def split_by_age(
 
 
 def _table_of(arm: Arm) -> tuple[str, ...]:
-    """Another version of a data set, a protocol, a metric or a model has a table of its own."""
-    return (
-        *(arm.dataset.name, arm.dataset.fingerprint, arm.protocol.name, arm.protocol.fingerprint),
-        *(arm.model.label, arm.model.fingerprint, str(arm.loop), *arm.metrics.values()),
-    )
+    """Return a key for the arm's table. Another version of a model or metric has another table."""
+    plugins = [setting_plugin(arm, role) for role in SETTING_ROLES]
+    versions = [part for plugin in plugins for part in (plugin.label, plugin.fingerprint)]
+    return (*_data_and_protocol(arm), *versions, str(arm.loop), *arm.metrics.values())
+
+
+def _data_and_protocol(arm: Arm) -> tuple[str, ...]:
+    return arm.dataset.name, arm.dataset.fingerprint, arm.protocol.name, arm.protocol.fingerprint
 
 
 def _changed_plugin(arm: Arm, newer: Arm) -> str | None:

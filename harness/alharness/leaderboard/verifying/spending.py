@@ -9,7 +9,7 @@ from alharness.store.files import ArmRecords
 from alharness.study.prepared import PreparedData
 
 
-def book_faults(runs: ArmRecords, prepared: PreparedData) -> Iterator[str]:
+def spending_faults(runs: ArmRecords, prepared: PreparedData) -> Iterator[str]:
     """In every round of every run: was each label paid for, and from the pool?"""
     stated = runs.arm.dataset.content, runs.arm.protocol.budgets
     if stated != (prepared.data.content, prepared.spending.budgets):
@@ -18,7 +18,7 @@ def book_faults(runs: ArmRecords, prepared: PreparedData) -> Iterator[str]:
     data = runs.arm.dataset  # Older records have neither a sketch nor groups.
     if (data.texts or data.grouping) and data.texts != prepared.data.texts:
         yield "its sketch of the texts, by which alike data sets count once, is not this data's"
-    find_fault = _ceiling_fault if runs.arm.ceiling else _first_book_fault
+    find_fault = _ceiling_fault if runs.arm.ceiling else _first_fault
     for record in runs.records:
         if fault := find_fault(record, prepared):
             yield f"seed {record.run.seed} {fault}"
@@ -31,7 +31,7 @@ def _ceiling_fault(record: Record, prepared: PreparedData) -> str | None:
     return None if is_whole else "does not buy the whole pool in one round"
 
 
-def _first_book_fault(record: Record, prepared: PreparedData) -> str | None:
+def _first_fault(record: Record, prepared: PreparedData) -> str | None:
     spending, split = prepared.spending, remembered_split(prepared.splitter, record.run.seed)
     pool = set(split.pool.ids.tolist())
     unlabelled, unwritten = set(pool), set(range(len(split.generated or ())))
@@ -50,7 +50,7 @@ def _first_book_fault(record: Record, prepared: PreparedData) -> str | None:
         if (round_.cost, round_.labels) != (spent, len(pool) - len(unlabelled)):
             return f"misstates its cost or labels in round {number}"
         is_scored = spending.is_scored(before, spent, price) or round_ is record.rounds[-1]
-        if len(round_.evaluations) != record.run.arm.protocol.restarts * is_scored:
+        if len(round_.evaluations) != (record.run.arm.protocol.restarts if is_scored else 0):
             return f"lacks a score, or has one too many, in round {number}"
     dearest = max(spending.label_price, spending.generate_price or 0)
     has_ended = {

@@ -3,42 +3,41 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from itertools import islice
 from typing import Any
 
 import pandas as pd
 
-from alharness.analysis.across import across_datasets
-from alharness.analysis.across_models import ModelContest
-from alharness.analysis.ceiling import ceiling_score, cost_to_ceiling
-from alharness.analysis.contests import Contender, Contest
-from alharness.analysis.forecasts import Question, outlooks
+from alharness.analysis.across_datasets import across_datasets
+from alharness.analysis.across_models import ModelTable
+from alharness.analysis.comparisons import Comparison
+from alharness.analysis.forecasts import ForecastQuestion, arm_forecasts
 from alharness.analysis.ranking import Ranking
+from alharness.analysis.row import ResultRow
 from alharness.analysis.settings import by_setting
-from alharness.analysis.standings import Comparison, against_baseline, all_pairs, summarise
 from alharness.analysis.statistics import Difference
+from alharness.analysis.table import ResultTable
 from alharness.records import Record
 from alharness.store.files import ArmRecords
 
-Row = dict[str, Any]
+Cells = dict[str, Any]
 
 
 def scores_frame(arms: Sequence[ArmRecords]) -> pd.DataFrame:
     return pd.DataFrame(
-        asdict(setting) | runs.arm.plugins | row
+        setting.columns | runs.arm.plugins | cells
         for setting, group in by_setting(arms).items()
         for runs in group
         for record in runs.records
-        for row in _score_rows(record)
+        for cells in _score_rows(record)
     )
 
 
-def leaderboard_frame(contests: Sequence[Contest], pairs: bool) -> pd.DataFrame:
+def leaderboard_frame(tables: Sequence[ResultTable], pairs: bool) -> pd.DataFrame:
     return pd.DataFrame(
-        row
-        for contest in contests
-        for comparison in (all_pairs if pairs else against_baseline)(contest)
-        for row in _comparison_rows(contest, comparison, pairs)
+        cells
+        for table in tables
+        for comparison in (table.pairs if pairs else table.comparisons)
+        for cells in _comparison_rows(table, comparison, pairs)
     )
 
 
@@ -46,10 +45,10 @@ def datasets_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
     """A row per arm: its test across data sets."""
     return pd.DataFrame(
         {
-            "protocol": contest.setting.protocol,
-            "model": contest.setting.model,
+            "protocol": ranking.first.setting.protocol,
+            **dict(ranking.first.setting.plugins),
             **overall.place.arm.plugins,
-            "metric": contest.metric,
+            "metric": ranking.first.metric,
             "datasets": len(overall.datasets),
             "mean_rank": overall.place.mean_rank,
             **dict(zip(("wins", "ties", "losses"), overall.place.tally, strict=True)),
@@ -58,55 +57,54 @@ def datasets_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
             "test": overall.test,
         }
         for ranking in rankings
-        for contest in islice(ranking.contests.values(), 1)
         for overall in across_datasets(ranking)
     )
 
 
-def models_frame(model_contests: Sequence[ModelContest]) -> pd.DataFrame:
+def models_frame(model_tables: Sequence[ModelTable]) -> pd.DataFrame:
     """A row per arm and pair of models."""
     return pd.DataFrame(
         {
-            **asdict(models.contest.setting),
-            "model": models.names[pair.contender],
+            **models.table.setting.columns,
+            "model": models.names[pair.row],
             "other_model": models.names[pair.other],
-            **pair.contender.arm.plugins,
-            "metric": models.contest.metric,
-            **_summary(pair.contender, -1),
+            **pair.row.arm.plugins,
+            "metric": models.table.metric,
+            **_summary(pair.row, -1),
             **{f"other_{key}": value for key, value in _summary(pair.other, -1).items()},
-            "aulc": pair.contender.areas.mean(),
+            "aulc": pair.row.aulc,
             **_area_test(pair.area.chosen, pair.area.p_holm),
             "verdict": pair.verdict,
-            "test": models.contest.test,
+            "test": models.table.test,
         }
-        for models in model_contests
-        for pair in models.pairs
+        for models in model_tables
+        for pair in models.table.pairs
         if pair.other
     )
 
 
-def forecast_frame(contests: Sequence[Contest], question: Question) -> pd.DataFrame:
+def forecast_frame(tables: Sequence[ResultTable], question: ForecastQuestion) -> pd.DataFrame:
     """A row per arm and number asked about. Its `mean` is a score at a cost, or a target's cost."""
     return pd.DataFrame(
         {
-            **asdict(contest.setting),
-            **outlook.contender.arm.plugins,
-            "metric": contest.metric,
-            "seeds": len(outlook.contender.runs.records),
+            **table.setting.columns,
+            **forecast.row.arm.plugins,
+            "metric": table.metric,
+            "seeds": len(forecast.row.runs.records),
             "at" if question.costs else "target": _whole(float(asked)),
             "mean": answer.mean,
             "low": answer.low,
             "high": answer.high,
             "status": answer.status,
         }
-        for contest in contests
-        for outlook in outlooks(contest)
+        for table in tables
+        for forecast in arm_forecasts(table)
         for asked in question.asked
-        for answer in [outlook.answer(question, asked)]
+        for answer in [forecast.answer(question, asked)]
     )
 
 
-def _area_test(difference: Difference, p_holm: float) -> Row:
+def _area_test(difference: Difference, p_holm: float) -> Cells:
     return {
         "aulc_delta": difference.delta,
         "aulc_low": difference.low,
@@ -115,7 +113,7 @@ def _area_test(difference: Difference, p_holm: float) -> Row:
     }
 
 
-def _score_rows(record: Record) -> Iterator[Row]:
+def _score_rows(record: Record) -> Iterator[Cells]:
     """An unscored round's picks and seconds go to the next row, so that they all add up."""
     picked: list[int] = []
     seconds = 0.0
@@ -140,47 +138,47 @@ def _score_rows(record: Record) -> Iterator[Row]:
             picked, seconds = [], 0.0
 
 
-def _comparison_rows(contest: Contest, comparison: Comparison, pairs: bool) -> Iterator[Row]:
-    contender, area = comparison.contender, comparison.area
-    for column, (cost, tests) in enumerate(zip(contest.budgets, comparison.at_budget, strict=True)):
-        other: Row = {}
+def _comparison_rows(table: ResultTable, comparison: Comparison, pairs: bool) -> Iterator[Cells]:
+    row, area = comparison.row, comparison.area
+    for column, (cost, tests) in enumerate(zip(table.budgets, comparison.at_budget, strict=True)):
+        other: Cells = {}
         if pairs and comparison.other:
             described = comparison.other.arm.plugins | _summary(comparison.other, column)
             other = {f"other_{key}": value for key, value in described.items()}
         yield {
-            **asdict(contest.setting),
-            **contender.arm.plugins,
-            "metric": contest.metric,
+            **table.setting.columns,
+            **row.arm.plugins,
+            "metric": table.metric,
             "cost": _whole(cost),
-            "labels": _whole(float(contender.labels[column])),
-            "share": contender.labels[column] / contender.arm.dataset.pool,
-            **_summary(contender, column),
+            "labels": _whole(float(row.labels[column])),
+            "share": row.labels[column] / row.arm.dataset.pool,
+            **_summary(row, column),
             **other,
             "delta": tests.chosen.delta,
             "p_welch": tests.welch.p,
             "p_paired": tests.paired.p,
             "p_holm": tests.p_holm,
-            "aulc": summarise(contender.areas).mean,
+            "aulc": row.aulc,
             **_area_test(area.chosen, area.p_holm),
             "verdict": comparison.verdict,
             "saved": comparison.saved.cost,
-            "test": contest.test,
-            "over": contest.samples_are,
-            "missing_seeds": " ".join(map(str, contender.runs.missing_seeds)),
-            "collapsed": int(contender.collapsed_runs[column]),
+            "test": table.test,
+            "over": table.samples_are,
+            "missing_seeds": " ".join(map(str, row.runs.missing_seeds)),
+            "collapsed": int(row.collapsed_runs[column]),
             "detectable": comparison.detectable,
             "seeds_needed": comparison.seeds_needed
             if comparison.seeds_needed < math.inf
             else math.nan,
             "saved_low": comparison.saved.low,
             "saved_high": comparison.saved.high,
-            "ceiling": ceiling_score(contest),
-            "cost_to_ceiling": cost_to_ceiling(contest, contender),
+            "ceiling": table.ceiling_score,
+            "cost_to_ceiling": table.cost_to_ceiling(row),
         }
 
 
-def _summary(contender: Contender, column: int) -> Row:
-    return {"seeds": len(contender.runs.records), **asdict(summarise(contender.curves[:, column]))}
+def _summary(row: ResultRow, column: int) -> Cells:
+    return {"seeds": len(row.runs.records), **asdict(row.at(column))}
 
 
 def _whole(number: float) -> float:

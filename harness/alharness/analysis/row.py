@@ -1,0 +1,104 @@
+"""One row of a table of results: the learning curves of one arm, on one metric."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alharness.analysis.statistics import Summary, area_under, mean_reach, summarise
+from alharness.api import Floats
+from alharness.records import Arm
+from alharness.roles import Role
+from alharness.store.files import ArmRecords
+
+
+@dataclass(frozen=True, eq=False)
+class ResultRow:
+    """An arm in a table."""
+
+    runs: ArmRecords
+    samples: tuple[int, ...]
+    """The seeds or, where a table is over restarts, the restarts."""
+    curves: Floats
+    """A row per sample, a column per budget."""
+
+    @property
+    def arm(self) -> Arm:
+        return self.runs.arm
+
+    @cached_property
+    def areas(self) -> Floats:
+        return area_under(np.array(self.arm.protocol.budgets), self.curves)
+
+    @cached_property
+    def aulc(self) -> float:
+        """The mean area under its curves, or NaN if no run has finished."""
+        return summarise(self.areas).mean
+
+    def at(self, column: int) -> Summary:
+        """Return the mean, max and std of its scores at one budget."""
+        return summarise(self.curves[:, column])
+
+    @cached_property
+    def final(self) -> Summary:
+        """The mean, max and std of its scores at the last budget."""
+        return self.at(-1)
+
+    @property
+    def band(self) -> tuple[Floats, Floats, Floats]:
+        """The mean curve, and the lower and upper end of its 95% interval."""
+        mean, reach = self.curves.mean(axis=0), mean_reach(self.curves) if self.has_band else 0
+        low, high = mean - reach, mean + reach
+        is_share = ((self.curves >= 0) & (self.curves <= 1)).all()
+        return (mean, low.clip(0, 1), high.clip(0, 1)) if is_share else (mean, low, high)
+
+    @property
+    def has_band(self) -> bool:
+        """The interval of two samples is so wide that it would flatten every curve beside it."""
+        return len(self.samples) > 2
+
+    @property
+    def is_placebo(self) -> bool:
+        """Whether it is another arm's placebo, which adds as many rows but no information."""
+        return self.arm.copies
+
+    @property
+    def is_control(self) -> bool:
+        """Whether it is there to test other arms by, and no method that anyone would use."""
+        summary = self.runs.summary
+        adds_rows = summary.varied_share > 0 or summary.has_extra
+        return self.is_placebo or (self.arm.augmenter.is_placebo and adds_rows)
+
+    @property
+    def gains_from_copies(self) -> bool:
+        """Whether it trained on more rows than it bought, with a model that counts each in full."""
+        return self.arm.model.ignores_weights and self.runs.summary.varied_share > 0
+
+    @property
+    def needs_placebo(self) -> bool:
+        """Whether it added rows that could change its scores even if they said nothing."""
+        return self.gains_from_copies or self.runs.summary.has_extra
+
+    @cached_property
+    def idle_roles(self) -> frozenset[Role]:
+        """Those of its two samplers whose picks could not change any score."""
+        if not self.samples or self.arm.protocol.unit != "labels":
+            return frozenset()
+        short_of_pool = self.labels[self.labels < self.arm.dataset.pool]
+        if not len(short_of_pool):
+            return frozenset({"first", "sampler"})
+        return (
+            frozenset() if short_of_pool.max() > self.runs.summary.start else frozenset({"sampler"})
+        )
+
+    @property
+    def labels(self) -> Floats:
+        return self.runs.summary.labels
+
+    @property
+    def seconds(self) -> float:
+        return self.runs.summary.seconds
+
+    @property
+    def collapsed_runs(self) -> Floats:
+        return self.runs.summary.collapsed_runs

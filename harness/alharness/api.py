@@ -40,7 +40,10 @@ The object's code becomes part of the run's identity.
 
 
 class Examples:
-    """Texts, with what is known about them. Each array is computed when it is first read."""
+    """Some of a query's texts, with what is known about them apart from labels.
+
+    Each array is computed when it is first read.
+    """
 
     def __init__(
         self,
@@ -132,7 +135,7 @@ class Extra:
     texts: Sequence[str]
     labels: ArrayLike
     share: float
-    """Of the total weight, which they take from the bought examples: 0 or more, and below 1."""
+    """The fraction of the total weight that moves to them from the bought examples. Below 1."""
     weights: ArrayLike | None = None
     """How they divide that share. Without weights, they divide it equally."""
 
@@ -160,7 +163,7 @@ class Expander(Protocol):
     """An augmenter that sees the pool, the model and the classes' names.
 
     It may offer `check_classes(classes)`, which raises `UsageError` for names that it cannot use.
-    To be called better, it must also beat a placebo that has its labels and weights, and no texts.
+    For the verdict `better`, it must also beat its placebo: the same examples with empty texts.
     """
 
     def expand(self, query: Query) -> Extra:
@@ -174,8 +177,8 @@ class Model(Protocol):
 
     - `prepare(pool_texts)`, called before the first fit, for work that needs no labels;
     - `embed(texts)`, a vector per text, and `embeds_before_fit` if that needs no training;
-    - a `weights` argument of `fit`, which sums to the labels bought, and `ignores_weights` if it
-      takes them but cannot use them;
+    - a `weights` argument of `fit`, which sums to the number of labels bought;
+    - `ignores_weights = True`, if it takes that argument but cannot use it;
     - `fit_together(models, texts, labels, *, n_classes, rngs, weights)`, for a round's restarts;
     - `device` (`"cpu"` or `"gpu"`), `precision` and `hardware`, which say where it trained;
     - `missing_gpu()`, which returns advice where it would find no GPU.
@@ -214,7 +217,7 @@ class Purchase:
 
     generated: bool
     labels: Integers
-    """Of its examples. Where one class stands against the rest, that class is 1."""
+    """The labels that were bought. Where one class stands against the rest, that class is 1."""
     cost: float
 
 
@@ -228,7 +231,7 @@ class History:
     label_price: float
     generate_price: float | None
     cross_validate: Callable[[int, int], float]
-    """From (purchases, folds) to the positive class's F1 on the first so many purchases."""
+    """`cross_validate(k, folds)` gives the positive class's F1 on the first k rounds' examples."""
 
 
 class Policy(Protocol):

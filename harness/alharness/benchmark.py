@@ -53,7 +53,7 @@ def bench(study: str | Path | None = None, **options: Unpack[Options]) -> Result
 
 
 class Benchmark:
-    """The runs of a study that have no record yet. Making one checks all, and changes nothing."""
+    """The runs of a study that have no record yet. The constructor checks, and writes nothing."""
 
     def __init__(self, study: Study) -> None:
         if study.out.is_file():

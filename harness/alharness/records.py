@@ -25,7 +25,7 @@ STANDARD_METRICS = ("f1", "accuracy", "mcc")
 CEILING = "ceiling"
 """What tables call the arm that buys the whole pool."""
 WITHOUT_PICKS = "without picks"
-"""The context in which a record is read for its scores alone."""
+"""The validation context for a record that is read without its picks, which are not counted."""
 SKETCH_SIZE = 16
 
 Ending = Literal["budget", "pool", "generated"]
@@ -86,7 +86,8 @@ class DataOrigin(_Frozen):
 
 
 class Grouping(_Frozen):
-    """Says that near twins were kept on one side of each split."""
+    """Says that near twins, which are texts that differ only in details, were kept
+    on one side of each split."""
 
     column: str | None = None
     """The column whose texts of one value were kept together too, if there was one."""
@@ -197,8 +198,12 @@ class Arm(_Frozen):
     metrics: dict[str, str] = {}
     """The fingerprints of the metrics that plugins offer."""
     loop: int
+    """The `LOOP_VERSION` that made it."""
     edition: str = ""
-    """Tells apart runs of one identity that were made before and after an edit."""
+    """Replaces the identity in its folder's name while a plugin is under development.
+
+    An edit to that plugin's code or files gives a new edition, so that the runs are made anew.
+    """
     code: dict[str, str] = {}
     """By role, the fingerprint of a plugin's code without its parameters.
 
@@ -305,8 +310,9 @@ class Round(Receipt):
     """What one round bought, and how the models did that were then trained."""
 
     labels: int
+    """The number of texts that were picked, in all rounds so far."""
     cost: float
-    """These two are totals, of all rounds so far."""
+    """What all rounds so far have cost."""
     train_size: int
     """The number of bought examples and variants that the model was trained on."""
     augmented: int
@@ -354,7 +360,7 @@ class Record(_Frozen):
     ending: Ending
 
     def at_budgets(self) -> list[Round | None]:
-        """For each budget, the last scored round that cost no more. None before the first."""
+        """For each budget, the last scored round that cost no more, or None if there is none."""
         if self.run.arm.ceiling:  # It stands above every budget.
             return [self.rounds[-1]] * len(self.run.arm.protocol.budgets)
         scored = [round_ for round_ in self.rounds if round_.evaluations]

@@ -21,9 +21,9 @@ class RoleRules:
     is_compared: bool = True
     """Whether its plugins share a table and a baseline. Otherwise each has tables of its own."""
     is_optional: bool = False
-    """Whether an arm goes without the role at its default.
+    """Whether the role is left out of an arm when it has its default.
 
-    It then enters neither the arm's record nor its identity, so older runs stay valid.
+    It is then absent from the arm's plugins, record and identity, so older runs stay valid.
     """
 
 

@@ -55,6 +55,7 @@ def test_a_study_makes_the_runs_of_the_command_and_once_extended_only_the_new_on
 
 def test_an_option_wins_over_the_file_and_set_changes_only_its_key():
     done = run("bench", study(TOP + SWEEP), "--sampler=entropy", "--set=budget=36", "--dry-run")
+    assert set(arms_of("study.toml", "--set=seeds=7").values()) == {7}
     assert "entropy + none" in done.stdout
     assert "margin" not in done.stdout
     assert "5 scores up to 36 labels" in done.stdout

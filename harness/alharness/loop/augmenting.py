@@ -37,7 +37,7 @@ class CheckedAugmenter:
 
 
 class Placebo:
-    """Adds the same rows as an augmenter, with their labels and weights, but no new text."""
+    """Adds the labels and weights that an augmenter adds, but no new text."""
 
     def __init__(self, augmenter: CheckedAugmenter) -> None:
         self.plugin = augmenter.plugin

@@ -1,4 +1,7 @@
-"""Checks what plugins return. A breach names the plugin, the rule and the value."""
+"""Checks what plugins return. A breach names the plugin, the rule and the value.
+
+The keyword arguments are counts: of the texts, classes and so on that the plugin was given.
+"""
 
 import math
 import reprlib
@@ -31,7 +34,8 @@ def checked_order(plugin: object, returned: object) -> Label | Generate:
     if not isinstance(returned, Label | Generate):
         raise _breach(plugin, "Label(n) or Generate(n)", reprlib.repr(returned))
     negatives = getattr(returned, "negatives", 0)
-    if not isinstance(returned.n + negatives, int | np.integer) or returned.n < 1 or negatives < 0:
+    is_whole = all(isinstance(number, int | np.integer) for number in (returned.n, negatives))
+    if not is_whole or returned.n < 1 or negatives < 0:
         raise _breach(plugin, "an order for a whole number above 0", f"{returned}")
     return returned
 

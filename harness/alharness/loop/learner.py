@@ -35,7 +35,7 @@ _BOUGHT_ONLY = -1
 class _RoundCache:
     """What has been worked out since the latest purchase, and holds until the next."""
 
-    purchases: int
+    n_purchases: int
     examples: Sequence[Example] | None = None
     extra: Extra | None = None
     trained: set[int] = field(default_factory=set)
@@ -70,16 +70,17 @@ class Learner:
         n: int,
         *,
         sampler: Sampler | None = None,
-        guide: Callable[[], Classifier] | None = None,
+        model_for_sampler: Callable[[], Classifier] | None = None,
     ) -> Integers:
         """Choose the next batch: the starting set first, and then the sampler's picks.
 
-        A policy may give a `sampler` of its own. `guide` returns the model that it is shown.
+        A policy may give a `sampler` of its own. The sampler gets the current model, unless
+        `model_for_sampler` returns another.
         """
         if not self.ledger.labelled:
             return self.start(n)
         name = f"sampler {type(sampler).__name__}" if sampler else str(self._plugins["sampler"])
-        queries = self._queries(guide or self.classifier)
+        queries = self._queries(model_for_sampler or self.classifier)
         return queries.ask(sampler or self.sampler, name, n, self._rng(Stream.SAMPLER))
 
     def start(self, n: int) -> Integers:
@@ -100,7 +101,7 @@ class Learner:
         examples = self._augmented(self.ledger.pool.texts_at(positions), labels)
         self.ledger.enter(examples, cost, positions)
 
-    def accept_written(self, texts: Sequence[str], labels: Integers, cost: float) -> None:
+    def accept_generated(self, texts: Sequence[str], labels: Integers, cost: float) -> None:
         """End a round with examples that were not picked from the pool."""
         self.ledger.enter(self._augmented(texts, labels), cost)
 
@@ -145,7 +146,7 @@ class Learner:
 
     @property
     def _round(self) -> _RoundCache:
-        if self._cache.purchases != len(self.ledger.purchases):
+        if self._cache.n_purchases != len(self.ledger.purchases):
             self._cache = _RoundCache(len(self.ledger.purchases))
         return self._cache
 

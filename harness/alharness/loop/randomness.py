@@ -31,7 +31,10 @@ def random_stream(seed: int, stream: Stream, round: int = 0, index: int = 0) -> 
 
 @contextmanager
 def seeded_like(rng: np.random.Generator) -> Iterator[None]:
-    """Seed the global generators for a careless plugin, without drawing from `rng`."""
+    """Seed the global generators of `random` and NumPy from `rng`, for a plugin that uses those.
+
+    Nothing is drawn from `rng`, and the generators are put back afterwards.
+    """
     before = random.getstate(), np.random.get_state()  # noqa: NPY002
     [seed] = rng.bit_generator.seed_seq.generate_state(1).tolist()
     random.seed(seed)

@@ -31,7 +31,7 @@ class Scoring:
     """The source files of those, if they are under development."""
 
     @property
-    def picks_by_remainder(self) -> bool:
+    def sampler_gets_best_restart(self) -> bool:
         """Whether the restart that does best on the unlabelled texts guides the sampler."""
         return "f1_remainder" in self.optional and self.restarts > 1
 
@@ -50,7 +50,10 @@ class Scorer:
         return tuple(map(self._evaluate, self._learner.classifiers(self._scoring.restarts)))
 
     def best_restart(self) -> Classifier:
-        """The model that does best on the unlabelled texts. Only the thesis' protocol uses it."""
+        """The model that does best on the texts without a label, as the protocol `thesis` has it.
+
+        This is the one place where labels that were not bought have a say in the picks.
+        """
         return max(self._learner.classifiers(self._scoring.restarts), key=self._score_remainder)
 
     def _evaluate(self, classifier: Classifier) -> Evaluation:

@@ -73,23 +73,27 @@ class Simulation:
             order = self._policy.next_order()
         if isinstance(order, WholePool):
             return Receipt()
-        price, stock, source = self._supply(order)
+        price, stock, ending_if_empty = self._supply(order)
         wanted = self._setup.spending.affordable(order.n, price, self.ledger.spent)
         if not wanted:
             return "budget"
         if not stock:
-            return source
+            return ending_if_empty
         if isinstance(order, Generate):
-            return self._draw_written(min(wanted, stock), order.negatives)
-        guide = self._scorer.best_restart if self._setup.scoring.picks_by_remainder else None
-        positions = self.learner.propose(min(wanted, stock), sampler=order.sampler, guide=guide)
+            return self._draw_generated(min(wanted, stock), order.negatives)
+        model_for_sampler = (
+            self._scorer.best_restart if self._setup.scoring.sampler_gets_best_restart else None
+        )
+        positions = self.learner.propose(
+            min(wanted, stock), sampler=order.sampler, model_for_sampler=model_for_sampler
+        )
         return Receipt(picked=tuple(self.split.pool.ids[positions].tolist()))
 
     def buy(self, receipt: Receipt) -> None:
         """Hand the learner the labels of a batch, which this run or a recorded one has chosen."""
         pool = self.ledger.pool
         if receipt.generated:
-            self._buy_written(receipt)
+            self._buy_generated(receipt)
         elif receipt.picked:
             self._buy_labels(pool.positions(receipt.picked))
         else:  # The whole pool, in a random order, since a file may be sorted by class.
@@ -139,39 +143,39 @@ class Simulation:
         cost = len(positions) * self._setup.spending.label_price
         self.learner.accept_picks(positions, self.split.pool.labels[positions], cost)
 
-    def _buy_written(self, receipt: Receipt) -> None:
-        """Written examples come with texts of the pool that are assumed to be negatives."""
-        pool, written = self.ledger.pool, self.split.generated
-        assert written is not None
-        texts = [written.texts[id_] for id_ in receipt.generated]
+    def _buy_generated(self, receipt: Receipt) -> None:
+        """Generated examples come with texts of the pool that are assumed to be negatives."""
+        pool, generated = self.ledger.pool, self.split.generated
+        assert generated is not None
+        texts = [generated.texts[id_] for id_ in receipt.generated]
         texts += pool.texts_at(pool.positions(receipt.assumed))
-        labels = np.append(written.labels[list(receipt.generated)], [0] * len(receipt.assumed))
+        labels = np.append(generated.labels[list(receipt.generated)], [0] * len(receipt.assumed))
         cost = len(receipt.generated) * self._setup.spending.price(generated=True)
-        self.learner.accept_written(texts, labels.astype(int), cost)
+        self.learner.accept_generated(texts, labels.astype(int), cost)
 
     def _supply(self, order: Label | Generate) -> tuple[float, int, Ending]:
-        """The price of what is ordered, how many are left, and where they come from."""
-        spending, written = self._setup.spending, self.split.generated
+        """The price of what is ordered, how many are left, and the ending for when none is."""
+        spending, generated = self._setup.spending, self.split.generated
         if isinstance(order, Label):
             return spending.label_price, len(self.ledger.unlabelled), "pool"
-        if spending.generate_price is None or written is None:
+        if spending.generate_price is None or generated is None:
             raise ContractError(
                 f"The {self._setup.plugins['policy']} orders generated examples, but this run has "
                 "none: it needs --generated and a protocol with a price for them."
             )
         used = sum(len(receipt.generated) for receipt in self._receipts)
-        return spending.generate_price, len(written) - used, "generated"
+        return spending.generate_price, len(generated) - used, "generated"
 
-    def _draw_written(self, n: int, negatives: int) -> Receipt:
+    def _draw_generated(self, n: int, negatives: int) -> Receipt:
         def draw(stream: Stream, ids: Integers, taken: list[int], size: int) -> tuple[int, ...]:
             shuffled = random_stream(self._seed, stream).permutation(ids)
             return tuple(shuffled[~np.isin(shuffled, taken)][:size].tolist())
 
         assert self.split.generated is not None
-        written = [id_ for each in self._receipts for id_ in each.generated]
+        bought = [id_ for each in self._receipts for id_ in each.generated]
         in_use = [id_ for each in self._receipts for id_ in each.picked + each.assumed]
         return Receipt(
-            generated=draw(Stream.GENERATED, self.split.generated.ids, written, n),
+            generated=draw(Stream.GENERATED, self.split.generated.ids, bought, n),
             assumed=draw(Stream.ASSUMED, self.split.pool.ids, in_use, n * negatives),
         )
 
@@ -195,8 +199,8 @@ class Simulation:
         last_scored = next((r for r in reversed(checkpoint.rounds) if r.evaluations), None)
         for round_ in checkpoint.rounds:
             self.buy(round_)
-            # A model that carries something from fit to fit scores differently now. So may any
-            # model on a GPU, where replaying would not bring the old scores back either.
+            # Score the last scored round again. A mismatch means that the model keeps state from
+            # fit to fit, except on a GPU, where scores vary anyway.
             differs = round_ is last_scored and self._scorer.evaluate() != round_.evaluations
             if differs and self.model_says("device") != "gpu":
                 return False

@@ -19,8 +19,8 @@ class Spending:
     """The size of the first batch, or 0 where it is like any other."""
     batch: int
     budgets: tuple[float, ...]
-    """The costs at which arms are compared. The last one is the budget."""
-    lands_on_budgets: bool
+    """The rising totals at which arms are compared. A run ends when it has spent the last."""
+    scores_only_at_budgets: bool
     """Whether only those costs are scored, and not every round."""
     label_price: float
     generate_price: float | None
@@ -36,18 +36,18 @@ class Spending:
 
     def affordable(self, n: int, price: float, spent: float) -> int:
         """How many of `n` to buy, so as not to pass the next budget at which a score is due."""
-        fitting = (fitting_in(point - spent, price) for point in self._landings)
+        fitting = (fitting_in(point - spent, price) for point in self._stops)
         return min(n, next((count for count in fitting if count > 0), 0))
 
     def is_scored(self, spent_before: float, spent: float, price: float) -> bool:
         """Whether a round reaches one of the budgets, or comes as near as its price allows."""
-        return not self.lands_on_budgets or any(
+        return not self.scores_only_at_budgets or any(
             spent_before < point and fitting_in(point - spent, price) < 1 for point in self.budgets
         )
 
     @property
-    def _landings(self) -> tuple[float, ...]:
-        return self.budgets if self.lands_on_budgets else self.budgets[-1:]
+    def _stops(self) -> tuple[float, ...]:
+        return self.budgets if self.scores_only_at_budgets else self.budgets[-1:]
 
 
 def fitting_in(amount: float, price: float) -> int:

@@ -17,7 +17,7 @@ from alharness.study.protocol import Protocol
 _TRIAL_POOL = 200
 _TRIAL_PICKS = 4
 _SLOW_TRIAL = 10
-"""Seconds. No progress is shown yet, so a sampler that hangs would do so unnamed."""
+"""After this many seconds, the user is told which sampler is slow."""
 
 
 def check_needs(policy: Choice, protocol: Protocol, *, has_generated: bool) -> None:

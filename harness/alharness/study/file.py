@@ -33,8 +33,9 @@ def read_study(path: Path, given: Options) -> Study:
     grids = []
     for number, table in enumerate(tables, 1):
         own, places = _options_in(table, path.parent, f"{path}, grid {number}")
-        for option in own.keys() - GridOptions.__annotations__.keys():
-            raise UsageError(f"{places[option]}: it holds for all grids, so put it at the top.")
+        if misplaced := own.keys() - GridOptions.__annotations__.keys():
+            place = places[min(misplaced)]
+            raise UsageError(f"{place}: it holds for all grids, so put it at the top.")
         from_file = {k: place for k, place in (default_places | places).items() if k not in given}
         options = _overridden(_overridden(defaults, own), given)
         grids.append(Grid(cast(GridOptions, options), from_file))
@@ -54,6 +55,8 @@ def read_toml(path: Path, what: str) -> Values:
 def _overridden(options: Values, others: Mapping[str, Any]) -> Values:
     """The others replace these options, except that plugins and keys under `set` are added."""
     merged = options | dict(others)
+    if "seeds" not in others and any("seeds" in each for each in listed_changes(others.get("set"))):
+        merged.pop("seeds", None)  # It would win over the later `set`.
     if "plugin" in options and "plugin" in others:
         merged["plugin"] = [*options["plugin"], *listed_plugins(others["plugin"])]
     if "set" in options and "set" in others:

@@ -1,4 +1,4 @@
-"""Turns a study into the list of its arms, and finds every mistake before any run."""
+"""Turns a study into the list of its arms, and finds its mistakes before any run."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace

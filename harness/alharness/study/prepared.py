@@ -83,7 +83,7 @@ def spending_for(protocol: Protocol, pool: int) -> Spending:
         start=start,
         batch=batch,
         budgets=tuple(sorted({point for point in points if first <= point < budget} | {budget})),
-        lands_on_budgets=bool(protocol.score_at),
+        scores_only_at_budgets=bool(protocol.score_at),
         label_price=price,
         generate_price=protocol.prices.generate,
     )

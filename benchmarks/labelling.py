@@ -30,8 +30,8 @@ import pexpect
 from sklearn.metrics import f1_score
 
 from alharness.labelling.assessment import Assessment
-from alharness.labelling.opening import Call, opened
-from alharness.labelling.questions import ask
+from alharness.labelling.opening import LabelOptions, opened
+from alharness.labelling.trainer import ask
 from alharness.registry.discovery import Registry
 from alharness.study.datasets import load_corpus
 from alharness_plugins.datasets.embedded import RottenTomatoes
@@ -55,7 +55,7 @@ class Data:
     def session(self, seed: int, texts: list[str] | None = None, **told: object) -> Iterator:
         path = Path(self._folder.name) / "texts.jsonl"
         pd.DataFrame({"text": texts or self.pool}).to_json(path, orient="records", lines=True)
-        call = Call(told, classes=self.classes, seed=seed, writes=False)
+        call = LabelOptions(told, classes=self.classes, seed=seed, writes=False)
         with contextlib.redirect_stderr(io.StringIO()), opened(path, call) as labelling:
             yield labelling
 

@@ -35,7 +35,7 @@ def truth(file, **hints):
 
 
 def notes(file, **hints):
-    return "; ".join(read(file, **hints).attrs["notes"])
+    return "; ".join(read(file, **hints).notes)
 
 
 def of_texts(labels):
@@ -194,7 +194,7 @@ def test_a_model_s_suggestion_is_no_label_unless_it_is_named(name):
     file = saved({"text": TEXTS, name: WRONG, "channel": ["mail", "chat"] * 30})
     with pytest.raises(NoLabelsError, match=f"'{name}' holds a model's.*--label-column"):
         read(file)
-    assert not any(read_unlabelled(file)[1].labels)
+    assert not any(read_unlabelled(file).labels)
     assert truth(file, label_column=name) == of_texts(WRONG)
     assert truth(saved({"text": TEXTS, name: WRONG, "true_label": LABELS})) == of_texts(LABELS)
 
@@ -268,11 +268,11 @@ def test_a_sampler_s_picks_are_no_sample(by_model):
     kinds = [text.split()[0] for text in truth(file)]
     assert sorted(kinds) == ["own"] * 10 + ["random"] * 90
     assert "picks left out, since they are no random sample: 30" in notes(file)
-    assert sum(map(bool, read_unlabelled(file)[1].labels)) == 130
+    assert sum(map(bool, read_unlabelled(file).labels)) == 130
 
 
 def test_too_few_random_rows_are_refused_with_the_reason():
-    with pytest.raises(UsageError, match=r"it has 20. A sampler picked 300 more"):
+    with pytest.raises(UsageError, match=r"it has 20. A sampler or a person picked 300 more"):
         read(saved(output_of_label(random=20, chosen=300, model=50)))
 
 
@@ -288,3 +288,21 @@ def test_the_marks_of_one_label_column_leave_another_whole():
     output = output_of_label(random=10, chosen=10, model=40)
     file = saved(output | {"label_by_model": output["label"], "channel": ["mail", "chat"] * 30})
     assert len(truth(file, label_column="channel")) == 60
+
+
+@pytest.mark.parametrize(
+    ("corrected", "confirmed", "marked_random", "counted"),
+    [(4, 0, 0, 0), (4, 6, 0, 0), (4, 6, 10, 10), (4, 0, 10, 0)],
+    ids=["corrected", "confirmed", "a random sample, all looked at", "only a sample's mistakes"],
+)
+def test_a_model_s_label_that_a_person_looked_at_counts_only_in_a_random_sample(
+    corrected, confirmed, marked_random, counted
+):
+    rows = pd.DataFrame(output_of_label(model=20, random=100))
+    rows["label_by_model"] = rows.label.where(rows.label_source == "model", "")
+    rows.loc[rows.index[:corrected], "label"] = WRONG[:corrected]
+    rows.loc[rows.index[corrected : corrected + confirmed], "label_source"] = "person"
+    rows.loc[rows.index[:marked_random], "label_drawn"] = "random"
+    file = saved(rows, "a.csv")
+    assert len(truth(file)) == 100 + counted
+    assert sum(map(bool, read_unlabelled(file).labels)) == 100 + corrected + confirmed

@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from alharness.data.corpus import clean
 from alharness.errors import UsageError
 from alharness.readers import limits
+from alharness.readers.read import from_frame
 
 ROWS = [("good", "pos"), ("fine", "pos"), ("bad", "neg"), ("poor", "neg")]
 
 
 def corpus_of(rows):
-    return clean(pd.DataFrame(rows, columns=["text", "label", "split"][: len(rows[0])]), "mine")
+    frame = pd.DataFrame(rows, columns=["text", "label", "split"][: len(rows[0])])
+    return clean(from_frame(frame), "mine")
 
 
 def labels_of(corpus):
@@ -106,7 +108,7 @@ def test_the_fingerprint_covers_texts_labels_and_split_but_not_the_name():
         [(*row, "test" if row[0] == "bad" else "train") for row in ROWS],
     ]
     assert len({corpus_of(rows).fingerprint for rows in changed}) == 4
-    renamed = clean(pd.DataFrame(ROWS, columns=["text", "label"]), "other")
+    renamed = clean(from_frame(pd.DataFrame(ROWS, columns=["text", "label"])), "other")
     assert renamed.fingerprint == corpus_of(ROWS).fingerprint
 
 

@@ -29,7 +29,7 @@ def frame_of(names, *columns):
 )
 def test_columns_are_found(names, others):
     found = from_frame(frame_of(names, TEXTS, LABELS, *others))
-    assert found.to_dict("list") == {"text": TEXTS, "label": LABELS}
+    assert (found.texts, found.labels, found.parts) == (TEXTS, LABELS, None)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_two_readings_are_listed_and_can_be_settled(names, third, message):
     with pytest.raises(UsageError, match=message):
         from_frame(frame)
     found = from_frame(frame, text_column="1", label_column=names[1].upper())
-    assert found.to_dict("list") == {"text": TEXTS, "label": LABELS}
+    assert (found.texts, found.labels, found.parts) == (TEXTS, LABELS, None)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_missing_column_is_named(choice, message):
 def test_the_split_is_never_taken_for_the_label():
     parts = ["train", "train", "test", "test"]
     found = from_frame(frame_of(["text", "Urteil", "Split"], TEXTS, LABELS, parts))
-    assert found.to_dict("list") == {"text": TEXTS, "label": LABELS, "split": parts}
+    assert (found.texts, found.labels, found.parts) == (TEXTS, LABELS, parts)
 
 
 def test_the_notice_says_which_columns_were_taken():
@@ -78,3 +78,8 @@ def test_missing_values_of_any_type_are_empty(kind):
     frame = pd.DataFrame({"text": TEXTS, "label": pd.Series([1, 0, 1, None]).astype(kind)})
     corpus = clean(from_frame(frame), "mine")
     assert (corpus.classes, len(corpus.texts)) == (("0", "1"), 3)
+
+
+def test_rows_lead_to_the_other_columns_of_their_table():
+    rows = from_frame(frame_of(["text", "label", "gpt4"], TEXTS, LABELS, OTHER_LABELS))
+    assert (rows.texts, rows.table.by_name["gpt4"]) == (TEXTS, OTHER_LABELS)

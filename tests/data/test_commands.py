@@ -88,6 +88,6 @@ def test_what_label_writes_from_an_export_gives_back_the_person_s_rows(here):
     (here / "export.json").write_text(json.dumps(tasks))
     shown = output("label", "export.json", "--auto", "--out", "out.jsonl")
     assert "read as an export of Label Studio" in shown
-    _, again = read_unlabelled("out.jsonl", text_column="data.text")
+    again = read_unlabelled("out.jsonl", text_column="data.text")
     assert again.texts == list(frame["text"])
     assert again.labels == [*frame["label"][:20], *[""] * 10]

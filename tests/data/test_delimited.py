@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from alharness.errors import UsageError
-from alharness.readers.examples import examples_in
 from alharness.readers.read import read, read_table
+from alharness.readers.rows import text_rows
 
 HEADER = ["text", "label"]
 ROWS = [
@@ -49,7 +49,8 @@ def save(tmp_path):
 
 
 def rows_of(path, **columns):
-    return read(path, **columns).to_numpy().tolist()
+    rows = read(path, **columns)
+    return [list(row) for row in zip(rows.texts, rows.labels, strict=True)]
 
 
 FORMS = {
@@ -109,9 +110,9 @@ def test_gzip(save):
     ],
 )
 def test_a_guessed_encoding_is_named(save, encoding, text):
-    frame = read(save(written([HEADER, [text, "a"], [text[5:], "b"]]).encode(encoding)))
-    assert frame["text"][0] == text
-    assert frame.attrs["notes"][0].startswith("read as ")
+    rows = read(save(written([HEADER, [text, "a"], [text[5:], "b"]]).encode(encoding)))
+    assert rows.texts[0] == text
+    assert rows.notes[0].startswith("read as ")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
@@ -135,7 +136,7 @@ def test_a_short_row_has_no_label(save):
 
 
 def test_what_is_left_out_is_noted(save):
-    assert read(save("Title\n\n" + CLEAN + CLEAN)).attrs["notes"] == (
+    assert read(save("Title\n\n" + CLEAN + CLEAN)).notes == (
         "repeated headers left out: 1",
         "title rows left out: 1",
     )
@@ -168,7 +169,7 @@ def test_a_table_keeps_all_columns_and_rows(save):
     table = read_table(save("Export\n,Review,source,source\n0,good one,a,\n1,,a,b\n"))
     assert table.header == ["", "Review", "source", "source"]
     assert table.rows == [["0", "good one", "a", ""], ["1", "", "a", "b"]]
-    examples = examples_in(table, needs_label=False)
+    examples = text_rows(table, needs_label=False)
     assert (examples.texts, examples.label_at) == (["good one", ""], None)
 
 

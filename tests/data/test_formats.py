@@ -17,7 +17,9 @@ RECORDS = FRAME.to_dict("records")
 
 
 def rows_of(source):
-    return read(str(source)).to_numpy().tolist()
+    rows = read(str(source))
+    columns = filter(None, [rows.texts, rows.labels, rows.parts])
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def save_book(path, **sheets):
@@ -100,7 +102,7 @@ def test_xlsx_with_notes_a_title_and_a_margin(tmp_path):
     sheet = [["Export"], [], [None, "Review", "Sentiment"], *([None, *row] for row in ROWS), []]
     path = save_book(tmp_path / "data.xlsx", notes=[["Ask Ann"]] * 30, data=sheet)
     assert rows_of(path) == ROWS
-    assert "only the sheet 'data' was read" in read(str(path)).attrs["notes"]
+    assert "only the sheet 'data' was read" in read(str(path)).notes
 
 
 def test_xlsx_cells_read_as_they_look(tmp_path):
@@ -138,9 +140,7 @@ def test_a_folder_for_each_class(tmp_path):
     save_files(tmp_path, files)
     (tmp_path / "pos/circle").symlink_to(tmp_path)
     assert rows_of(tmp_path) == [["bad", "neg"], ["très bon", "pos"], ["good", "pos"]]
-    assert read(str(tmp_path)).attrs["notes"] == (
-        "files outside the class folders, and left out: 1",
-    )
+    assert read(str(tmp_path)).notes == ("files outside the class folders, and left out: 1",)
 
 
 def test_train_and_test_folders_are_a_split(tmp_path):
@@ -215,8 +215,8 @@ def test_parquet_from_hugging_face_has_its_class_names(tmp_path, datasets):
     features = datasets.Features(text=datasets.Value("string"), label=classes, tags=[classes])
     columns = {"text": ["So so", "Fine", "Hm"], "label": [0, 1, -1], "tags": [[1], [0, 1], [0]]}
     datasets.Dataset.from_dict(columns, features).to_parquet(path := str(tmp_path / "a.parquet"))
-    assert list(read(path)["label"]) == ["neg", "pos", ""]
-    assert list(read(path, label_column="tags", positive="pos")["label"]) == [
+    assert read(path).labels == ["neg", "pos", ""]
+    assert read(path, label_column="tags", positive="pos").labels == [
         "pos",
         "pos",
         "not pos",

@@ -30,9 +30,9 @@ def frame_with(**columns):
     ],
 )
 def test_a_column_with_a_usual_name_groups(columns, name):
-    frame = from_frame(frame_with(**columns))
-    assert (frame.attrs["group_column"], list(frame["group"])) == (name, THREADS)
-    assert (name.partition(".")[0], "group") in frame.attrs["uses"]
+    rows = from_frame(frame_with(**columns))
+    assert (rows.groups.name, rows.groups.of_row) == (name, THREADS)
+    assert (name.partition(".")[0], "group") in rows.uses
 
 
 @pytest.mark.parametrize(
@@ -45,20 +45,20 @@ def test_a_column_with_a_usual_name_groups(columns, name):
     ],
 )
 def test_no_other_column_groups(columns, hints):
-    frame = from_frame(frame_with(**columns), **hints)
-    assert (frame.attrs["group_column"], list(frame)) == (None, ["text", "label"])
+    rows = from_frame(frame_with(**columns), **hints)
+    assert rows.groups is None
 
 
 def test_rows_without_an_author_are_in_no_group():
-    frame = from_frame(frame_with(author=[None, " ", "[deleted]", "Anonymous", *THREADS[4:]]))
-    assert list(frame["group"]) == ["", "", "", "", *THREADS[4:]]
+    rows = from_frame(frame_with(author=[None, " ", "[deleted]", "Anonymous", *THREADS[4:]]))
+    assert rows.groups.of_row == ["", "", "", "", *THREADS[4:]]
 
 
 def test_a_named_column_groups_and_is_not_taken_for_the_label():
     frame = frame_with(batch=THREADS, author=TEAMS).rename(columns={"label": "Urteil"})
-    assert list(from_frame(frame, label_column="2", group_column="Batch")["group"]) == THREADS
+    assert from_frame(frame, label_column="2", group_column="Batch").groups.of_row == THREADS
     found = from_frame(frame.drop(columns="author"), group_column="batch")
-    assert set(found["label"]) == {"a", "b"}
+    assert set(found.labels) == {"a", "b"}
 
 
 @pytest.mark.parametrize(

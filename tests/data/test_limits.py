@@ -43,7 +43,7 @@ def test_text_files(tmp_path, name, content, limit):
 
 def test_a_file_at_the_limit_is_read(tmp_path):
     (tmp_path / "a.csv").write_bytes(b"text,label\n" + b"a,b\nc,d\n" * 50)
-    assert len(read(str(tmp_path / "a.csv"))) == 100
+    assert len(read(str(tmp_path / "a.csv")).texts) == 100
 
 
 def test_parquet_that_does_not_fit_in_memory_gets_one_sentence(tmp_path, monkeypatch):

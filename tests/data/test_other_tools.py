@@ -97,7 +97,7 @@ def corpus_of(path, **hints):
 
 def fingerprint(rows):
     frame = pd.DataFrame(rows, columns=[*HEADER, "split"][: len(rows[0])])
-    return clean(frame, "tickets").fingerprint
+    return clean(from_frame(frame), "tickets").fingerprint
 
 
 OUTVOTED = annotation("other")
@@ -246,14 +246,14 @@ def test_several_labels_need_a_positive_one(save, form):
     path = save(SEVERAL_LABELS[form])
     with pytest.raises(UsageError, match=r"several labels, as row 2 .* --set positive=urgent"):
         read(path)
-    assert list(read(path, positive="Urgent")["label"]) == ["not urgent", "urgent"] * 8
+    assert read(path, positive="Urgent").labels == ["not urgent", "urgent"] * 8
     with pytest.raises(UsageError, match=r"no label 'urgnet'\. Did you mean 'urgent'"):
         read(path, positive="urgnet")
 
 
 def test_a_list_of_flags_names_labels_by_position():
     frame = pd.DataFrame({"text": TEXTS[:4], "labels": [[1, 1], [0, 1], [0, 0], []]})
-    assert list(from_frame(frame, positive="0")["label"]) == ["0", *["not 0"] * 3]
+    assert from_frame(frame, positive="0").labels == ["0", *["not 0"] * 3]
 
 
 @pytest.mark.parametrize(
@@ -280,7 +280,7 @@ def test_a_class_may_be_called_train(save):
 def test_prodigy_s_rejections_of_one_label_are_a_class(save):
     answers = zip(TEXTS, ["accept", "reject", "ignore"], strict=False)
     records = ({"text": t, "label": "late", "answer": a, "_task_hash": 1} for t, a in answers)
-    assert list(read(save({"a.jsonl": json_lines(records)}))["label"]) == ["late", "not late", ""]
+    assert read(save({"a.jsonl": json_lines(records)})).labels == ["late", "not late", ""]
 
 
 NESTED = [{"text": {"body": text, "to": "en"}, "label": [{"name": label}]} for text, label in ROWS]
@@ -312,12 +312,12 @@ def test_unused_text_is_named_and_can_be_joined(save):
     rows = [[text, f"See ticket {n}", label] for n, (text, label) in enumerate(ROWS)]
     path = save({"a.csv": table(rows, ["subject", *HEADER])})
     assert "unused text in 'subject'" in corpus_of(path).notice
-    assert read(path, text_column=["subject", "text"])["text"][0] == f"{TEXTS[0]}\nSee ticket 0"
+    assert read(path, text_column=["subject", "text"]).texts[0] == f"{TEXTS[0]}\nSee ticket 0"
 
 
 def test_a_title_and_an_abstract_are_joined():
     frame = pd.DataFrame({"Abstract": [None, "We show"], "Title": ["On a", "On b"], "y": [0, 1]})
-    assert list(from_frame(frame)["text"]) == ["On a", "On b\nWe show"]
+    assert from_frame(frame).texts == ["On a", "On b\nWe show"]
 
 
 SPILLED = [*([label, text, "", ""] for text, label in ROWS), ["delivery", "Rain", " wet box", ""]]
@@ -370,7 +370,7 @@ def test_doubt_gets_a_message_with_the_cause(save, files, cause):
     ],
 )
 def test_a_text_on_each_line_is_read_as_typed(save, lines):
-    _, examples = read_unlabelled(save({"a.txt": "\n".join(lines)}))
+    examples = read_unlabelled(save({"a.txt": "\n".join(lines)}))
     assert examples.texts == list(filter(None, lines))
 
 
@@ -378,21 +378,21 @@ def test_an_unknown_ending_is_read_as_lines_only_when_asked(save):
     path = save({"a.log": "\n".join(TEXTS)})
     with pytest.raises(UsageError, match=r"ending \.log is not known.*--text-column text"):
         read_unlabelled(path)
-    assert read_unlabelled(path, text_column="text")[1].texts == TEXTS
+    assert read_unlabelled(path, text_column="text").texts == TEXTS
 
 
 def test_an_escaped_table_gives_back_its_texts(save):
     written = escaped(Table.of_rows(HEADER, [[f"@{text}", label] for text, label in ROWS]))
     content = table(written.rows, written.header)
     assert "'@" in content
-    assert list(read(save({"a.csv": content}))["text"]) == [f"@{text}" for text in TEXTS]
+    assert read(save({"a.csv": content})).texts == [f"@{text}" for text in TEXTS]
 
 
 def test_the_table_keeps_the_file_s_own_values(save):
     records = [{"n": 1.5, "tags2": [1], "text": {"body": "Hm"}, "label": 0}]
     path = save({"a.jsonl": json_lines(records)})
-    table, examples = read_unlabelled(path, text_column="text.body")
-    assert [cells[0] for cells in table.values] == list(records[0].values())
+    examples = read_unlabelled(path, text_column="text.body")
+    assert [cells[0] for cells in examples.table.values[:4]] == list(records[0].values())
     assert (examples.texts, examples.labels, examples.label_at) == (["Hm"], ["0"], 3)
 
 

@@ -114,8 +114,8 @@ MAY_BE_REFUSED = {
 
 
 def read_back(path):
-    frame = read(str(path))
-    return sorted(zip(frame["text"].map(str.strip), frame["label"], strict=True))
+    rows = read(str(path))
+    return sorted(zip(map(str.strip, rows.texts), rows.labels, strict=True))
 
 
 @pytest.mark.parametrize("form", ALWAYS_READ | MAY_BE_REFUSED)

@@ -11,11 +11,12 @@ from alharness import UsageError
 from alharness.data.corpus import clean
 from alharness.data.rare import one_against_rest
 from alharness.data.split import Sizes, Splitter
+from alharness.readers.read import from_frame
 from support import toy_frame
 
 
 def split_of(frame, pool=10**6, test=10**6, is_fixed=False, seed=0):
-    corpus = clean(frame, "toy")
+    corpus = clean(from_frame(frame), "toy")
     return Splitter.of(corpus, np.arange(len(corpus.texts)), Sizes(pool, test), is_fixed).split(
         seed
     )
@@ -93,7 +94,9 @@ def test_too_few_texts_are_refused():
 
 
 def test_a_place_in_the_pool_says_nothing_about_the_label():
-    corpus = one_against_rest(clean(toy_frame(6000, shares=[0.05, 0.5, 0.45]), "toy"), None)
+    corpus = one_against_rest(
+        clean(from_frame(toy_frame(6000, shares=[0.05, 0.5, 0.45])), "toy"), None
+    )
     everything = np.arange(len(corpus.texts))
     for parts in (
         Splitter.of(corpus, everything, sizes, is_fixed).split(0)

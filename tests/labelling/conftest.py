@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from alharness.cli.label import label as command
-from alharness.labelling.opening import Call, opened
-from alharness.labelling.questions import ask
+from alharness.labelling.opening import LabelOptions, opened
+from alharness.labelling.trainer import ask
 from support import TOPICS, toy_frame
 
 
@@ -34,8 +34,8 @@ def label(here, capsys):
 def labelling(here):
     """Opens a session and its trainer."""
 
-    def open_(file="texts.csv", classes=tuple(TOPICS), seed=None, writes=True, **told):
-        return opened(Path(file), Call(told, classes=classes, seed=seed, writes=writes))
+    def open_(file="texts.csv", classes=tuple(TOPICS), seed=None, writes=True, **given):
+        return opened(Path(file), LabelOptions(given, classes=classes, seed=seed, writes=writes))
 
     return open_
 

@@ -188,7 +188,7 @@ def test_the_random_rows_are_a_fair_sample_where_the_checks_are_not(here, own_ro
         journal.seed, journal.classes = seed, ("a", "b")
         session, rng = Session(source, journal), np.random.default_rng(seed)
         for batch in range(5):
-            taken = {*journal.picks, *session.given}
+            taken = {*journal.picks, *session.own_labels}
             free = [key for key in source.keys if key not in taken]
             if batch or own_rows:
                 free = [key for key in free if is_hard[key]]

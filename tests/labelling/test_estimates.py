@@ -5,13 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from alharness.labelling.assessment import Assessment
+from alharness.labelling.assessment import Assessment, StoppingAdvice, agreement
 from alharness.labelling.estimate import Estimate
 from alharness.labelling.journal import Journal
-from alharness.labelling.session import Session
-from alharness.labelling.snapshot import Checks, Snapshot
+from alharness.labelling.session import Checks, Session, Snapshot
 from alharness.labelling.source import Source
-from alharness.labelling.stopping import Advice, agreement
 from alharness_plugins.models.logreg import LogReg
 from support import toy_frame
 
@@ -134,10 +132,16 @@ def test_a_model_that_is_stuck_on_one_class_is_not_settled():
 
 
 def test_stopping_takes_settled_predictions_and_enough_checks_that_gain_nothing():
-    assert Advice(100, agreement=0.99, checks=50, mended=2, spoilt=1).may_stop
-    assert not Advice(100, agreement=0.8, checks=50, mended=2, spoilt=1).may_stop
-    assert not Advice(100, agreement=0.99, checks=50, mended=6, spoilt=1).may_stop
-    assert not Advice(100, agreement=0.99, checks=9, mended=0, spoilt=0).may_stop
+    assert StoppingAdvice(100, agreement=0.99, checks=50, turned_right=2, turned_wrong=1).may_stop
+    assert not StoppingAdvice(
+        100, agreement=0.8, checks=50, turned_right=2, turned_wrong=1
+    ).may_stop
+    assert not StoppingAdvice(
+        100, agreement=0.99, checks=50, turned_right=6, turned_wrong=1
+    ).may_stop
+    assert not StoppingAdvice(
+        100, agreement=0.99, checks=9, turned_right=0, turned_wrong=0
+    ).may_stop
 
 
 def test_the_advice_turns_once_the_model_has_learnt_the_task(labelling, answer, label):

@@ -105,7 +105,7 @@ def test_the_user_s_own_columns_are_kept_and_the_model_s_labels_stay_marked(part
     rows = pd.read_csv("texts.csv.labelled.csv")
     assert (set(rows.label_source), set(rows.label_confidence)) == ({"survey"}, {"high"})
     assert rows.label_source_2.tolist() == ["person"] * 100 + ["model"] * 200
-    assert (read("texts.csv.labelled.csv").label != "").sum() == 100
+    assert sum(map(bool, read("texts.csv.labelled.csv").labels)) == 100
 
 
 def test_json_keeps_its_types(partly, label):

@@ -2,11 +2,13 @@ import json
 import shutil
 from pathlib import Path
 
+import duckdb
 import pandas as pd
 import pytest
 
 from alharness import UsageError
 from alharness.labelling.journal import Journal
+from alharness.labelling.source import key_of
 from support import toy_frame
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -106,3 +108,38 @@ def test_answers_that_do_not_count_are_announced(twelve, label, answers):
 def test_the_seed_cannot_change_under_the_checks(twelve, label):
     with pytest.raises(UsageError, match="drawn with --seed 0"):
         label("--seed", "1", "--auto")
+
+
+def store_in_format_2(file, classes, text, answer):
+    """Write the progress of one answered question, as release 0.3.0 did."""
+    key = key_of(text)
+    lines = [
+        {"event": "opened", "format": 2, "seed": 0},
+        {"event": "classes", "names": classes},
+        {"event": "asked", "roles": {key: "train"}},
+        {"event": "answered", "key": key, "label": answer},
+    ]
+    content = "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines)
+    Path(f"{file}.progress.jsonl").write_text(content)
+
+
+def test_format_2_progress_keeps_the_numbers_of_a_parquet_file_s_classes(label, answers):
+    features = json.dumps({"info": {"features": {"label": {"names": ["bad", "good"]}}}})
+    duckdb.sql(
+        "COPY (FROM (VALUES ('so dull', 0), ('so fine', 1), ('so great', NULL)) rows(text, label)) "
+        f"TO 'a.parquet' (KV_METADATA {{huggingface: '{features}'}})"
+    )
+    assert answers("a.parquet") == {"so dull": "bad", "so fine": "good"}
+    Path("a.parquet.progress.jsonl").unlink()
+    store_in_format_2("a.parquet", ["0", "1"], "so great", "1")
+    label("--auto", file="a.parquet")
+    assert answers("a.parquet") == {"so dull": "0", "so fine": "1", "so great": "1"}
+
+
+@pytest.mark.parametrize("file", ["a.log", "a.srt"])
+def test_format_2_progress_opens_on_lines_whatever_the_file_s_ending(answers, file):
+    Path(file).write_text("so dull\nso fine\nso great\n")
+    with pytest.raises(UsageError, match=Path(file).suffix):
+        answers(file)
+    store_in_format_2(file, ["bad", "good"], "so great", "good")
+    assert answers(file) == {"so great": "good"}

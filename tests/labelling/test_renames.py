@@ -11,7 +11,7 @@ from alharness import UsageError
 from alharness.labelling import opening
 from alharness.labelling.choices import Consent
 from alharness.labelling.entries import Choices
-from alharness.labelling.opening import Call, opened
+from alharness.labelling.opening import LabelOptions, opened
 from alharness.labelling.sheets import write_batch
 from support import toy_frame
 
@@ -123,7 +123,7 @@ class Play:
         self.check(classes=self.classes)
 
     def open(self, **call):
-        return opened(self.file, Call(**call))
+        return opened(self.file, LabelOptions(**call))
 
     def check(self, **call):
         with self.open(**call) as (session, _):

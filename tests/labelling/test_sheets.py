@@ -173,7 +173,9 @@ def test_a_review_finds_wrong_answers_but_shows_no_check(truth, labelling, answe
     wrong = {text: another(right) for text, right in list(truth.items())[::8]}
     with labelling(sampler="random") as (session, trainer):
         answer(session, trainer, truth | wrong, batches=1, size=240)
-        checks = {session.text(k) for k, role in session.journal.roles.items() if role == "check"}
+        checks = {
+            session.text(k) for k, role in session.journal.purposes.items() if role == "check"
+        }
     assert checks & wrong.keys()
     label("--review", "--next", "15")
     rows = pd.read_csv("texts.csv.review-1.csv", dtype=str)

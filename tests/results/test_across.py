@@ -8,6 +8,7 @@ from alharness import Results, UsageError
 from alharness.analysis import across_datasets as across
 from alharness.analysis.statistics import holm
 from alharness.data.corpus import clean
+from alharness.readers.read import from_frame
 from alharness.records import sketch_of_texts
 from made_up import arm, curves, runs
 from support import toy_frame
@@ -66,7 +67,7 @@ def test_data_sets_with_nearly_the_same_texts_count_once():
     frames = {f"saved{n}": toy_frame()[20 * n :] for n in range(3)} | {"other": toy_frame(seed=1)}
     arms = []
     for name, frame in frames.items():
-        sketch = {"texts": sketch_of_texts(clean(frame, name).hashes)}
+        sketch = {"texts": sketch_of_texts(clean(from_frame(frame), name).hashes)}
         for seed, sampler in enumerate(("random", "a")):
             of = arm(sampler, dataset=name)
             of = of.model_copy(update={"dataset": of.dataset.model_copy(update=sketch)})

@@ -52,6 +52,6 @@ def data(
     except NoLabelsError as refusal:
         if not Path(source).is_file():
             raise
-        _, examples = read_unlabelled(source, text_column, label_column)
+        rows = read_unlabelled(source, text_column, label_column)
         why = str(refusal).removeprefix(f"{source}: ").removeprefix(f"{name_of(source)}: ")
-        click.echo(describe_unlabelled(examples, name_of(source), why))
+        click.echo(describe_unlabelled(rows, name_of(source), why))

@@ -69,16 +69,16 @@ def label(
 
     os.environ.update(worker_environment("auto"))  # Here the models train in this process.
     from alharness.labelling import tasks
-    from alharness.labelling.opening import Call, opened
+    from alharness.labelling.opening import LabelOptions, opened
 
-    if auto + bool(other) + bool(sheet or review) > 1:
+    if sum(map(bool, [auto, other, sheet or review])) > 1:
         raise UsageError("--auto and --apply go neither together, nor with --next or --review.")
     if out and not (auto or other):
         raise UsageError("--out goes with --auto or --apply.")
     names = classes[0].split(",") if len(classes) == 1 else classes
     choices["plugins"] = choices.pop("plugin")
-    call = Call(
-        told={name: _unless_empty(v) for name, v in choices.items() if v not in (None, ())},
+    call = LabelOptions(
+        given={name: _unless_empty(v) for name, v in choices.items() if v not in (None, ())},
         results=results,
         classes=[name.strip() for name in names if name.strip()],
         renames=[options.key_and_value(each, "--rename takes OLD=NEW") for each in rename],
@@ -103,5 +103,5 @@ def label(
 
 
 def _unless_empty(value: object) -> object:
-    """An empty value forgets what an earlier call was told."""
+    """An empty value forgets what an earlier call was given."""
     return tuple(filter(None, value)) if isinstance(value, tuple) else value

@@ -17,14 +17,12 @@ from alharness.data.twins import exact_twins
 from alharness.errors import UsageError, naming
 from alharness.readers import limits
 from alharness.readers.columns import NoLabelsError
-from alharness.readers.frames import table_of
 from alharness.readers.labels import majority
+from alharness.readers.rows import TextRows
 from alharness.readers.spelling import PARTS, label_key, merge_spellings, normalise_text
-from alharness.readers.table import Table, as_strings, quoted
+from alharness.readers.table import quoted
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from alharness.data.split import Groups
 
 
@@ -68,11 +66,10 @@ class Corpus:
         return replace(self, remarks=(*self.remarks, remark))
 
 
-def clean(frame: pd.DataFrame, name: str) -> Corpus:
+def clean(rows: TextRows, name: str) -> Corpus:
     """Clean a frame that has the columns `text` and `label`, and perhaps `split` and `group`."""
     with naming(name):
-        table = table_of(frame)
-        row_texts, row_labels, parts, groups = _complete_rows(table)
+        row_texts, row_labels, parts, groups = _complete_rows(rows)
         label_of, disputes = _vote(row_texts, row_labels)
         distinct = len(label_of)
         for text in (text for text, label in disputes.items() if label is None):
@@ -101,16 +98,19 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
         "repeats merged": len(row_texts) - distinct,
         "conflicting labels settled by majority": len(disputes) - ties,
         "texts left out for tied labels": ties,
-        "rows left out for an empty text or label": len(frame) - len(row_texts),
+        "rows left out for an empty text or label": len(rows.texts) - len(row_texts),
         "texts in its own test set": len(held_out) if has_split else 0,
     }
     remarks = (
-        f"{name}: {len(frame):,} rows, {len(texts):,} texts, {len(classes):,} classes",
+        f"{name}: {len(rows.texts):,} rows, {len(texts):,} texts, {len(classes):,} classes",
         *(f"{what}: {number:,}" for what, number in counts.items() if number),
         *_lone_classes(sizes),
-        *table.notes,
+        *rows.notes,
     )
-    column_name = frame.attrs.get("group_column") or "group"
+    group_column = None
+    if rows.groups:
+        group_numbers = _group_numbers(label_of, row_texts, groups)[order]
+        group_column = GroupColumn(rows.groups.name, group_numbers)
     return Corpus(
         name=name,
         texts=texts,
@@ -121,33 +121,26 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
         fingerprint=fingerprint.hexdigest(),
         remarks=remarks,
         twins=exact_twins(texts),
-        uses=frame.attrs.get("uses", ()),
-        group_column=(
-            GroupColumn(column_name, _group_numbers(label_of, row_texts, groups)[order])
-            if groups
-            else None
-        ),
+        uses=rows.uses,
+        group_column=group_column,
     )
 
 
-def _complete_rows(table: Table) -> tuple[list[str], list[str], list[str], list[str]]:
+def _complete_rows(rows: TextRows) -> tuple[list[str], list[str], list[str], list[str]]:
     """The text, class, part and group of each row that has the first two.
 
     The last two lists are empty where the table lacks their column.
     """
-    texts = list(map(normalise_text, as_strings(table.by_name["text"])))
+    texts = list(map(normalise_text, rows.texts))
     lengths = list(map(len, texts))
     if longest := max(lengths, default=0):
         where = f"row {lengths.index(longest) + 1:,}"
         limits.check(longest, limits.TEXT_LENGTH, "characters in one text", where)
-    labels = as_strings(table.by_name["label"])
-    is_complete = list(map(all, zip(lengths, map(str.strip, labels), strict=True)))
+    is_complete = list(map(all, zip(lengths, map(str.strip, rows.labels), strict=True)))
     if not any(is_complete):
         raise NoLabelsError("no row has both a text and a label")
-    parts, groups = (as_strings(table.by_name.get(name, ())) for name in ("split", "group"))
-    texts, labels, parts, groups = (
-        list(compress(cells, is_complete)) for cells in (texts, labels, parts, groups)
-    )
+    columns = texts, rows.labels, rows.parts or [], rows.groups.of_row if rows.groups else []
+    texts, labels, parts, groups = (list(compress(cells, is_complete)) for cells in columns)
     if len(set(labels)) > limits.SPELLINGS:
         _check_classes(Counter(labels))
     names = merge_spellings(labels)

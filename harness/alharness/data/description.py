@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from alharness.data.corpus import Corpus
 from alharness.notices import counted, printable
-from alharness.readers.examples import Examples
+from alharness.readers.rows import TextRows
 
 _WIDTH = 100
 _NAME_WIDTH = 40
@@ -27,13 +27,13 @@ def describe(corpus: Corpus) -> str:
     )
 
 
-def describe_unlabelled(examples: Examples, name: str, why: str) -> str:
+def describe_unlabelled(rows: TextRows, name: str, why: str) -> str:
     """The same for a table that `label` can open, but `bench` cannot use."""
-    sizes, *remarks = examples.remarks()
-    texts = [text for text in examples.texts if text.strip()][:3]
+    sizes, *remarks = rows.remarks()
+    texts = [text for text in rows.texts if text.strip()][:3]
     return _page(
         _wrapped(f"{name}: {sizes}."),
-        _columns(examples.uses),
+        _columns(rows.uses),
         _grid([["First texts"], *([text] for text in texts)]),
         _list(remarks),
         _wrapped(f"alharness label can open it, but alharness bench would say: {why}"),

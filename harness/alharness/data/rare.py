@@ -34,17 +34,17 @@ def one_against_rest(corpus: Corpus, positive: str | None) -> Corpus:
 
 def read_generated(source: str, corpus: Corpus) -> tuple[tuple[str, ...], str]:
     """The file's texts of the positive class, without repeats, and a notice."""
-    _, examples = read_unlabelled(source)
+    rows = read_unlabelled(source)
     with naming(source):
         positive = corpus.classes[POSITIVE]
         written = {
             normalise_text(text)
-            for text, label in zip(examples.texts, examples.labels, strict=True)
-            if not examples.has_label_column or label_key(label) == label_key(positive)
+            for text, label in zip(rows.texts, rows.labels, strict=True)
+            if not rows.has_label_column or label_key(label) == label_key(positive)
         } - {""}
         if not written:
             raise UsageError(f"it has no text of the class {positive!r}")
     texts = tuple(sorted(written, key=lambda text: hashlib.sha256(text.encode()).digest()))
     shared = len(written.intersection(corpus.texts))
-    left_out = f"; left out where they are test texts: {shared:,}" * bool(shared)
+    left_out = f"; left out where they are test texts: {shared:,}" if shared else ""
     return texts, f"Generated examples of {positive!r}: {len(texts):,} distinct texts{left_out}."

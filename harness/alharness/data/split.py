@@ -119,7 +119,8 @@ class Splitter:
             is_seen[np.concatenate(self._draw(seed))] = True
             if is_seen.mean() > 0.5:
                 return self
-        texts = tuple(map(str.__mul__, self.corpus.texts, is_seen.tolist()))
+        pairs = zip(self.corpus.texts, is_seen.tolist(), strict=True)
+        texts = tuple(text if seen else "" for text, seen in pairs)
         return replace(self, corpus=replace(self.corpus, texts=texts))
 
     def _trimmed(self) -> Self:

@@ -1,17 +1,25 @@
 """What the user is told after a batch: how good the model is, and whether to go on."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 
 from alharness.api import Integers
 from alharness.labelling.estimate import Estimate
-from alharness.labelling.snapshot import Snapshot
-from alharness.labelling.stopping import WATCHED_TEXTS, Advice, agreement, without_the_latest
+from alharness.labelling.session import Snapshot
 from alharness.labelling.trainer import Trainer
 from alharness.loop.classifier import Classifier
+from alharness.notices import counted
+
+LATEST_LABELS = 100
+WATCHED_TEXTS = 3000
+SETTLED = 0.97
+FEWEST_CHECKS = 30
 
 
 @dataclass(frozen=True)
@@ -34,24 +42,78 @@ class Assessment:
         model = self.trainer.classifier(snapshot)
         return Estimate(snapshot, self._predict(model, chain(*snapshot.examined)))
 
-    def advice(self) -> Advice | None:
+    def advice(self) -> StoppingAdvice | None:
         """None while there is nothing to compare with, or the answers miss a part of the file."""
         now, then = self.snapshot, without_the_latest(self.snapshot)
         checks = now.checks.answered
-        if not (then.can_train and now.checks.stand_for_the_rest):
+        if not (then.can_train and now.checks.are_representative):
             return None
         models = self.trainer.earlier_classifier(then), self.trainer.classifier(now)
         watched = range(min(WATCHED_TEXTS, len(self.trainer.pool.texts)))
         before, after = (self._predict(model, watched) for model in models)
         was_right, is_right = (self._predict(m, checks) == list(checks.values()) for m in models)
-        return Advice(
+        return StoppingAdvice(
             labels=len(now.training) - len(then.training),
             agreement=agreement(before, after, sorted({*now.training.values(), *checks.values()})),
             checks=len(checks),
-            mended=int((is_right & ~was_right).sum()),
-            spoilt=int((was_right & ~is_right).sum()),
+            turned_right=int((is_right & ~was_right).sum()),
+            turned_wrong=int((was_right & ~is_right).sum()),
         )
 
     def _predict(self, model: Classifier, positions: Iterable[int]) -> Integers:
         texts = [self.trainer.pool.texts[position] for position in positions]
         return model.predict_proba(texts).argmax(axis=1) if texts else np.zeros(0, int)
+
+
+def without_the_latest(snapshot: Snapshot) -> Snapshot:
+    kept = len(snapshot.training) - min(LATEST_LABELS, len(snapshot.training) // 2)
+    return replace(snapshot, training=dict(islice(snapshot.training.items(), kept)), awaited=[])
+
+
+def agreement(before: Integers, after: Integers, classes: list[int]) -> float:
+    """The F1 of one model's predictions against the other's, as a mean over the classes.
+
+    After Altschuler and Bloodgood 2019, "Stopping Active Learning Based on Predicted Change of F
+    Measure for Text Classification". A class that neither predicts counts as 0, so that a model
+    which is stuck on one class never looks settled.
+    """
+    size = max(classes) + 1
+    both = np.bincount(after[before == after], minlength=size)[classes]
+    either = np.bincount(np.append(before, after), minlength=size)[classes]
+    return float(np.mean(2 * both / np.maximum(either, 1)))
+
+
+@dataclass(frozen=True)
+class StoppingAdvice:
+    labels: int
+    """How many of the latest labels it is about."""
+    agreement: float
+    checks: int
+    turned_right: int
+    """The checks that those labels put right."""
+    turned_wrong: int
+
+    @property
+    def checks_improve(self) -> bool:
+        """By more than the standard error."""
+        return self.turned_right - self.turned_wrong > math.sqrt(
+            self.turned_right + self.turned_wrong
+        )
+
+    @property
+    def may_stop(self) -> bool:
+        is_settled = self.agreement >= SETTLED and self.checks >= FEWEST_CHECKS
+        return is_settled and not self.checks_improve
+
+    def __str__(self) -> str:
+        if self.may_stop:
+            verdict = "More labels pay little now"
+        elif self.agreement >= SETTLED and not self.checks_improve:
+            verdict = f"Go on, since {self.checks} checks are too few to stop on"
+        else:
+            verdict = "More labels still pay"
+        return (
+            f"{verdict}. Before and after the last {self.labels}, predictions agree by "
+            f"{math.floor(self.agreement * 100)}% (settled is {SETTLED:.0%}); "
+            f"{counted(self.turned_right, 'check')} turned right and {self.turned_wrong} wrong."
+        )

@@ -1,4 +1,4 @@
-"""Remembers what calls were told, and makes the plugins that it names.
+"""Remembers what calls were given, and makes the plugins that it names.
 
 A progress file may have come from a stranger, as a record may. What could name code, a file or a
 download therefore counts only if this user once gave it for this file.
@@ -41,14 +41,14 @@ def _options(choices: Choices) -> Iterator[tuple[str, str]]:
 class Consent:
     """Notes in this user's cache what they gave for one file."""
 
-    def __init__(self, file: Path, told: Mapping[str, object]) -> None:
+    def __init__(self, file: Path, given: Mapping[str, object]) -> None:
         self._file = file.resolve()
-        self._told = told
+        self._given = given
         self._new: list[Path] = []
 
     def require(self, name: str, option: str, value: str) -> None:
         mark = cache.directory() / "consent" / digest([str(self._file), name, value])
-        if name in self._told:
+        if name in self._given:
             self._new.append(mark)
         elif not mark.exists():
             raise UsageError(
@@ -93,11 +93,11 @@ def _is_unsafe(offer: Offer, written: Mapping[str, str]) -> bool:
     return first_unsafe(offer, values) is not None
 
 
-def anchored(told: Mapping[str, object]) -> dict[str, object]:
+def with_full_paths(given: Mapping[str, object]) -> dict[str, object]:
     """With every path in full, so that a later call from another folder finds the same files."""
-    full = dict(told)
-    if isinstance(plugins := told.get("plugins"), tuple | list):
+    full = dict(given)
+    if isinstance(plugins := given.get("plugins"), tuple | list):
         full["plugins"] = tuple(parameters.full_path(str(plugin)) for plugin in plugins)
-    for role in told.keys() & set(LABELLING_ROLES):
-        full[role] = parameters.with_full_paths(str(told[role]))
+    for role in given.keys() & set(LABELLING_ROLES):
+        full[role] = parameters.with_full_paths(str(given[role]))
     return full

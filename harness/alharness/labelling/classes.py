@@ -1,4 +1,4 @@
-"""The classes of a file that is being labelled, and their spellings."""
+"""The classes of a file that is being labelled, and their class_lookup."""
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,17 +7,17 @@ from difflib import get_close_matches
 from alharness.errors import UsageError, suggest
 from alharness.labelling.entries import Classes, OwnLabel, Renamed
 from alharness.labelling.journal import Journal
-from alharness.labelling.label_column import Wanted
+from alharness.labelling.label_column import ExpectedClasses
 from alharness.labelling.sheet_files import find_sheets
 from alharness.labelling.source import Source
 from alharness.notices import notice
 from alharness.readers.spelling import label_key
 
-_WITNESSES = 20
+_TEXTS_REMEMBERED = 20
 """How many texts are noted for a label, to see later whether the file still gives it to them."""
 
 
-class Spellings:
+class ClassLookup:
     """Finds a label's class, in any case and under any former name."""
 
     def __init__(self, classes: Sequence[str], renamed: Mapping[str, str]) -> None:
@@ -53,14 +53,14 @@ class Spellings:
         )
 
 
-def wanted_column(
+def expected_classes(
     journal: Journal, named: Sequence[str], renames: Sequence[tuple[str, str]]
-) -> Wanted:
+) -> ExpectedClasses:
     """The file's labels are in a column with a class that is stored, or that this call names."""
     if not (classes := named or journal.classes):
-        return Wanted()
+        return ExpectedClasses()
     names = [*classes, *(name for rename in renames for name in rename)]
-    return Wanted(Spellings(names, journal.renamed).knows)
+    return ExpectedClasses(ClassLookup(names, journal.renamed).knows)
 
 
 def own_renamed(source: Source, journal: Journal) -> dict[str, str]:
@@ -69,24 +69,26 @@ def own_renamed(source: Source, journal: Journal) -> dict[str, str]:
     A label keeps its meaning even if another class has since taken its name. That ends only when
     the user brings the file up to date, so that most texts which had that label have another.
     """
-    renamed = Spellings(journal.classes, journal.renamed).renamed(source.row_labels)
+    renamed = ClassLookup(journal.classes, journal.renamed).renamed(source.row_labels)
     if not journal.own:
         return renamed
     keys = source.keys_by_label()
     labelled = set[str]().union(*keys.values())
     for label in set(source.row_labels):
         if label and (own := journal.own.get(label_key(label))):
-            witnesses = labelled.intersection(own.keys)
-            if 2 * len(witnesses & keys[label_key(label)]) >= len(witnesses):
+            remembered = labelled.intersection(own.keys)
+            if 2 * len(remembered & keys[label_key(label)]) >= len(remembered):
                 renamed[label] = own.name
     return renamed
 
 
-def own_classes(source: Source, spellings: Spellings, renamed: Mapping[str, str]) -> dict[str, int]:
+def own_classes(
+    source: Source, class_lookup: ClassLookup, renamed: Mapping[str, str]
+) -> dict[str, int]:
     """The class of each of the file's own labels."""
     advice = " If that column is about something else, name a new one with --label-column."
     return {
-        label: spellings.index(renamed.get(label, label), source.path, advice)
+        label: class_lookup.index(renamed.get(label, label), source.path, advice)
         for label in dict.fromkeys(filter(None, source.row_labels))
     }
 
@@ -111,10 +113,10 @@ def _store(
     if len(set(map(label_key, names))) < max(len(names), 2):
         raise UsageError("Name two or more different classes, such as --classes good,bad.")
     if names != journal.classes:
-        spellings = Spellings(names, journal.renamed | {label_key(o): n for o, n in coming})
-        own_classes(source, spellings, own_renamed(source, journal))
+        class_lookup = ClassLookup(names, journal.renamed | {label_key(o): n for o, n in coming})
+        own_classes(source, class_lookup, own_renamed(source, journal))
         for label in dict.fromkeys(filter(None, journal.answers.values())):
-            spellings.index(label, journal.path)
+            class_lookup.index(label, journal.path)
         journal.append(Classes(names=names))
 
 
@@ -140,19 +142,21 @@ def _rename(source: Source, journal: Journal, old: str, new: str) -> None:
         return
     if len(classes - {label_key(old)} | {label_key(new)}) < 2:
         raise UsageError(f"--rename {old}={new} would leave {source.path} with a single class.")
-    sheets, _ = find_sheets(source.path, journal.roles)
+    sheets, _ = find_sheets(source.path, journal.purposes)
     titles = tuple(sorted({sheet.title for sheet in sheets}))
-    journal.append(Renamed(old=old, new=new, own=_concerned(source, journal, old), sheets=titles))
+    journal.append(
+        Renamed(old=old, new=new, own=_affected_own_labels(source, journal, old), sheets=titles)
+    )
     notice(f"{old!r} now counts as {new!r}. The classes are {', '.join(journal.classes)}.")
 
 
-def _concerned(source: Source, journal: Journal, old: str) -> dict[str, OwnLabel]:
+def _affected_own_labels(source: Source, journal: Journal, old: str) -> dict[str, OwnLabel]:
     """The file's own labels that have been renamed, or are about to be, and what they mean."""
     meanings = {label_key(label): name for label, name in own_renamed(source, journal).items()}
     if label_key(old) not in meanings or label_key(old) not in map(label_key, journal.classes):
         meanings[label_key(old)] = old
     return {
-        label: OwnLabel(name=meanings[label], keys=tuple(sorted(keys)[:_WITNESSES]))
+        label: OwnLabel(name=meanings[label], keys=tuple(sorted(keys)[:_TEXTS_REMEMBERED]))
         for label, keys in source.keys_by_label().items()
         if label in meanings
     }

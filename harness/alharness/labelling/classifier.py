@@ -10,7 +10,7 @@ import numpy as np
 
 from alharness.api import Floats
 from alharness.errors import UsageError
-from alharness.labelling.opening import Call, opened
+from alharness.labelling.opening import LabelOptions, opened
 from alharness.labelling.session import Session
 from alharness.labelling.trainer import Trainer
 from alharness.notices import notice
@@ -70,14 +70,14 @@ def classifier(
 
     The keywords take the place of the choices that `label` remembers.
     """
-    told = {
+    given = {
         "model": model,
         "augmenter": augmenter,
         "plugins": [plugin] if isinstance(plugin, str | Path) else plugin,
         "text_column": [text_column] if isinstance(text_column, str) else text_column,
         "label_column": label_column,
     }
-    told = {name: value for name, value in told.items() if value is not None}
-    call = Call(told, writes=False, only_predicts=True)
+    given = {name: value for name, value in given.items() if value is not None}
+    call = LabelOptions(given, writes=False, only_predicts=True)
     with opened(Path(file).expanduser(), call) as (session, trainer):
         return TextClassifier(session, trainer)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 FORMAT = 3
 
-Role = Literal["train", "check"]
+Purpose = Literal["train", "check"]
 """A check is drawn at random and kept out of training, to measure the model."""
 
 
@@ -66,9 +66,9 @@ class Renamed(_Entry):
     """The titles of the sheets that lay beside the file, such as `batch-1`."""
 
 
-class Asked(_Entry):
+class BatchAsked(_Entry):
     event: Literal["asked"] = "asked"
-    roles: dict[str, Role]
+    roles: dict[str, Purpose]
     """By the text's key. A check that the sampler picks is asked again, for training."""
     drawn_from: PositiveInt | None = None
     """The number of texts in the file, if the picks too were drawn at random from all of them."""
@@ -107,6 +107,6 @@ class Written(_Entry):
 
 
 Entry = Annotated[
-    Opened | Choices | Classes | Renamed | Asked | Answered | Undone | Disputed | Written,
+    Opened | Choices | Classes | Renamed | BatchAsked | Answered | Undone | Disputed | Written,
     Field(discriminator="event"),
 ]

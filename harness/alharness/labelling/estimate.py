@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from alharness.api import Integers
-from alharness.labelling.snapshot import SMALL_SHARE, Snapshot
+from alharness.labelling.session import SMALL_SHARE, Snapshot
 from alharness.notices import counted, listed
 
 FEWEST_CHECKS = 10
@@ -62,7 +62,7 @@ class Estimate:
 
     def lines(self, classes: Sequence[str]) -> Iterator[str]:
         checks, left = self._checks, counted(self._left, "text")
-        if not checks.stand_for_the_rest:
+        if not checks.are_representative:
             yield (
                 f"The model's accuracy on the {left} left is not known: the file has gained texts "
                 "that the checks were not drawn from. Answer more, and new checks will cover them."
@@ -103,7 +103,7 @@ class Estimate:
         """
         is_right = self._predicted == self._truth
         seen = is_right[counts & self._is_answered]
-        if len(seen) < fewest or not self._checks.stand_for_the_rest:
+        if len(seen) < fewest or not self._checks.are_representative:
             return None
         low = self._lowest(counts, is_right, may_miss)
         high = 1 - self._lowest(counts, ~is_right, may_hit)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from alharness.errors import UsageError
-from alharness.labelling.provenance import endings, provenances
-from alharness.readers.columns import Names, label_role, text_role
-from alharness.readers.examples import Examples, examples_in
+from alharness.readers.columns import Names, label_spec, text_spec
 from alharness.readers.group_column import NONE
+from alharness.readers.provenance import added_columns, suffixes
+from alharness.readers.rows import TextRows, text_rows
 from alharness.readers.spelling import label_key, name_key
 from alharness.readers.table import Table, quoted
 
@@ -19,7 +19,7 @@ _ALIKE = 0.7
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ExpectedClasses:
     """What a column must hold to be the label. While no class is known, any column may be."""
 
     is_class: Callable[[str], bool] | None = None
@@ -38,87 +38,88 @@ class Wanted:
         return is_clear and sum(label in classes for label in filled) > self.share * len(filled)
 
 
-def examples_with_classes(
-    table: Table, text_column: Names, label_column: str | None, wanted: Wanted
-) -> tuple[Examples, str]:
-    """The table's examples, and the name of the column for their labels, which may be a new one."""
-    reading = _Reading(table, text_column, wanted)
-    examples = reading.named(label_column) if label_column else reading.guessed()
-    if examples.label_at is not None:
-        return examples, table.header[examples.label_at]
-    if label_column and not label_column.isdigit() and not _has_column(examples, label_column):
-        return examples, label_column
-    return examples, _free_name(table, "label")
+def rows_with_classes(
+    table: Table, text_column: Names, label_column: str | None, expected: ExpectedClasses
+) -> tuple[TextRows, str]:
+    """The table's rows, and the name of the column for their labels, which may be a new one."""
+    finder = _LabelFinder(table, text_column, expected)
+    rows = finder.named(label_column) if label_column else finder.guessed()
+    if rows.label_at is not None:
+        return rows, table.header[rows.label_at]
+    if label_column and not label_column.isdigit() and not _has_column(rows, label_column):
+        return rows, label_column
+    return rows, _free_name(table, "label")
 
 
-class _Reading:
-    def __init__(self, table: Table, text_column: Names, wanted: Wanted) -> None:
+class _LabelFinder:
+    def __init__(self, table: Table, text_column: Names, expected: ExpectedClasses) -> None:
         self._table = table
         self._text_column = text_column
-        self._wanted = wanted
+        self._expected = expected
 
-    def named(self, name: str) -> Examples:
+    def named(self, name: str) -> TextRows:
         """A name that the table lacks is that of a new column, unless it looks like a slip."""
         try:
-            examples = self._read(self._table, name)
+            rows = self._read(self._table, name)
         except UsageError:
-            if self._wanted.is_class is None or self._is_slip(name):
+            if self._expected.is_class is None or self._is_slip(name):
                 raise
-            examples = self._unlabelled(f"it has no column {name!r}, so that will be a new one")
-            if name.isdigit() or _has_column(examples, name):
+            rows = self._unlabelled(f"it has no column {name!r}, so that will be a new one")
+            if name.isdigit() or _has_column(rows, name):
                 raise
-            return examples
-        return self._if_wanted(examples)
+            return rows
+        return self._if_expected(rows)
 
-    def guessed(self) -> Examples:
+    def guessed(self) -> TextRows:
         """The column that `label` filled, or else the one with a usual name that holds classes."""
         header = self._table.header
-        written = [each.label for each in provenances(self._table) if each.label in header]
+        written = [each.label for each in added_columns(self._table) if each.label in header]
         for name in [*reversed(written), None]:
-            with suppress(UsageError):  # The last reading says what is wrong, if it still is.
-                examples = self._read(self._table, name)
-                if self._wanted.is_met_by(examples.labels):
-                    return examples
+            with suppress(UsageError):  # The last attempt says what is wrong, if it still is.
+                rows = self._read(self._table, name)
+                if self._expected.is_met_by(rows.labels):
+                    return rows
         others = list(filter(self._is_about_something_else, range(len(header))))
         nameless = [str(at + 1) if at in others else name for at, name in enumerate(header)]
-        examples = self._if_wanted(self._read(replace(self._table, header=nameless), None))
+        rows = self._if_expected(self._read(replace(self._table, header=nameless), None))
         if not others:
-            return examples
-        return replace(examples, notes=(*examples.notes, _kept([header[at] for at in others])))
+            return rows
+        return replace(rows, notes=(*rows.notes, _kept([header[at] for at in others])))
 
-    def _if_wanted(self, examples: Examples) -> Examples:
-        if self._wanted.is_met_by(examples.labels):
-            return examples
-        return self._unlabelled(_kept([title for title, use in examples.uses if use == "label"]))
+    def _if_expected(self, rows: TextRows) -> TextRows:
+        if self._expected.is_met_by(rows.labels):
+            return rows
+        return self._unlabelled(_kept([title for title, use in rows.uses if use == "label"]))
 
-    def _unlabelled(self, note: str) -> Examples:
+    def _unlabelled(self, note: str) -> TextRows:
         """The reader is shown an empty column, so that it takes no other for the label."""
         table, name = self._table, _free_name(self._table, "no label")
         wider = replace(
             table, header=[*table.header, name], values=[*table.values, [""] * len(table)]
         )
-        examples = self._read(wider, name)
+        rows = self._read(wider, name)
         return replace(
-            examples,
+            rows,
             label_at=None,
-            uses=[(title, use) for title, use in examples.uses if title != name],
-            notes=(*(each for each in examples.notes if repr(name) not in each), note),
+            uses=[(title, use) for title, use in rows.uses if title != name],
+            notes=(*(each for each in rows.notes if repr(name) not in each), note),
         )
 
-    def _read(self, table: Table, label_column: str | None) -> Examples:
-        return examples_in(
+    def _read(self, table: Table, label_column: str | None) -> TextRows:
+        return text_rows(
             table,
             text_column=self._text_column,
             label_column=label_column,
             group_column=NONE,
             needs_label=False,
+            keeps_model_labels=True,
         )
 
     def _is_about_something_else(self, at: int) -> bool:
         """Whether a column is named like a label, and has cells that name none of the classes."""
-        name, is_class = self._table.header[at], self._wanted.is_class
-        is_text = text_role(self._text_column).is_named(name)
-        if not is_class or is_text or not label_role().is_named(name_key(name).split(" ")[-1]):
+        name, is_class = self._table.header[at], self._expected.is_class
+        is_text = text_spec(self._text_column).is_named(name)
+        if not is_class or is_text or not label_spec().is_named(name_key(name).split(" ")[-1]):
             return False
         cells = set(filter(str.strip, self._table.column(at)))
         parts = (part for cell in cells for part in [cell, *_BETWEEN_LABELS.split(cell)])
@@ -126,14 +127,14 @@ class _Reading:
 
     def _is_slip(self, name: str) -> bool:
         """Whether the table has a column of classes with nearly this name."""
-        header, mostly = self._table.header, replace(self._wanted, share=0.5)
+        header, mostly = self._table.header, replace(self._expected, share=0.5)
         alike = get_close_matches(name, header, cutoff=_ALIKE)
         return any(mostly.is_met_by(self._table.column(header.index(each))) for each in alike)
 
 
-def _has_column(examples: Examples, name: str) -> bool:
+def _has_column(rows: TextRows, name: str) -> bool:
     """Whether the reader saw a column of this name, or one that this path leads into."""
-    columns = {name_key(title) for title, _ in examples.uses}
+    columns = {name_key(title) for title, _ in rows.uses}
     return bool(columns & {name_key(name[:40]), name_key(name.partition(".")[0])})
 
 
@@ -143,4 +144,4 @@ def _kept(columns: Sequence[str]) -> str:
 
 def _free_name(table: Table, name: str) -> str:
     taken = set(map(name_key, table.header))
-    return next(name + ending for ending in endings() if name_key(name + ending) not in taken)
+    return next(name + suffix for suffix in suffixes() if name_key(name + suffix) not in taken)

@@ -1,4 +1,4 @@
-"""Opens a file for labelling, in one command at a time, with all that earlier calls were told."""
+"""Opens a file for labelling, in one command at a time, with all that earlier calls were given."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,12 +9,18 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from alharness.errors import UsageError
-from alharness.labelling.choices import Consent, anchored, as_options, plugins_for, registry_for
-from alharness.labelling.classes import settle_classes, wanted_column
+from alharness.labelling.choices import (
+    Consent,
+    as_options,
+    plugins_for,
+    registry_for,
+    with_full_paths,
+)
+from alharness.labelling.classes import expected_classes, settle_classes
 from alharness.labelling.entries import Choices, Opened
 from alharness.labelling.journal import Journal
-from alharness.labelling.returns import take_back
 from alharness.labelling.session import Session
+from alharness.labelling.sheets import read_sheets
 from alharness.labelling.source import Source, beside, mode_for
 from alharness.labelling.trainer import Trainer
 from alharness.loop.learner import Plugins
@@ -26,8 +32,8 @@ _MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Call:
-    told: Mapping[str, object] = field(default_factory=dict)
+class LabelOptions:
+    given: Mapping[str, object] = field(default_factory=dict)
     """The fields of `Choices` that this call sets."""
     results: Path | None = None
     """A benchmark, whose best arm settles the plugins that it does not set."""
@@ -40,23 +46,31 @@ class Call:
 
 
 @contextmanager
-def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
+def opened(file: Path, call: LabelOptions) -> Iterator[tuple[Session, Trainer]]:
     """A session that has every stored answer, those in sheets too, and a trainer for it."""
     with ExitStack() as held:
         if call.writes:
             _lock(held, beside(file, "lock"))
         journal = Journal(beside(file, "progress.jsonl"), mode_for(file) if call.writes else None)
-        told = anchored(call.told)
-        consent = Consent(file, told)
-        choices, plugins = _choose(file, journal.choices, told, call.results, consent)
-        wanted = wanted_column(journal, call.classes, call.renames)
-        source = Source(file, choices.text_column, choices.label_column, wanted)
+        given = with_full_paths(call.given)
+        consent = Consent(file, given)
+        choices, plugins = _choose(file, journal.choices, given, call.results, consent)
+        expected = expected_classes(journal, call.classes, call.renames)
+        source = Source(
+            file,
+            choices.text_column,
+            choices.label_column,
+            expected,
+            is_from_format_2=journal.began_before_format_3,
+        )
         notice(source.notice)
         _settle_seed(journal, call.seed)
         settle_classes(source, journal, call.classes, call.renames)
         pool = Pool(np.arange(len(source.texts)), source.texts, journal.classes)
         check_classes(plugins["augmenter"], journal.classes)
-        is_checked = journal.roles and _readers(choices) == _readers(journal.choices)
+        is_checked = journal.purposes and _text_checks_depend_on(choices) == _text_checks_depend_on(
+            journal.choices
+        )
         if not is_checked and not call.only_predicts:
             plugins["model"].check_texts(source.texts)
             plugins["augmenter"].check_texts(source.texts)
@@ -68,7 +82,7 @@ def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
             consent.remember()
             notice(f"Remembered for {file}: {as_options(choices)}")
         session = Session(source, journal)
-        take_back(session)
+        read_sheets(session)
         for label, name in sorted(session.reused.items()):
             notice(f"In {file}, {label!r} still means the class that is now called {name!r}.")
         for line in _unused_answers(session):
@@ -77,26 +91,26 @@ def opened(file: Path, call: Call) -> Iterator[tuple[Session, Trainer]]:
 
 
 def _choose(
-    file: Path, before: Choices, told: dict[str, object], results: Path | None, consent: Consent
+    file: Path, before: Choices, given: dict[str, object], results: Path | None, consent: Consent
 ) -> tuple[Choices, Plugins]:
-    choices = Choices.model_validate(dict(before) | told)
+    choices = Choices.model_validate(dict(before) | given)
     registry = registry_for(choices, consent)
     if results:
         from alharness.labelling.winner import winning_choices
 
-        winner = winning_choices(results, file, registry, told)
-        choices = Choices.model_validate(dict(before) | winner | told)
+        winner = winning_choices(results, file, registry, given)
+        choices = Choices.model_validate(dict(before) | winner | given)
     return choices, plugins_for(registry, choices, consent)
 
 
-def _readers(choices: Choices) -> tuple[object, ...]:
+def _text_checks_depend_on(choices: Choices) -> tuple[object, ...]:
     """What decides whether the plugins can read the texts."""
     return choices.model, choices.augmenter, choices.text_column
 
 
 def _settle_seed(journal: Journal, seed: int | None) -> None:
     if seed is not None and seed != journal.seed:
-        if journal.roles:
+        if journal.purposes:
             raise UsageError(f"The checks were drawn with --seed {journal.seed}, which must stay.")
         journal.append(Opened(seed=seed))
 
@@ -109,7 +123,7 @@ def _unused_answers(session: Session) -> Iterator[str]:
             "letter for letter. They count again if the texts come back."
         )
     answered = session.answered.items()
-    if overruled := sum(session.given.get(key, label) != label for key, label in answered):
+    if overruled := sum(session.own_labels.get(key, label) != label for key, label in answered):
         yield f"For {counted(overruled, 'answer')}, {file} now has another label, which counts."
     if disputed := [key for key in session.pending if key in journal.disputes]:
         yield f"Answers disagree on {counted(len(disputed), 'text')}, to be asked again:"

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from alharness.errors import UsageError
 from alharness.labelling.classifier import TextClassifier
 from alharness.labelling.entries import Written
-from alharness.labelling.label_column import Wanted
-from alharness.labelling.provenance import CHOSEN, MODEL, PERSON, RANDOM, provenance_to_write
+from alharness.labelling.label_column import ExpectedClasses
 from alharness.labelling.session import Session
 from alharness.labelling.source import Source, beside, mode_for
 from alharness.labelling.trainer import Trainer
 from alharness.labelling.writers import WRITERS
 from alharness.notices import listed
+from alharness.readers.provenance import CHOSEN, MODEL, PERSON, RANDOM, columns_to_write
 from alharness.readers.read import read_table
 from alharness.readers.spelling import label_key, name_key
 from alharness.readers.table import Table
@@ -23,7 +23,7 @@ from alharness.store.folder import write_atomically
 
 
 class _Labelled(NamedTuple):
-    """A row's label, and then its cells in the order of `Provenance.names`."""
+    """A row's label, and then its cells in the order of `AddedColumns.names`."""
 
     label: object = None
     source: str | None = None
@@ -45,12 +45,12 @@ def other_source(session: Session, path: Path) -> Source:
         return bool(names & {name_key(column), name_key(column.partition(".")[0])})
 
     texts, label = choices.text_column, choices.label_column
-    if label and session.source.examples.has_label_column and not is_there(label):
+    if label and session.source.rows.has_label_column and not is_there(label):
         label = None
-    wanted = Wanted(
-        session.spellings.knows, share=0.5, unclear=frozenset(map(label_key, session.reused))
+    expected = ExpectedClasses(
+        session.class_lookup.knows, share=0.5, unclear=frozenset(map(label_key, session.reused))
     )
-    return Source(path, texts if any(map(is_there, texts)) else (), label, wanted)
+    return Source(path, texts if any(map(is_there, texts)) else (), label, expected)
 
 
 def output_for(file: Path) -> Path:
@@ -83,7 +83,9 @@ def _may_replace(session: Session, source: Source, path: Path) -> bool:
 
 def _labelled_rows(session: Session, trainer: Trainer, source: Source) -> Iterator[_Labelled]:
     is_own_file = source is session.source
-    renamed = session.own_renamed if is_own_file else session.spellings.renamed(source.row_labels)
+    renamed = (
+        session.own_renamed if is_own_file else session.class_lookup.renamed(source.row_labels)
+    )
     cells = _class_cells(session, source, renamed)
     sample = set(map(session.text, session.fair_sample())) if is_own_file else set()
     by_text = {
@@ -113,7 +115,7 @@ def _class_cells(session: Session, source: Source, renamed: Mapping[str, str]) -
         cells = [int(name) if name.isdecimal() else name for name in session.classes]
     for label, cell in written.items():
         is_its_name = isinstance(cell, str) and label_key(cell) == label_key(label)
-        index = session.spellings.find(label)
+        index = session.class_lookup.find(label)
         if index is not None and not is_its_name and label not in renamed:
             cells[index] = cell
     return cells
@@ -122,10 +124,10 @@ def _class_cells(session: Session, source: Source, renamed: Mapping[str, str]) -
 def _with_labels(source: Source, rows: Sequence[_Labelled]) -> Table:
     header, values = list(source.table.header), list(source.table.values)
     labels, *added = zip(*rows, strict=True)
-    provenance = provenance_to_write(source.table, source.label_name)
-    for name, cells in zip((source.label_name, *provenance.names), (labels, *added), strict=True):
-        if cells is labels and source.examples.label_at is not None:
-            values[source.examples.label_at] = cells
+    columns = columns_to_write(source.table, source.label_name)
+    for name, cells in zip((source.label_name, *columns.names), (labels, *added), strict=True):
+        if cells is labels and source.rows.label_at is not None:
+            values[source.rows.label_at] = cells
         elif name in header:
             values[header.index(name)] = cells
         else:

@@ -27,7 +27,7 @@ def reviewable(session: Session) -> set[str]:
     No check is among them: to look again at only those that the model misses would flatter it.
     """
     answers = session.answered.keys() & set(session.journal.picks)
-    return answers - session.given.keys() - session.journal.reviewed
+    return answers - session.own_labels.keys() - session.journal.reviewed
 
 
 def doubts(session: Session, trainer: Trainer) -> list[Doubt]:

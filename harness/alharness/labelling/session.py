@@ -2,18 +2,69 @@
 
 import hashlib
 from collections.abc import Container, Iterable
+from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from alharness.labelling.classes import Spellings, own_classes, own_renamed
-from alharness.labelling.entries import Answered, Asked, Role, Undone
+from alharness.errors import UsageError
+from alharness.labelling.classes import ClassLookup, own_classes, own_renamed
+from alharness.labelling.entries import Answered, BatchAsked, Purpose, Undone
 from alharness.labelling.journal import Journal
-from alharness.labelling.provenance import CHOSEN
-from alharness.labelling.snapshot import Checks, Snapshot
 from alharness.labelling.source import Source
+from alharness.readers.provenance import CHOSEN
 from alharness.readers.spelling import label_key
 from alharness.roles import RANDOM_START
 
+SMALL_SHARE = 0.1
+"""Of the checks. More new ones leave no estimate, and more open ones leave only its interval."""
+
+
 CHECK_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Checks:
+    """A random sample of the texts that are not for training."""
+
+    answered: dict[int, int]
+    open: list[int]
+    """Those of the sample that have no answer."""
+    unasked: int
+    """How many of the open ones came into the file after the checks were drawn."""
+    spare: dict[int, int]
+    """Answered checks that the sample does not reach, since the file has gained texts."""
+
+    @property
+    def are_representative(self) -> bool:
+        """A few new texts are allowed for, as other open checks are."""
+        return self.unasked <= SMALL_SHARE * len(self.answered)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    training: dict[int, int]
+    """The file's own labels, and then the answers in the order in which they were picked."""
+    awaited: list[int]
+    """Picked to train on, but not answered."""
+    rounds: int
+    checks: Checks
+    left: int
+    """How many texts have no label."""
+
+    @property
+    def examined(self) -> list[list[int]]:
+        """The texts on which an estimate needs the model's word."""
+        checks = self.checks
+        return [list(checks.answered), list(checks.spare), checks.open, self.awaited]
+
+    @property
+    def can_train(self) -> bool:
+        return len(set(self.training.values())) > 1
+
+    def require_two_classes(self) -> None:
+        if not self.can_train:
+            raise UsageError(
+                "The model needs examples of at least two classes. Label more texts first."
+            )
 
 
 class Session:
@@ -23,16 +74,18 @@ class Session:
         self.source = source
         self.journal = journal
         self.classes = journal.classes
-        self.spellings = Spellings(self.classes, journal.renamed)
+        self.class_lookup = ClassLookup(self.classes, journal.renamed)
         self.class_of = {
-            label: self.spellings.index(label, journal.path)
+            label: self.class_lookup.index(label, journal.path)
             for label in dict.fromkeys(filter(None, [*self.classes, *journal.answers.values()]))
         }
         self.own_renamed = own_renamed(source, journal)
-        self.given = source.given_labels(own_classes(source, self.spellings, self.own_renamed))
+        self.own_labels = source.given_labels(
+            own_classes(source, self.class_lookup, self.own_renamed)
+        )
         """The file's own labels, which count before any answer."""
         self.position_of = {key: position for position, key in enumerate(source.keys)}
-        self._by_lot = sorted(source.keys, key=self._lot)
+        self._in_random_order = sorted(source.keys, key=self._rank)
         """The random order in which checks are drawn."""
 
     def text(self, key: str) -> str:
@@ -57,12 +110,12 @@ class Session:
     @property
     def known(self) -> dict[str, int]:
         """Every label that a person gave, in the file or here."""
-        return self.answered | self.given
+        return self.answered | self.own_labels
 
     @property
     def pending(self) -> list[str]:
         """The texts that were asked about and have no answer yet, in order."""
-        unanswered = (key for key in self.journal.roles if key not in self.journal.answers)
+        unanswered = (key for key in self.journal.purposes if key not in self.journal.answers)
         return list(filter(self._needs_label, unanswered))
 
     @property
@@ -82,7 +135,7 @@ class Session:
     def picks_among(self, n: int) -> int:
         """How many of the next `n` questions are to train on."""
         drawn = sum(map(len, self.journal.draws))
-        checks_due = round((len(self.journal.roles) + n) * CHECK_SHARE) - drawn
+        checks_due = round((len(self.journal.purposes) + n) * CHECK_SHARE) - drawn
         return max(n - max(checks_due, 0), 0)
 
     def ask(self, n: int, picked: Iterable[int]) -> None:
@@ -91,28 +144,30 @@ class Session:
         The sampler cannot tell the checks from other texts, and one that it picks turns into
         training. So the checks stay a fair sample of what is left, which the model will label.
         """
-        roles, keys = self.journal.roles, self.source.keys
-        picks = {keys[position] for position in picked if roles.get(keys[position]) != "train"}
-        checks = self._unasked(n - len(picks - roles.keys()), besides=picks)
-        # Mixed by their keys, but with the checks in the order of their lots: see `_checks`.
+        purposes, keys = self.journal.purposes, self.source.keys
+        picks = {keys[position] for position in picked if purposes.get(keys[position]) != "train"}
+        checks = self._unasked(n - len(picks - purposes.keys()), besides=picks)
+        # Mixed by their keys, but with the checks in the order of their ranks: see `_checks`.
         in_turn = iter(checks)
         mixed = [key if key in picks else next(in_turn) for key in sorted([*picks, *checks])]
-        asked: dict[str, Role] = {key: "train" if key in picks else "check" for key in mixed}
+        asked: dict[str, Purpose] = {key: "train" if key in picks else "check" for key in mixed}
         if asked:
             drawn_from = len(keys) if self._picks_at_random else None
-            self.journal.append(Asked(roles=asked, drawn_from=drawn_from))
+            self.journal.append(BatchAsked(roles=asked, drawn_from=drawn_from))
 
     def ask_at_random(self, n: int) -> None:
         """For when the model is not ready. Like a sampler, this is blind to lots and checks."""
-        roles, keys = self.journal.roles, reversed(self.source.keys)
-        free = (key for key in keys if roles.get(key) != "train" and key not in self.given)
+        purposes, keys = self.journal.purposes, reversed(self.source.keys)
+        free = (key for key in keys if purposes.get(key) != "train" and key not in self.own_labels)
         self.ask(n, map(self.position_of.__getitem__, islice(free, self.picks_among(n))))
 
     def snapshot(self) -> Snapshot:
         journal, at = self.journal, self.position_of
-        answered = {key: label for key, label in self.answered.items() if key not in self.given}
+        answered = {
+            key: label for key, label in self.answered.items() if key not in self.own_labels
+        }
         picks = list(filter(self._needs_label, journal.picks))
-        training = self.given | {key: answered[key] for key in picks if key in answered}
+        training = self.own_labels | {key: answered[key] for key in picks if key in answered}
         held_out = {key: label for key, label in answered.items() if key not in training}
         return Snapshot(
             training={at[key]: label for key, label in training.items()},
@@ -132,10 +187,10 @@ class Session:
         journal, known = self.journal, self.known
         if len(known) == len(self.position_of) and CHOSEN not in self.source.row_drawn:
             return set(known)
-        if not self.snapshot().checks.stand_for_the_rest:
+        if not self.snapshot().checks.are_representative:
             return set()
-        last = self._last_lot()
-        sample = set(takewhile(lambda key: self._lot(key) <= last, self._by_lot))
+        last = self._last_check_rank()
+        sample = set(takewhile(lambda key: self._rank(key) <= last, self._in_random_order))
         if journal.drawn_from == len(self.position_of):
             sample.update(journal.picks[: journal.random_picks])
         return sample & known.keys()
@@ -145,13 +200,13 @@ class Session:
         """Whether the next picks are drawn from the whole file, as the checks are."""
         choices = self.journal.choices
         samplers = {choices.first, choices.sampler} if self.journal.picks else {choices.first}
-        return samplers == {RANDOM_START} and not self.given
+        return samplers == {RANDOM_START} and not self.own_labels
 
-    def _last_lot(self) -> bytes:
+    def _last_check_rank(self) -> bytes:
         """That of the last answered check, in the latest batch that has one."""
         journal = self.journal
         reached = ([key for key in draw if key in journal.answers] for draw in journal.draws[::-1])
-        return max(map(self._lot, next(filter(None, reached), [])), default=b"")
+        return max(map(self._rank, next(filter(None, reached), [])), default=b"")
 
     def _checks(self, training: Container[str], held_out: dict[str, int]) -> Checks:
         """Of the texts that are not for training, those up to some lot are a random sample.
@@ -159,28 +214,30 @@ class Session:
         That holds whatever became of them, and whichever texts the file has gained. The sample
         ends with the last answered check of the latest batch, and the answered ones that follow.
         """
-        journal, at, last = self.journal, self.position_of, self._last_lot()
+        journal, at, last = self.journal, self.position_of, self._last_check_rank()
         sample = []
-        for key in (key for key in self._by_lot if key not in training):
-            if key not in held_out and self._lot(key) > last:
+        for key in (key for key in self._in_random_order if key not in training):
+            if key not in held_out and self._rank(key) > last:
                 break
             sample.append(key)
         drawn = set(sample)
         return Checks(
             answered={at[key]: held_out[key] for key in sample if key in held_out},
             open=[at[key] for key in sample if key not in held_out],
-            unasked=sum(key not in journal.roles for key in sample),
+            unasked=sum(key not in journal.purposes for key in sample),
             spare={at[key]: label for key, label in held_out.items() if key not in drawn},
         )
 
     def _needs_label(self, key: str) -> bool:
-        return key in self.position_of and key not in self.given
+        return key in self.position_of and key not in self.own_labels
 
     def _unasked(self, n: int, besides: Container[str] = ()) -> list[str]:
         """Those with the lowest lots."""
-        keys, roles, given = self._by_lot, self.journal.roles, self.given
-        free = (key for key in keys if key not in roles and key not in given and key not in besides)
+        keys, purposes, given = self._in_random_order, self.journal.purposes, self.own_labels
+        free = (
+            key for key in keys if key not in purposes and key not in given and key not in besides
+        )
         return list(islice(free, max(n, 0)))
 
-    def _lot(self, key: str) -> bytes:
+    def _rank(self, key: str) -> bytes:
         return hashlib.sha256(f"{self.journal.seed} {key}".encode()).digest()

@@ -1,15 +1,22 @@
 """Batches for a spreadsheet. Each is a new file, so that none is ever overwritten."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+from alharness.errors import UsageError
+from alharness.labelling.entries import Answered, Disputed, Entry, Undone
 from alharness.labelling.review import Doubt
 from alharness.labelling.session import Session
-from alharness.labelling.sheet_files import BATCH, REVIEW, title_of
-from alharness.labelling.source import beside, mode_for
+from alharness.labelling.sheet_files import BATCH, REVIEW, Sheet, find_sheets, title_of
+from alharness.labelling.source import beside, key_of, mode_for
 from alharness.labelling.writers import csv_bytes
+from alharness.notices import counted, notice
 from alharness.readers.escaping import escaped_cell
+from alharness.readers.read import read_table
+from alharness.readers.spelling import label_key, name_key, normalise_text
 from alharness.store.folder import write_atomically
 
 SKIP = "?"
@@ -39,3 +46,124 @@ def _write(session: Session, kind: str, rows: Sequence[Sequence[str]]) -> Path:
     path = next(path for path in unused if not path.exists() or path.read_bytes() == content)
     write_atomically(path, content, mode_for(session.source.path))
     return path
+
+
+@dataclass
+class _Changes:
+    """To one text's cells, by sheet."""
+
+    labels: dict[str, str | None] = field(default_factory=dict)
+    reviews: dict[str, str | None] = field(default_factory=dict)
+    cleared: list[str] = field(default_factory=list)
+
+
+def read_sheets(session: Session) -> None:
+    """Nothing is stored unless every sheet can be read."""
+    file, journal = session.source.path, session.journal
+    sheets, strays = find_sheets(file, journal.purposes)
+    for stray in strays:
+        notice(
+            f"{stray} looks like a sheet, but is not read. If it is one of {file.name}, give it "
+            f"a name that starts with {file.name}.{BATCH}- or {file.name}.{REVIEW}-."
+        )
+    changes: defaultdict[str, _Changes] = defaultdict(_Changes)
+    for sheet in sheets:
+        _note_changes(session, sheet, changes)
+    before = dict(journal.answers)
+    if entries := [e for key, each in changes.items() for e in _entries(session, key, each)]:
+        journal.append(*entries)
+    after = journal.answers
+    counts = {
+        "new": len(after.keys() - before.keys()),
+        "corrected": sum(before.get(key, label) != label for key, label in after.items()),
+        "withdrawn": len(before.keys() - after.keys()),
+    }
+    if changed := [counted(number, f"{what} answer") for what, number in counts.items() if number]:
+        notice(f"From the sheets: {', '.join(changed)}.")
+
+
+def _note_changes(session: Session, sheet: Sheet, changes: Mapping[str, _Changes]) -> None:
+    journal, class_lookup, name = session.journal, session.class_lookup, sheet.path.name
+    former_names = journal.renamed_since.get(sheet.title, {})
+    for key, typed in _read(session, sheet.path).items():
+        was_filled, was = (name, key) in journal.cells, journal.cells.get((name, key)) or SKIP
+        if not typed:
+            if was_filled:
+                changes[key].cleared.append(name)
+            continue
+        meant = former_names.get(label_key(typed), typed)
+        if was_filled and label_key(meant) == label_key(was):
+            continue
+        label = None
+        if typed != SKIP or SKIP in session.classes:
+            _refuse_unclear(session, sheet, typed, meant)
+            label = session.classes[
+                class_lookup.index(meant, f"{sheet.path}, in the row of {key},")
+            ]
+        if not was_filled or class_lookup.find(meant) != class_lookup.find(was) or not label:
+            (changes[key].reviews if sheet.is_review else changes[key].labels)[name] = label
+
+
+def _refuse_unclear(session: Session, sheet: Sheet, typed: str, meant: str) -> None:
+    """Nobody can tell whether a label was typed before or after another class took its name."""
+    if label_key(typed) != label_key(meant) and label_key(typed) in map(label_key, session.classes):
+        names = unused_names(session, REVIEW if sheet.is_review else BATCH)
+        raise UsageError(
+            f"{sheet.path} is from when {typed!r} meant what is now {meant!r}, so a new {typed!r} "
+            "in it could mean either class. Give all its labels today's names, and rename it to "
+            f"{next(path for path in names if not path.exists())}."
+        )
+
+
+def _entries(session: Session, key: str, changes: _Changes) -> Iterator[Entry]:
+    """A sheet corrects its own answer, and a review any. Other differences are disputes."""
+    journal, fresh = session.journal, changes.labels | changes.reviews
+    others = journal.given_in.get(key, set()) - {*fresh, *changes.cleared}
+    standing = (
+        {} if any(changes.reviews.values()) else dict.fromkeys(others, journal.answers.get(key))
+    )
+    labels = standing | fresh
+    classes = {session.class_of[label] for label in labels.values() if label}
+    yield from (Undone(key=key, sheet=sheet) for sheet in changes.cleared)
+    if len(classes) > 1:
+        yield Disputed(key=key, labels=labels)
+        return
+    for sheet, label in fresh.items():
+        if label or not classes:
+            yield Answered(key=key, label=label, sheet=sheet, reviewed=sheet in changes.reviews)
+        elif (sheet, key) in journal.cells:  # A skip gives way to another sheet's answer.
+            yield Undone(key=key, sheet=sheet)
+
+
+def _read(session: Session, sheet: Path) -> dict[str, str]:
+    """What is typed in the label column for each text."""
+    table = read_table(str(sheet))
+    columns = {name_key(name): table.column(at) for at, name in enumerate(table.header)}
+    if "label" not in columns or not {"id", "text"} & columns.keys():
+        raise UsageError(f"{sheet} needs its columns id, text and label.")
+    ids, texts = (columns.get(name, [""] * len(table)) for name in ("id", "text"))
+    typed: dict[str, str] = {}
+    for row, cells in enumerate(zip(ids, texts, columns["label"], strict=True), 2):
+        id_, text, label = map(normalise_text, cells)
+        key = _key(session, id_, text, f"{sheet}, in row {row},", is_filled=bool(label))
+        if label and label_key(typed.get(key) or label) != label_key(label):
+            raise UsageError(f"{sheet} has two labels for the text in row {row}. Keep one.")
+        typed[key] = label or typed.get(key, "")
+    return typed
+
+
+def _key(session: Session, id_: str, text: str, where: str, *, is_filled: bool) -> str:
+    """The id decides where a spreadsheet has changed the text, but never against another text."""
+    asked = session.journal.purposes
+    spellings = text, text.removeprefix("'")
+    by_text = [key for key in map(key_of, spellings) if key in asked]
+    if id_ and by_text and id_ not in by_text:
+        raise UsageError(
+            f"{where} has the text of another id, as after sorting only some columns. If each "
+            "label stands beside its text, delete the id column. If not, undo the sorting."
+        )
+    key = id_ or next(iter(by_text), "")
+    if is_filled and key not in asked:
+        what = f"the id {id_[:40]!r}" if id_ else "no id, and a text"
+        raise UsageError(f"{where} has {what} which was never asked about.")
+    return key

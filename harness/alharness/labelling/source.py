@@ -7,12 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from alharness.errors import UsageError, naming
-from alharness.labelling.label_column import Wanted, examples_with_classes
-from alharness.labelling.provenance import read_provenance, without_sources
+from alharness.labelling.label_column import ExpectedClasses, rows_with_classes
 from alharness.readers.columns import Names
+from alharness.readers.formats import files, lines
+from alharness.readers.formats.decoding import decode
 from alharness.readers.labels import majority
+from alharness.readers.provenance import label_origins
 from alharness.readers.read import read_table
 from alharness.readers.spelling import label_key, merge_spellings, normalise_text
+from alharness.readers.table import Table
 
 
 def key_of(text: str) -> str:
@@ -38,23 +41,28 @@ class Source:
         path: Path,
         text_column: Names = None,
         label_column: str | None = None,
-        wanted: Wanted | None = None,
+        expected: ExpectedClasses | None = None,
+        *,
+        is_from_format_2: bool = False,
     ) -> None:
         self.path = path
-        self.table = read_table(str(path), text_column=text_column, label_column=label_column)
+        if is_from_format_2:
+            self.table = _read_as_in_format_2(path, text_column, label_column)
+        else:
+            self.table = read_table(str(path), text_column=text_column, label_column=label_column)
         with naming(path):
-            self.examples, self.label_name = examples_with_classes(
-                without_sources(self.table), text_column, label_column, wanted or Wanted()
+            self.rows, self.label_name = rows_with_classes(
+                self.table, text_column, label_column, expected or ExpectedClasses()
             )
-            if not any(map(str.strip, self.examples.texts)):
+            if not any(map(str.strip, self.rows.texts)):
                 raise UsageError("it has no texts")
         self._by_model, self.row_drawn = set[int](), [""] * len(self.table)
-        if self.examples.label_at is not None:
-            self._by_model, self.row_drawn = read_provenance(self.table, self.examples.label_at)
-        self.row_texts = [normalise_text(text) for text in self.examples.texts]
+        if self.rows.label_at is not None:
+            self._by_model, self.row_drawn = label_origins(self.table, self.rows.label_at)
+        self.row_texts = [normalise_text(text) for text in self.rows.texts]
         self.row_labels = [
             "" if row in self._by_model else label.strip()
-            for row, label in enumerate(self.examples.labels)
+            for row, label in enumerate(self.rows.labels)
         ]
         """Those that a person gave."""
         keyed = sorted((key_of(text), text) for text in set(self.row_texts) - {""})
@@ -64,7 +72,7 @@ class Source:
     @property
     def notice(self) -> str:
         """One line that says what was read."""
-        remarks = replace(self.examples, labels=self.row_labels).remarks()
+        remarks = replace(self.rows, labels=self.row_labels).remarks()
         if self._by_model:
             remarks.append(f"labels by the model, which count as missing: {len(self._by_model):,}")
         return f"{self.path}: {'; '.join(remarks)}."
@@ -72,11 +80,11 @@ class Source:
     @property
     def label_cells(self) -> Sequence[object]:
         """Each row's label as the file writes it."""
-        at = self.examples.label_at
+        at = self.rows.label_at
         return self.row_labels if at is None else self.table.values[at]
 
     def classes_found(self) -> tuple[str, ...]:
-        names = merge_spellings(filter(str.strip, self.examples.labels)).values()
+        names = merge_spellings(filter(str.strip, self.rows.labels)).values()
         return tuple(sorted(set(names), key=label_key))
 
     def keys_by_label(self) -> dict[str, set[str]]:
@@ -98,3 +106,20 @@ class Source:
                 votes[key_of(text)].append(class_of[label])
         winners = ((key, majority(cast)) for key, cast in sorted(votes.items()))
         return {key: label for key, label in winners if label is not None}
+
+
+def _read_as_in_format_2(path: Path, text_column: Names, label_column: str | None) -> Table:
+    """Read the file as it was read when its progress began, so that the answers still fit it.
+
+    Up to format 2, a Parquet file's classes were its numbers, and a text file had a text on each
+    line whatever its ending.
+    """
+    try:
+        table = read_table(str(path), text_column=text_column, label_column=label_column)
+    except files.UnknownFormatError:
+        return lines.read(decode(path.read_bytes()))
+    if files.is_parquet(path):
+        from alharness.readers.formats import parquet
+
+        return parquet.read(path, names_classes=False)
+    return table

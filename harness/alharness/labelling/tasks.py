@@ -5,15 +5,19 @@ from pathlib import Path
 
 from alharness.labelling.assessment import Assessment
 from alharness.labelling.output import other_source, output_for, write_labelled
-from alharness.labelling.provenance import MODEL, PERSON
-from alharness.labelling.questions import Questions, ask
 from alharness.labelling.review import doubts, reviewable
 from alharness.labelling.session import Session
 from alharness.labelling.sheets import SKIP, write_batch, write_review
 from alharness.labelling.source import Source
-from alharness.labelling.terminal import converse, go_through, require_keyboard
-from alharness.labelling.trainer import Trainer
+from alharness.labelling.terminal import (
+    Questions,
+    ask_in_terminal,
+    require_keyboard,
+    review_in_terminal,
+)
+from alharness.labelling.trainer import Trainer, ask
 from alharness.notices import counted, notice
+from alharness.readers.provenance import MODEL, PERSON
 
 _MOST_NAMED = 12
 
@@ -21,7 +25,7 @@ _MOST_NAMED = 12
 def answer(session: Session, trainer: Trainer) -> Iterator[str]:
     require_keyboard(session.classes)
     questions = Questions(session, trainer, session.journal.choices.batch)
-    converse(session, questions)
+    ask_in_terminal(session, questions)
     yield (
         f"{counted(len(session.journal.answers), 'answer')} saved. Run this again to go on, "
         "or with --auto to label the rest."
@@ -51,9 +55,9 @@ def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterat
     if not sheet_size:
         require_keyboard(session.classes)
     session.snapshot().require_two_classes()
-    if session.given:
+    if session.own_labels:
         notice(
-            f"A review does not look at the {counted(len(session.given), 'label')} that "
+            f"A review does not look at the {counted(len(session.own_labels), 'label')} that "
             f"{session.source.path} has itself."
         )
     if not (answers := reviewable(session)):
@@ -66,7 +70,7 @@ def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterat
             "Fill in its label column to confirm or correct them, save it, and run label again."
         )
     else:
-        go_through(session, doubted)
+        review_in_terminal(session, doubted)
         journal = session.journal
         seen = [doubt for doubt in doubted if doubt.key in journal.reviewed]
         changed = sum(journal.answers[doubt.key] != doubt.answer for doubt in seen)

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from alharness.labelling.snapshot import Snapshot
+from alharness.labelling.session import Session, Snapshot
 from alharness.loop.classifier import Classifier
 from alharness.loop.learner import Learner, Plugins
 from alharness.loop.ledger import Ledger, Pool
@@ -71,3 +71,9 @@ class Trainer:
 
     def _new_learner(self) -> Learner:
         return Learner(self.plugins, Ledger(self.pool), self._seed)
+
+
+def ask(session: Session, trainer: Trainer, n: int) -> None:
+    """Add `n` questions, or as many as there are texts left, however long that takes."""
+    if session.has_unasked:
+        session.ask(n, trainer.propose(session.snapshot(), session.picks_among(n)))

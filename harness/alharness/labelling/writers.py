@@ -86,15 +86,15 @@ def _for_excel(cell: object) -> object:
 
 
 def _as_parquet(table: Table) -> bytes:
-    import duckdb
     import pandas as pd
+
+    from alharness.readers.formats.parquet import connect
 
     columns = zip(_distinct(table.header), map(_of_one_type, table.values), strict=True)
     frame = pd.DataFrame(dict(columns), dtype=object)
-    with TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as connection:
+    with TemporaryDirectory() as folder, connect(limits_memory=False) as connection:
         path = Path(folder, "labelled.parquet")
         connection.execute(f"SET pandas_analyze_sample = {len(frame)}")
-        connection.execute("SET enable_progress_bar = false")
         connection.from_df(frame).write_parquet(str(path))
         return path.read_bytes()
 

@@ -35,41 +35,43 @@ class NoLabelsError(UsageError):
 
 
 @dataclass(frozen=True)
-class Role:
+class ColumnSpec:
     """What a column is wanted for, and how it is known."""
 
     name: str
     usual_names: frozenset[str]
     suits: Callable[[Sequence[str]], bool]
-    """Whether a column's filled cells could play the role."""
+    """Whether a column's filled cells could play the spec."""
     chosen: tuple[str, ...] = ()
     is_needed: bool = True
-    """If not, only a name gives a column the role."""
+    """If not, only a name gives a column the spec."""
 
     def is_named(self, cell: str) -> bool:
-        """Whether a header's cell names this role."""
+        """Whether a header's cell names this spec."""
         key = name_key(cell)
         return key != "" and key in (
             map(name_key, self.chosen) if self.chosen else self.usual_names
         )
 
 
-def text_role(chosen: Names = None) -> Role:
+def text_spec(chosen: Names = None) -> ColumnSpec:
     """The columns that hold the texts."""
     names = """text review sentence tweet comment message content body document question utterance
         post feedback description headline title abstract article sms email input"""
-    return Role("text", _forms(names, "texte", "texto", "文本", "评论"), _is_prose, _each(chosen))
+    return ColumnSpec(
+        "text", _forms(names, "texte", "texto", "文本", "评论"), _is_prose, _each(chosen)
+    )
 
 
-def label_role(chosen: str | None = None, *, is_needed: bool = True) -> Role:
+def label_spec(chosen: str | None = None, *, is_needed: bool = True) -> ColumnSpec:
     """The column that holds the labels."""
     names = "label class sentiment category target topic intent emotion polarity tag"
     others = "classes", "categories", "y", "标签", "类别"
-    return Role("label", _forms(names, *others), _is_categorical, _each(chosen), is_needed)
+    return ColumnSpec("label", _forms(names, *others), _is_categorical, _each(chosen), is_needed)
 
 
 def find_columns(
-    table: Table, text: Role, label: Role, group_at: int | None = None
+    table: Table, text: ColumnSpec, label: ColumnSpec, group_at: int | None = None
 ) -> tuple[list[int], int | None]:
     """The positions of the texts and the label: by name, or else where only one reading fits."""
     suggestions = [at for at, name in enumerate(table.header) if _is_by_a_model(name)]
@@ -99,8 +101,8 @@ def holds_prose(table: Table, position: int) -> bool:
     return _is_prose([cell for cell in cells if isinstance(cell, str) and cell.strip()])
 
 
-def position_of(table: Table, chosen: str, role: str) -> int:
-    """The column that a user chose for a role, by its name or its number."""
+def position_of(table: Table, chosen: str, use: str) -> int:
+    """The column that a user chose for a use, by its name or its number."""
     names = list(enumerate(table.header))
     matches = (
         [at for at, name in names if name == chosen]
@@ -109,17 +111,17 @@ def position_of(table: Table, chosen: str, role: str) -> int:
     )
     if not matches:
         raise UsageError(
-            f"--{role}-column {chosen!r} is none of its columns, "
+            f"--{use}-column {chosen!r} is none of its columns, "
             f"which are {_listed(table, range(len(names)))}"
         )
-    return _unambiguous(matches, table, role)[0]
+    return _unambiguous(matches, table, use)[0]
 
 
-def _chosen(table: Table, role: Role) -> list[int]:
-    return [position_of(table, chosen, role.name) for chosen in role.chosen]
+def _chosen(table: Table, spec: ColumnSpec) -> list[int]:
+    return [position_of(table, chosen, spec.name) for chosen in spec.chosen]
 
 
-def _guessed_texts(table: Table, text: Role, besides: Collection[int]) -> list[int]:
+def _guessed_texts(table: Table, text: ColumnSpec, besides: Collection[int]) -> list[int]:
     """By name or else by content, but never a column such as a task's title, which rows share."""
     others = (at for at in range(len(table.header)) if at not in besides)
     shared = {at: values for at in others if (values := _few_values(table, at))}
@@ -155,62 +157,62 @@ def _refuse_suggestions(table: Table, suggestions: Sequence[int]) -> None:
         )
 
 
-def _by_name(table: Table, role: Role, besides: Collection[int]) -> list[int]:
+def _by_name(table: Table, spec: ColumnSpec, besides: Collection[int]) -> list[int]:
     keys = {at: name_key(name) for at, name in enumerate(table.header) if at not in besides}
     matches = (
-        [at for at, key in keys.items() if key == role.name]
-        or [at for at, key in keys.items() if key in role.usual_names]
-        or [at for at, key in keys.items() if key.rpartition(" ")[2] in role.usual_names]
+        [at for at, key in keys.items() if key == spec.name]
+        or [at for at, key in keys.items() if key in spec.usual_names]
+        or [at for at, key in keys.items() if key.rpartition(" ")[2] in spec.usual_names]
         # Mechanical Turk's name for what it showed a worker.
-        or [at for at in keys if role.name == "text" and table.header[at].startswith("Input.")]
+        or [at for at in keys if spec.name == "text" and table.header[at].startswith("Input.")]
     )
     if len(matches) == 2:
         heading, body = sorted(matches, key=lambda at: keys[at] in _BODIES)
         if keys[heading] in _HEADINGS and keys[body] in _BODIES:
             return [heading, body]
-    return _unambiguous(matches, table, role.name)
+    return _unambiguous(matches, table, spec.name)
 
 
-def _by_content(table: Table, role: Role, besides: Collection[int | None]) -> list[int]:
+def _by_content(table: Table, spec: ColumnSpec, besides: Collection[int | None]) -> list[int]:
     taken = {*besides, find_split(table)}
     others = [at for at in range(len(table.header)) if at not in taken]
     cells = ((at, [cell for cell in table.column(at) if cell.strip()]) for at in others)
-    if matches := [at for at, filled in cells if filled and role.suits(filled)]:
-        return _unambiguous(matches, table, role.name)
+    if matches := [at for at, filled in cells if filled and spec.suits(filled)]:
+        return _unambiguous(matches, table, spec.name)
     advice = "Name the columns with --text-column and --label-column"
-    if role.name == "text" and (named := [at for at in others if role.is_named(table.header[at])]):
+    if spec.name == "text" and (named := [at for at in others if spec.is_named(table.header[at])]):
         advice = f"{table.title(named[0])!r} is the same in every row. {advice}"
-    if not others and role.name == "label":
+    if not others and spec.name == "label":
         advice = "If each line holds its label too, put a tab between the two, and a header on top"
-    raise (NoLabelsError if role.name == "label" else UsageError)(
-        f"found no {role.name} column among {_listed(table, range(len(table.header)))}. {advice}"
+    raise (NoLabelsError if spec.name == "label" else UsageError)(
+        f"found no {spec.name} column among {_listed(table, range(len(table.header)))}. {advice}"
     )
 
 
-def _unambiguous(matches: list[int], table: Table, role: str) -> list[int]:
+def _unambiguous(matches: list[int], table: Table, use: str) -> list[int]:
     if len(matches) <= 1:
         return matches
     flags = [at for at in matches if set(map(label_key, _sample(table, at))) - {""} <= _FLAGS]
-    if role == "text":
+    if use == "text":
         remark = ". Repeat the option to join several"
     elif len(flags) > 1:
         remark = ". These look like several labels, a column for each: one stands against the rest"
     else:
         remark = ""
     raise UsageError(
-        f"the {role} could be in any of the columns {_listed(table, matches)}. "
-        f"Choose one, by name or number, with --{role}-column{remark}"
+        f"the {use} could be in any of the columns {_listed(table, matches)}. "
+        f"Choose one, by name or number, with --{use}-column{remark}"
     )
 
 
-def _refuse_objects(table: Table, positions: Iterable[tuple[Role, list[int]]]) -> None:
+def _refuse_objects(table: Table, positions: Iterable[tuple[ColumnSpec, list[int]]]) -> None:
     """No model should be trained on the JSON that an object is written as."""
     advice = [
-        f"{table.title(at)!r} holds the fields {quoted(paths)}: name one with --{role.name}-column"
-        for role, columns in positions
+        f"{table.title(at)!r} holds the fields {quoted(paths)}: name one with --{spec.name}-column"
+        for spec, columns in positions
         for at in columns
         # A user who names a column of strings means them, even if they are JSON.
-        if not (role.chosen and set(map(type, table.values[at])) == {str})
+        if not (spec.chosen and set(map(type, table.values[at])) == {str})
         # Label Studio's flat JSON puts several labels under `choices`.
         if (paths := nested.paths(table, at)) not in ([], [f"{table.header[at]}.choices"])
     ]

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from alharness.errors import UsageError
-from alharness.readers.columns import label_role
+from alharness.readers.columns import label_spec
 from alharness.readers.labels import SeveralLabelsError, label_called
 from alharness.readers.spelling import is_whole_number, label_key, name_key
 from alharness.readers.table import Table, as_strings, quoted
 
-_QUESTIONS = label_role().usual_names | {"question", "aspect", "attribute", "criterion", "task"}
+_QUESTIONS = label_spec().usual_names | {"question", "aspect", "attribute", "criterion", "task"}
 _IS_YES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _SAMPLE = 1_000
 
@@ -27,7 +27,7 @@ def names_column(table: Table, labels: Sequence[str], taken: Collection[int | No
         if at not in taken and _are_names(labels[:_SAMPLE], cells[:_SAMPLE])
         if _are_names(labels, cells)
     ]
-    usual = label_role().usual_names
+    usual = label_spec().usual_names
     preferred = [at for at in found if usual & set(name_key(table.header[at]).split())]
     candidates = preferred or found
     return candidates[0] if len(candidates) == 1 else None

@@ -11,9 +11,9 @@ from alharness.readers.spelling import label_key, merge_spellings
 from alharness.readers.table import Table, as_string, as_strings, is_filled
 
 Columns = dict[str, Sequence[Any]]
-Answer = tuple[str, ...]
+ChosenLabels = tuple[str, ...]
 """The labels that one person gave a text. It is empty if they found that none applies."""
-Votes = Mapping[str, Sequence[Answer]]
+Votes = Mapping[str, Sequence[ChosenLabels]]
 """For one text, everyone's answer to each question."""
 
 _RESPONSES = ".responses"
@@ -55,7 +55,8 @@ def _majorities(texts: Sequence[Votes]) -> tuple[Columns, list[str]]:
                     [tuple(sorted({names[label] for label in each})) for each in cast]
                 )
                 answers[question][row] = None if winner is None else list(winner)
-                ties += winner is None
+                if winner is None:
+                    ties += 1
     return dict(answers), tie_notes(ties)
 
 
@@ -75,13 +76,13 @@ def _is_label_studio(columns: Columns) -> bool:
 def _label_studio_answers(columns: Columns) -> tuple[Columns, list[str]]:
     """Most annotators decide a task, unless one is marked as the truth. Predictions never do."""
     columns.pop("predictions", None)
-    tasks = [_that_count(annotations or ()) for annotations in columns.pop("annotations")]
+    tasks = [_counted_annotations(annotations or ()) for annotations in columns.pop("annotations")]
     given = [[_answers_in(annotation) for annotation in task] for task in tasks]
     questions = dict.fromkeys(question for task in given for each in task for question in each)
     if not questions and any(annotation["result"] for task in tasks for annotation in task):
         raise UsageError("its annotations mark spans or write text; none gives a text a class")
 
-    def votes(task: list[dict[str, Answer]], question: str) -> list[Answer]:
+    def votes(task: list[dict[str, ChosenLabels]], question: str) -> list[ChosenLabels]:
         # Whoever answered only other questions may have left this one to a colleague.
         cast = [each.get(question, ()) for each in task if question in each or not each]
         return cast or [() for _ in task]
@@ -91,12 +92,12 @@ def _label_studio_answers(columns: Columns) -> tuple[Columns, list[str]]:
     )
 
 
-def _that_count(annotations: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+def _counted_annotations(annotations: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     done = [each for each in annotations if not each.get("was_cancelled")]
     return [each for each in done if each.get("ground_truth")] or done
 
 
-def _answers_in(annotation: dict[str, Any]) -> dict[str, Answer]:
+def _answers_in(annotation: dict[str, Any]) -> dict[str, ChosenLabels]:
     return {
         str(result.get("from_name", "label")): tuple(chosen)
         for result in annotation["result"]
@@ -189,7 +190,7 @@ def _flat_argilla(columns: Columns) -> Columns:
 def _argilla_answers(columns: Columns) -> tuple[Columns, list[str]]:
     """Most of the submitted responses decide. Drafts and suggestions never do."""
 
-    def submitted(question: str, row: int) -> list[Answer]:
+    def submitted(question: str, row: int) -> list[ChosenLabels]:
         values, statuses = columns[question][row], columns.get(f"{question}.status")
         states = statuses[row] if statuses and isinstance(statuses[row], list) else ()
         return [

@@ -21,28 +21,26 @@ _NOBODY = frozenset(
 _FEW = 20
 
 
-class GroupColumn(NamedTuple):
+class RowGroups(NamedTuple):
     name: str
     """As in the header, or the path to a nested field."""
     position: int
     """Of the column, or of the one that holds the field."""
-    groups: list[str]
+    of_row: list[str]
     """Each row's group, which is empty where the row has none."""
 
 
-def named_groups(table: Table, position: int, taken: Collection[int | None]) -> GroupColumn:
+def named_groups(table: Table, position: int, taken: Collection[int | None]) -> RowGroups:
     """The column that the user named. Those in `taken` hold the text or the label."""
     name = table.header[position]
     if position in taken:
         raise UsageError(f"--group-column cannot be {name!r}, which holds the text or the label")
     if paths := nested.paths(table, position):
         raise UsageError(f"{name!r} holds the fields {quoted(paths)}: name one with --group-column")
-    return GroupColumn(
-        name or table.title(position), position, _groups_in(table.values[position])[0]
-    )
+    return RowGroups(name or table.title(position), position, _groups_in(table.values[position])[0])
 
 
-def guessed_groups(table: Table, taken: Collection[int | None]) -> GroupColumn | None:
+def guessed_groups(table: Table, taken: Collection[int | None]) -> RowGroups | None:
     """The preferred column or nested field that has a usual name, and in which a value repeats."""
     excluded = {table.header[at] for at in taken if at is not None}
     candidates = [
@@ -58,9 +56,9 @@ def guessed_groups(table: Table, taken: Collection[int | None]) -> GroupColumn |
         if count == len(groups) - groups.count(""):
             continue
         if count >= _FEW:
-            return GroupColumn(name, at, groups)
+            return RowGroups(name, at, groups)
         # A help desk's `group` may be one of three teams, and stand beside a `thread_id`.
-        with_few_groups = with_few_groups or GroupColumn(name, at, groups)
+        with_few_groups = with_few_groups or RowGroups(name, at, groups)
     return with_few_groups
 
 
@@ -78,4 +76,4 @@ def _groups_in(cells: Sequence[object]) -> tuple[list[str], int]:
     spellings = {spell(word) for word in _NOBODY for spell in (str.lower, str.upper, str.title)}
     if nobody := distinct & spellings:
         groups = ["" if group in nobody else group for group in groups]
-    return groups, len(distinct) - len(nobody) - ("" in distinct)
+    return groups, len(distinct) - len(nobody) - (1 if "" in distinct else 0)

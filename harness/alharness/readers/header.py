@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from alharness.errors import UsageError
 from alharness.readers import limits
-from alharness.readers.columns import Role
+from alharness.readers.columns import ColumnSpec
 from alharness.readers.spelling import label_key, name_key
 from alharness.readers.table import Row, Table, as_strings, filled
 
@@ -19,19 +19,17 @@ _FOR_EXCEL = re.compile(r"sep=.?")
 _SURVEY_HEADING = re.compile(r"""\{["']ImportId["']:|Open-Ended Response$""")
 """What Qualtrics and SurveyMonkey write in their last header row."""
 
-Rows = Sequence[Sequence[str]]
+
+def count_named(row: Sequence[str], specs: Sequence[ColumnSpec]) -> int:
+    """For how many of the specs this row names a column."""
+    return sum(any(spec.is_named(cell) for cell in row if len(cell) < 300) for spec in specs)
 
 
-def roles_named(row: Sequence[str], roles: Sequence[Role]) -> int:
-    """For how many of the roles this row names a column."""
-    return sum(any(role.is_named(cell) for cell in row if len(cell) < 300) for role in roles)
-
-
-def find_start(top: Rows, roles: Sequence[Role]) -> int:
+def find_start(top: Sequence[Sequence[str]], specs: Sequence[ColumnSpec]) -> int:
     """The position of the table's first row: the one that names the columns, if any does."""
-    named = [roles_named(row, roles) for row in top]
-    if len(roles) in named:
-        return named.index(len(roles))
+    named = [count_named(row, specs) for row in top]
+    if len(specs) in named:
+        return named.index(len(specs))
     # A first line such as `sep=;` is for Excel, and no part of the table.
     widths = [0 if _FOR_EXCEL.fullmatch("".join(row)) else filled(row) for row in top]
     used = [at for at, width in enumerate(widths) if width]
@@ -52,10 +50,12 @@ def find_start(top: Rows, roles: Sequence[Role]) -> int:
     return first
 
 
-def table_from(rows: Sequence[Row], roles: Sequence[Role], *, only_named: bool = False) -> Table:
+def table_from(
+    rows: Sequence[Row], specs: Sequence[ColumnSpec], *, only_named: bool = False
+) -> Table:
     """Make a table of filled rows that start with the header, or with data where there is none.
 
-    With `only_named`, a first row is the header only if it names every role.
+    With `only_named`, a first row is the header only if it names every spec.
     """
     if not rows:
         raise UsageError("it is empty")
@@ -71,15 +71,15 @@ def table_from(rows: Sequence[Row], roles: Sequence[Role], *, only_named: bool =
             return table.noting(f"further header rows left out: {count}")
     # Files that were joined end to end repeat their header.
     table = Table.of_rows(names, [row for row in rows if row != first])
-    named = roles_named(names, roles)
+    named = count_named(names, specs)
     may_be_header = not only_named and (named or width > 1)
-    if named == len(roles) or (may_be_header and not _is_data(names, table.values)):
+    if named == len(specs) or (may_be_header and not _is_data(names, table.values)):
         repeats = len(rows) - len(table) - 1
         return table.noting(f"repeated headers left out: {repeats:,}") if repeats else table
     return Table.of_rows([str(at + 1) for at in range(width)], rows).noting("no header")
 
 
-def title_notes(above: Rows) -> list[str]:
+def title_notes(above: Sequence[Sequence[str]]) -> list[str]:
     """Say how many rows were taken for a title, so that none is dropped in silence."""
     count = sum(filled(row) > 0 for row in above)
     return [f"title rows left out: {count}"] if count else []

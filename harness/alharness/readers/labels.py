@@ -35,7 +35,7 @@ _VOTES = frozenset(["responses", "votes", "annotator", "annotators", "ratings", 
 _TOO_MANY_FOR_CHANCE = 10
 
 Vote = TypeVar("Vote", bound=Hashable)
-LabelSets = dict[str, list[str]]
+LabelsByCell = dict[str, list[str]]
 
 
 class SeveralLabelsError(UsageError):
@@ -80,8 +80,8 @@ def classes_in(
     lists = _lists_among(cells)
     if _are_votes(labels, lists, column):
         labels, more_notes = _majorities(labels, lists)
-    elif sets := _written_as_lists(cells, lists) or _joined_by_a_mark(cells):
-        labels, more_notes = _one_each(labels, sets, positive)
+    elif sets := _written_as_lists(cells, lists) or _joined_by_a_separator(cells):
+        labels, more_notes = _single_classes(labels, sets, positive)
     else:
         more_notes = []
     return labels, [*notes, *more_notes]
@@ -129,7 +129,7 @@ def _hidden_test_labels(labels: Sequence[str], parts: Sequence[str]) -> list[int
     return rows if mark in _PLACEHOLDERS and is_only_there else []
 
 
-def _lists_among(cells: Collection[str]) -> LabelSets:
+def _lists_among(cells: Collection[str]) -> LabelsByCell:
     """The items of each cell that is a list."""
     return {
         cell: ["".join(item).strip() for item in _ITEM.findall(inside[1])]
@@ -138,7 +138,7 @@ def _lists_among(cells: Collection[str]) -> LabelSets:
     }
 
 
-def _are_votes(labels: Sequence[str], lists: LabelSets, column: str) -> bool:
+def _are_votes(labels: Sequence[str], lists: LabelsByCell, column: str) -> bool:
     """Whether a list holds each annotator's answer. One person never gives a label twice."""
     with_repeats = {cell for cell, items in lists.items() if len(set(items)) < len(items)}
     if not with_repeats:
@@ -159,7 +159,7 @@ def _are_votes(labels: Sequence[str], lists: LabelSets, column: str) -> bool:
     )
 
 
-def _majorities(labels: Sequence[str], lists: LabelSets) -> tuple[list[str], list[str]]:
+def _majorities(labels: Sequence[str], lists: LabelsByCell) -> tuple[list[str], list[str]]:
     if any("[" in cell.strip()[1:] for cell in lists):
         raise UsageError(
             "its labels are lists of lists, as of several people who each gave several"
@@ -172,7 +172,7 @@ def _majorities(labels: Sequence[str], lists: LabelSets) -> tuple[list[str], lis
     return [label or "" for label in classes], notes
 
 
-def _written_as_lists(cells: Collection[str], lists: LabelSets) -> LabelSets:
+def _written_as_lists(cells: Collection[str], lists: LabelsByCell) -> LabelsByCell:
     """Each cell's labels, if some cell is a list of several, or of none."""
     if _are_flags(lists.values()) and all(cell in lists for cell in cells if cell):
         lists = {
@@ -191,7 +191,7 @@ def _are_flags(lists: Collection[list[str]]) -> bool:
     return len(lengths) == 1 and min(lengths) > 1 and items <= {"0", "1", "0.0", "1.0"}
 
 
-def _joined_by_a_mark(cells: Collection[str]) -> LabelSets:
+def _joined_by_a_separator(cells: Collection[str]) -> LabelsByCell:
     """Each cell's labels, if `a,b` occurs beside `b,a`, or beside `a` and another cell with `b`.
 
     Without such evidence, `Food, drink` is the name of one class, and `1,5` a number.
@@ -213,8 +213,8 @@ def _joined_by_a_mark(cells: Collection[str]) -> LabelSets:
     return {}
 
 
-def _one_each(
-    labels: Sequence[str], sets: LabelSets, positive: str | None
+def _single_classes(
+    labels: Sequence[str], sets: LabelsByCell, positive: str | None
 ) -> tuple[list[str], list[str]]:
     """One class for each row: its only label, or whether `positive` is among its labels."""
     names = merge_spellings(item for items in sets.values() for item in items)

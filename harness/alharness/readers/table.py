@@ -11,9 +11,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from alharness.readers import limits
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row = Sequence[object]
 
@@ -50,6 +55,13 @@ class Table:
                 cells += [record.get(key) for record in some]
             count += len(some)
         return cls(as_strings(columns), [*columns.values()])
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame) -> Table:
+        """Make a table of a data frame, with plain Python values for cells."""
+        limits.check_shape(*frame.shape)
+        values = [_plain_cells(column) for _, column in frame.items()]
+        return cls([str(name) for name in frame], values)
 
     def __len__(self) -> int:
         return len(self.values[0]) if self.values else 0
@@ -131,4 +143,12 @@ def filled(row: Row) -> int:
 
 def quoted(names: Sequence[str], most: int = 20) -> str:
     """`'a', 'b', ...`, for a message."""
-    return ", ".join([*(repr(name[:60]) for name in names[:most]), *["..."] * (len(names) > most)])
+    shown = ", ".join(repr(name[:60]) for name in names[:most])
+    return f"{shown}, ..." if len(names) > most else shown
+
+
+def _plain_cells(column: pd.Series) -> Sequence[object]:
+    cells = [cell.tolist() if type(cell) is np.ndarray else cell for cell in column.tolist()]
+    for at in np.flatnonzero(column.isna()):
+        cells[at] = None
+    return cells

@@ -70,8 +70,8 @@ def corpus_of(choice: Choice, positive: str | None = None, *, with_groups: bool 
     frame = choice.fetched().load()
     if not isinstance(frame, pd.DataFrame):
         raise UsageError(f"The {choice} must return a DataFrame, not a {type(frame).__name__}.")
-    frame = from_frame(frame, positive=positive, group_column="group" if "group" in frame else NONE)
-    corpus = clean(frame, choice.component.label)
+    rows = from_frame(frame, positive=positive, group_column="group" if "group" in frame else NONE)
+    corpus = clean(rows, choice.component.label)
     return grouped(corpus) if with_groups and corpus.group_column else corpus
 
 

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from functools import cached_property
+from itertools import compress, islice, takewhile
+from typing import Any, NamedTuple
 
 from alharness.errors import UsageError
 from alharness.readers import header, limits
-from alharness.readers.columns import Role
-from alharness.readers.formats import shifts
+from alharness.readers.columns import ColumnSpec, text_spec
 from alharness.readers.formats.decoding import LINE_LENGTH, Text
 from alharness.readers.table import Table, filled
 
@@ -21,6 +21,16 @@ _SEPARATORS = "\t;,|"
 _ONE_COLUMN = "\x1f"
 _TOP_LINES = 500
 _TOP_CHARACTERS = limits.TEXT_LENGTH
+
+
+_RARE_IN_TEXTS = "\t|"
+"""A file with one of these separators can do without quoting."""
+
+_SAMPLE = 1_000
+_FULL = 0.9
+"""A column that is filled in this share of the rows is meant, even if it has no name."""
+
+Cells = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -33,13 +43,13 @@ class Layout:
     title: list[str]
     """The note on the lines above it."""
     named: int
-    """How many roles the first row names."""
+    """How many specs the first row names."""
     regular: float
     """The share of the first rows that have the usual number of fields, if that is several."""
     width: int
 
 
-def layout_of(text: Text, roles: Sequence[Role]) -> Layout:
+def layout_of(text: Text, specs: Sequence[ColumnSpec]) -> Layout:
     """The layout in which a header names the columns, or else in which most rows line up."""
     csv.field_size_limit(max(csv.field_size_limit(), LINE_LENGTH + _TOP_CHARACTERS))
     lines, size = [], 0
@@ -49,28 +59,31 @@ def layout_of(text: Text, roles: Sequence[Role]) -> Layout:
         if len(lines) == _TOP_LINES or size > _TOP_CHARACTERS:
             break
     return max(
-        (_layout(lines, separator, roles) for separator in _SEPARATORS),
-        key=lambda it: (it.named == len(roles), it.width > 1 and it.regular, it.named, it.width),
+        (_layout(lines, separator, specs) for separator in _SEPARATORS),
+        key=lambda it: (it.named == len(specs), it.width > 1 and it.regular, it.named, it.width),
     )
 
 
-def read(text: Text, layout: Layout, roles: Sequence[Role]) -> Table:
+def read(text: Text, layout: Layout, specs: Sequence[ColumnSpec]) -> Table:
     """Read the table in the way of quoting to which all its rows keep."""
     separator = layout.separator if layout.width > 1 else _ONE_COLUMN
     _check_size(text, layout, separator)
     escapes = b'\\"' in text.content or b'\\\0"' in text.content
-    quotings: list[dict[str, Any]] = [{}, *[{"escapechar": "\\"}] * escapes]
-    quotings += [{"quoting": csv.QUOTE_NONE}] * (separator in shifts.RARE_IN_TEXTS)
+    quotings: list[dict[str, Any]] = [{}]
+    if escapes:
+        quotings.append({"escapechar": "\\"})
+    if separator in _RARE_IN_TEXTS:
+        quotings.append({"quoting": csv.QUOTE_NONE})
     faults = []
     for quoting in quotings:
         reader = _reader(text.lines(), layout.start, separator, strict=True, **quoting)
-        rows = shifts.Rows(reader, layout.start + 1, separator)
+        rows = _WrittenRows(reader, layout.start + 1, separator)
         # Where the quoting is in doubt, a short row may be the end of a text.
         if fault := rows.fault(may_be_short=layout.named > 0 and not (escapes or quoting)):
             faults.append(fault)
             continue
-        rows.refuse_what_may_have_shifted(roles)
-        return header.table_from(rows.filled, roles).noting(*layout.title)
+        rows.refuse_what_may_have_shifted(specs)
+        return header.table_from(rows.filled, specs).noting(*layout.title)
     raise UsageError(max(faults, key=lambda fault: fault.line).message)
 
 
@@ -81,11 +94,11 @@ def _reader(
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, **quoting)
 
 
-def _layout(lines: Sequence[str], separator: str, roles: Sequence[Role]) -> Layout:
+def _layout(lines: Sequence[str], separator: str, specs: Sequence[ColumnSpec]) -> Layout:
     # Line by line, so that a stray quote in a title does not swallow the header.
     top = [next(_reader([line], 0, separator)) for line in lines[: header.TOP]]
-    start = header.find_start(top, roles)
-    named = header.roles_named(top[start], roles)
+    start = header.find_start(top, specs)
+    named = header.count_named(top[start], specs)
     if not named and any(cell.endswith("\n") for row in top[:start] for cell in row):
         start = 0  # That was no title, but a first text of several lines.
     rows = islice(filter(filled, _reader(lines, start, separator)), header.TOP)
@@ -104,3 +117,111 @@ def _check_size(text: Text, layout: Layout, separator: str) -> None:
         with suppress(csv.Error):  # The reading itself will name the line.
             limits.check_shape(sum(1 for _ in islice(rows, 1, most_rows + 2)), layout.width)
     text.check_marks(f"{separator}\r\n".encode())
+
+
+class _Fault(NamedTuple):
+    line: int
+    message: str
+
+
+class _WrittenRows:
+    """The rows as they are written, blank ones too, so that each one's line can be counted."""
+
+    def __init__(self, reader: Iterable[list[str]], first_line: int, separator: str) -> None:
+        self._first_line, self._separator = first_line, separator
+        self._rows: list[Cells] = []
+        self._is_cut_off = False
+        try:
+            self._rows.extend(map(tuple, reader))
+        except csv.Error:
+            self._is_cut_off = True
+
+    @cached_property
+    def filled(self) -> list[Cells]:
+        """Those that are not blank."""
+        return list(compress(self._rows, map(str.strip, map("".join, self._rows))))
+
+    def fault(self, *, may_be_short: bool) -> _Fault | None:
+        """The first sign that the file does not keep to this way of quoting, or has a bad row."""
+        if (row := self._row_of_wrong_width(may_be_short)) is not None:
+            first = self.filled[0]
+            advice = f"Put each text that contains {self._separator!r} in double quotes"
+            if any(cell.startswith("'") for cell in (*row, *first)):
+                advice += ": single quotes (') do not hold a field together"
+            elif not may_be_short:
+                advice += ", or, if every line is one text, add a first line 'text'"
+            expected = f"line {self._line(first):,} has {len(first)}"
+            return self._fault(row, f"has {len(row)} fields where {expected}. {advice}")
+        if self._is_cut_off:
+            return self._fault(
+                None,
+                'opens a quote (") that does not close at the end of a field. '
+                'Put the whole field in quotes, and write "" for each quote inside it',
+            )
+        return None
+
+    def refuse_what_may_have_shifted(self, specs: Sequence[ColumnSpec]) -> None:
+        """Refuse a row that fits the table, but may hold other rows or the rest of a text."""
+        if row := self._row_that_swallowed_others():
+            doubt = (
+                'opens a quote (") that runs over the next rows. '
+                "Remove the quote, or save the table as CSV or xlsx"
+            )
+        elif row := self._overflowing_row(specs):
+            doubt = (
+                "runs on into a column that has no name, as if a text were cut at a "
+                f"{self._separator!r}. Put such texts in double quotes, or join their pieces with "
+                "a --text-column for each column's number. If the column is meant, give it a name"
+            )
+        else:
+            return
+        raise UsageError(self._fault(row, doubt).message)
+
+    def _row_of_wrong_width(self, may_be_short: bool) -> Cells | None:
+        widths = Counter(map(len, self.filled))
+        if len(widths) <= 1:
+            return None
+        width = len(self.filled[0])
+        [(usual, _)] = widths.most_common(1)  # Longer, if rows end in a separator.
+        for row in self.filled:
+            is_long = len(row) > width and (len(row) > usual or filled(row[width:]))
+            if is_long or (len(row) < width and not may_be_short):
+                return row
+        return None
+
+    def _row_that_swallowed_others(self) -> Cells | None:
+        if self._separator in _RARE_IN_TEXTS:
+            for row in self.filled:
+                lines = self._separator.join(row).split("\n")
+                if lines[1:] and {line.count(self._separator) for line in lines} == {len(row) - 1}:
+                    return row
+        return None
+
+    def _overflowing_row(self, specs: Sequence[ColumnSpec]) -> Cells | None:
+        """A row that fills a nameless last column, with no label in place behind its text."""
+        names = self.filled[0] if self.filled else ()
+        chosen = {name for spec in specs for name in spec.chosen}
+        known = [at for at, name in enumerate(names) if name.strip() or str(at + 1) in chosen]
+        if not known or (width := known[-1] + 1) == len(names):
+            return None
+        body = self.filled[1:]
+        longer = [row for row in body if "".join(row[width:]).strip()]
+        if not longer or len(longer) >= _FULL * len(body):
+            return None
+        sound = [row for row in body if len(row) >= width and not "".join(row[width:]).strip()]
+
+        def is_no_text(at: int) -> bool:
+            return not text_spec().suits([row[at] for row in sound[:_SAMPLE] if row[at]])
+
+        behind_the_text = takewhile(is_no_text, reversed(range(width)))
+        usual = {at: {"", *(row[at] for row in sound)} for at in behind_the_text}
+        return next((row for row in longer if not any(row[at] in usual[at] for at in usual)), None)
+
+    def _fault(self, row: Cells | None, what: str) -> _Fault:
+        line = self._line(row)
+        return _Fault(line, f"line {line:,} {what}")
+
+    def _line(self, row: Cells | None) -> int:
+        """The line on which a row starts. None stands for the row that could not be read."""
+        above = takewhile(lambda other: other is not row, self._rows)
+        return self._first_line + sum(1 + "".join(other).count("\n") for other in above)

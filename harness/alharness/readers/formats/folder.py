@@ -4,14 +4,13 @@ import os
 import re
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, compress, islice
 from pathlib import Path
 
 from alharness.errors import UsageError, naming
 from alharness.readers import limits
-from alharness.readers.columns import Role
-from alharness.readers.formats import annotators
+from alharness.readers.columns import ColumnSpec, find_columns
 from alharness.readers.formats.decoding import decode
 from alharness.readers.parts import find_parts, join_parts, left_out
 from alharness.readers.spelling import PARTS, marks_of_no_label, name_key
@@ -30,7 +29,7 @@ File = Path | zipfile.Path
 Place = tuple[str, ...]
 """The folders that lead to a file, and then its name."""
 Files = dict[Place, File]
-Reader = Callable[[File, Sequence[Role]], Table]
+Reader = Callable[[File, Sequence[ColumnSpec]], Table]
 
 
 def on_disk(root: Path) -> Files:
@@ -54,7 +53,7 @@ def in_archive(archive: zipfile.ZipFile) -> Files:
     }
 
 
-def read(files: Files, read_table: Reader, roles: Sequence[Role]) -> Table:
+def read(files: Files, read_table: Reader, specs: Sequence[ColumnSpec]) -> Table:
     """Read the tables that are its parts, or else its folders, or else its tables as one."""
     folders = _folders(files)
     loose = {place[0]: file for place, file in files.items() if len(place) == 1}
@@ -64,23 +63,23 @@ def read(files: Files, read_table: Reader, roles: Sequence[Role]) -> Table:
     word_of = find_parts(stems.values())
     words = {name: word_of[stem] for name, stem in stems.items() if stem in word_of}
     if len(set(words.values())) > 1 or (words and len(folders) < 2):
-        parts = dict(_read_each({name: loose[name] for name in words}, read_table, roles))
+        parts = dict(_read_each({name: loose[name] for name in words}, read_table, specs))
         others = [name for name in (*tables, *folders) if name not in words]
         return join_parts(parts, words).noting(
             f"read {quoted(list(words))}", *left_out("files", others)
         )
     if len(folders) == 1 and not tables:
         [(name, inside)] = folders.items()
-        return read(inside, read_table, roles).noting(
+        return read(inside, read_table, specs).noting(
             *left_out(f"files beside {name!r}", list(loose))
         )
     if len(folders) > 1:
-        return _read_folders(files, folders, read_table, roles)
+        return _read_folders(files, folders, read_table, specs)
     if tables and not folders:
         # An annotator who has finished no text has an empty file.
         filled = [name for name in tables if not _is_blank(loose[name])] or tables
-        each = _read_each({name: loose[name] for name in filled}, read_table, roles)
-        if (table := _one_table(each, roles)) is not None:
+        each = _read_each({name: loose[name] for name in filled}, read_table, specs)
+        if (table := _one_table(each, specs)) is not None:
             return table
     raise UsageError(
         "a folder needs a subfolder for each class, with a file for each text; or tables whose "
@@ -89,7 +88,7 @@ def read(files: Files, read_table: Reader, roles: Sequence[Role]) -> Table:
     )
 
 
-def _one_table(each: Iterator[tuple[str, Table]], roles: Sequence[Role]) -> Table | None:
+def _one_table(each: Iterator[tuple[str, Table]], specs: Sequence[ColumnSpec]) -> Table | None:
     """The only table, or all of them as one if they are several people's answers."""
     name, first = next(each)
     tables = {name: first}
@@ -97,11 +96,11 @@ def _one_table(each: Iterator[tuple[str, Table]], roles: Sequence[Role]) -> Tabl
         if table.header != first.header:
             return None
         tables[name] = table
-    return annotators.joined(tables, roles) if len(tables) > 1 else first.noting(f"read {name!r}")
+    return _joined_annotators(tables, specs) if len(tables) > 1 else first.noting(f"read {name!r}")
 
 
 def _read_folders(
-    files: Files, folders: dict[str, Files], read_table: Reader, roles: Sequence[Role]
+    files: Files, folders: dict[str, Files], read_table: Reader, specs: Sequence[ColumnSpec]
 ) -> Table:
     words = find_parts(folders)
     classes = {name: _folders(folders[name]) for name in words}
@@ -113,7 +112,7 @@ def _read_folders(
         parts = {}
         for name in words:
             with naming(repr(name)):
-                parts[name] = read(folders[name], read_table, roles)
+                parts[name] = read(folders[name], read_table, specs)
         return join_parts(parts, words).noting(*others)
     return _read_texts(files, words, notes=[*others, *_lacking(classes)])
 
@@ -158,12 +157,12 @@ def _lacking(classes: dict[str, dict[str, Files]]) -> Iterator[str]:
 
 
 def _read_each(
-    files: dict[str, File], read_table: Reader, roles: Sequence[Role]
+    files: dict[str, File], read_table: Reader, specs: Sequence[ColumnSpec]
 ) -> Iterator[tuple[str, Table]]:
     rows = 0
     for name, file in files.items():
         with naming(repr(name)):
-            table = read_table(file, roles)
+            table = read_table(file, specs)
         rows += len(table)
         limits.check(rows, limits.ROWS, "rows")
         yield name, table
@@ -210,3 +209,32 @@ def _walk(folder: Path, place: Place = (), above: frozenset[Path] = frozenset())
                 yield (*place, entry.name)
             elif entry.is_dir() and Path(entry).resolve() not in above:
                 yield from _walk(Path(entry), (*place, entry.name), above)
+
+
+def _joined_annotators(tables: Mapping[str, Table], specs: Sequence[ColumnSpec]) -> Table | None:
+    """All their rows, if the tables hold the same texts. The rows of a text then vote on it.
+
+    The tables have the same header.
+    """
+    header = next(iter(tables.values())).header
+    limits.check_shape(sum(map(len, tables.values())), len(header))
+    columns = zip(*(table.values for table in tables.values()), strict=True)
+    values = [list(chain.from_iterable(column)) for column in columns]
+    table = Table(header, [*values])
+    if not table:
+        return None
+    text_spec, label_spec = specs
+    text_at, label_at = find_columns(table, text_spec, label_spec)
+    texts_of = [set(each.column(text_at[0])) for each in tables.values()]
+    most = max(texts_of, key=len)
+    if any(2 * len(texts & most) < len(texts) for texts in texts_of):
+        return None
+    if label_at is not None:
+        # Each file has every text, with an empty list where its annotator did not get to it.
+        texts, labels = table.column(text_at[0]), values[label_at]
+        answered = set(compress(texts, labels))
+        for row, text in enumerate(texts):
+            if labels[row] == [] and text in answered:
+                labels[row] = None
+    notes = [note for each in tables.values() for note in each.notes]
+    return table.noting(f"read {quoted(list(tables), 5)} as one file for each annotator", *notes)

@@ -1,12 +1,12 @@
 """Data sets on the Hugging Face Hub, or in a local folder of its forms."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from alharness.errors import UsageError, summarise
 from alharness.extras import require
 from alharness.readers import limits
-from alharness.readers.formats import class_labels
 from alharness.readers.spelling import PARTS
 from alharness.readers.table import Table
 
@@ -22,14 +22,14 @@ def read(name: str) -> Table:
         raise UsageError(f"it cannot be loaded: {summarise(error):.300}") from None
 
     # `validation_matched` is a validation part; `unsupervised` is none of ours.
-    roles = {part: part.partition("_")[0] for part in parts}
-    kept = {part: role for part, role in roles.items() if role in PARTS}
+    words = {part: part.partition("_")[0] for part in parts}
+    kept = {part: word for part, word in words.items() if word in PARTS}
     kept = kept or dict.fromkeys(parts, "train")
     names = [name for name in parts[next(iter(kept))].column_names if name != "split"]
     limits.check_shape(sum(len(parts[part]) for part in kept), len(names))
     limits.check(sum(parts[part].data.nbytes for part in kept), limits.BYTES, "bytes")
     values = [[cell for part in kept for cell in _cells(parts[part], name)] for name in names]
-    split = [role for part, role in kept.items() for _ in range(len(parts[part]))]
+    split = [word for part, word in kept.items() for _ in range(len(parts[part]))]
     notes = tuple(f"its part {part!r} is left out" for part in parts if part not in kept)
     return Table([*names, "split"], [*values, split], notes)
 
@@ -55,4 +55,13 @@ def _cells(part: Any, name: str) -> list[object]:
     cells, feature = part.data.column(name).to_pylist(), part.features[name]
     # Several labels are a list of such classes.
     classes = getattr(getattr(feature, "feature", feature), "names", None)
-    return class_labels.named(cells, classes) if classes else cells
+    return with_class_names(cells, classes) if classes else cells
+
+
+def with_class_names(cells: Sequence[object], classes: Sequence[str]) -> list[object]:
+    """The cells with a name for each number. The number -1 marks a row without a label."""
+    name_of: dict[object, str] = dict(enumerate(classes))
+    return [
+        list(map(name_of.get, cell)) if isinstance(cell, list) else name_of.get(cell)
+        for cell in cells
+    ]

@@ -8,7 +8,7 @@ from typing import Any
 
 from alharness.errors import UsageError
 from alharness.readers import header, limits
-from alharness.readers.columns import Role
+from alharness.readers.columns import ColumnSpec
 from alharness.readers.formats.decoding import Text
 from alharness.readers.parts import find_parts, join_parts, left_out
 from alharness.readers.table import Table, is_filled
@@ -22,7 +22,7 @@ def is_json(start: str) -> bool:
     return _START.match(start) is not None
 
 
-def read(text: Text, roles: Sequence[Role]) -> Table:
+def read(text: Text, specs: Sequence[ColumnSpec]) -> Table:
     """Read one JSON value that holds the rows, or a value for each row."""
     # Too many rows are refused before any is held.
     limits.check(text.content.count(b"\n{") + text.content.startswith(b"{"), limits.ROWS, "rows")
@@ -31,7 +31,7 @@ def read(text: Text, roles: Sequence[Role]) -> Table:
         _measure(text.content.decode("ascii", "ignore"))
     values = _values(text.open().read())
     first = list(islice(values, 2))
-    return _table(first[0], roles) if len(first) == 1 else _of_rows(chain(first, values), roles)
+    return _table(first[0], specs) if len(first) == 1 else _of_rows(chain(first, values), specs)
 
 
 def _values(document: str, hook: Callable[[dict[str, Any]], None] | None = None) -> Iterator[Any]:
@@ -56,19 +56,19 @@ def _measure(document: str) -> None:
     check({"first": next(_values(document, check), None)})
 
 
-def _table(value: Any, roles: Sequence[Role], *, is_part: bool = False) -> Table:
-    if isinstance(value, dict) and not is_part and (parts := _parts(value, roles)):
+def _table(value: Any, specs: Sequence[ColumnSpec], *, is_part: bool = False) -> Table:
+    if isinstance(value, dict) and not is_part and (parts := _parts(value, specs)):
         return parts
-    return _of_rows(iter(_unwrap(value)), roles, is_part=is_part)
+    return _of_rows(iter(_unwrap(value)), specs, is_part=is_part)
 
 
-def _of_rows(values: Iterator[Any], roles: Sequence[Role], *, is_part: bool = False) -> Table:
+def _of_rows(values: Iterator[Any], specs: Sequence[ColumnSpec], *, is_part: bool = False) -> Table:
     first: object = next(values, {})
     rows = _filled(chain([first], values), type(first))
     if isinstance(first, dict):
         return Table.of_records(rows)
     if isinstance(first, list):
-        return header.table_from(list(rows), roles, only_named=is_part)
+        return header.table_from(list(rows), specs, only_named=is_part)
     return Table(["text"], [list(rows)])
 
 
@@ -84,13 +84,13 @@ def _filled(rows: Iterable[Any], kind: object) -> Iterator[Any]:
             yield row
 
 
-def _parts(value: dict[str, Any], roles: Sequence[Role]) -> Table | None:
+def _parts(value: dict[str, Any], specs: Sequence[ColumnSpec]) -> Table | None:
     """`{"train": ..., "test": ...}`, where each part is a table."""
     tables = [key for key, rows in value.items() if _holds_rows(rows)]
     words = find_parts(tables)
     if len(words) < 2 and tables != list(words):
         return None
-    parts = {key: _table(value[key], roles, is_part=True) for key in words}
+    parts = {key: _table(value[key], specs, is_part=True) for key in words}
     others = [key for key in tables if key not in words]
     return join_parts(parts, words).noting(*left_out("lists", others)) if parts else None
 

@@ -8,11 +8,10 @@ import duckdb
 
 from alharness.errors import UsageError
 from alharness.readers import limits
-from alharness.readers.formats import class_labels
+from alharness.readers.formats.hugging_face import with_class_names
 from alharness.readers.table import Table
 
 _SOURCE = "read_parquet($1, hive_partitioning = false)"
-# It downloads nothing and writes nothing.
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -25,12 +24,21 @@ if not duckdb.__version__.startswith("1."):
     _SETTINGS["async_threads"] = 0
 
 
-def read(path: Path) -> Table:
-    """Read every column, where the file lies."""
+def connect(*, limits_memory: bool = True) -> duckdb.DuckDBPyConnection:
+    """Open a DuckDB that downloads nothing, prints nothing and makes no temporary files."""
+    settings = dict(_SETTINGS)
+    if not limits_memory:
+        del settings["memory_limit"]
+    connection = duckdb.connect(config=settings)
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def read(path: Path, *, names_classes: bool = True) -> Table:
+    """Read every column. Numbered classes get their names, where the file stores those."""
     file = [glob.escape(str(path.absolute()))]  # DuckDB reads `*` and `[1]` as a pattern.
     try:
-        with duckdb.connect(config=_SETTINGS) as connection:
-            connection.execute("SET enable_progress_bar = false")
+        with connect() as connection:
             columns = connection.execute(f"DESCRIBE FROM {_SOURCE}", file).fetchall()
             _check_size(connection, file, len(columns))
             # Python would need pytz for a time with a zone.
@@ -39,14 +47,14 @@ def read(path: Path) -> Table:
                 for number, (_, kind, *_) in enumerate(columns, 1)
             ]
             rows = connection.execute(f"SELECT {', '.join(cells)} FROM {_SOURCE}", file).fetchall()
-            classes = _class_names(connection, file)
+            classes = _class_names(connection, file) if names_classes else {}
     except duckdb.OutOfMemoryException:
         raise MemoryError from None
     except duckdb.Error as error:
         raise UsageError(f"it cannot be read as Parquet: {str(error).splitlines()[0]}") from None
     table = Table.of_rows([name for name, *_ in columns], rows)
     values = [
-        class_labels.named(cells, classes[name]) if name in classes and "INT" in kind else cells
+        with_class_names(cells, classes[name]) if name in classes and "INT" in kind else cells
         for (name, kind, *_), cells in zip(columns, table.values, strict=True)
     ]
     return Table(table.header, values)

@@ -13,7 +13,7 @@ from openpyxl.utils.escape import unescape
 
 from alharness.errors import UsageError, summarise
 from alharness.readers import header, limits
-from alharness.readers.columns import Role
+from alharness.readers.columns import ColumnSpec
 from alharness.readers.parts import find_parts, join_parts, left_out
 from alharness.readers.table import Table, as_strings, collect, filled
 
@@ -22,7 +22,7 @@ _MOST_COMPRESSION = 100
 _HARMLESS_SIZE = 5_000_000
 
 
-def read(content: bytes, roles: Sequence[Role]) -> Table:
+def read(content: bytes, specs: Sequence[ColumnSpec]) -> Table:
     """Read the visible sheets. A formula gives its saved result."""
     file = io.BytesIO(content)
     try:
@@ -32,30 +32,30 @@ def read(content: bytes, roles: Sequence[Role]) -> Table:
             closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
         ):
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return _read_book({sheet.title: sheet for sheet in sheets}, roles)
+            return _read_book({sheet.title: sheet for sheet in sheets}, specs)
     except (UsageError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file.
         raise UsageError(f"it cannot be read as xlsx: {summarise(error)}") from None
 
 
-def _read_book(sheets: dict[str, Any], roles: Sequence[Role]) -> Table:
+def _read_book(sheets: dict[str, Any], specs: Sequence[ColumnSpec]) -> Table:
     """The sheets that are the parts, or else the first one that names the columns."""
     words = find_parts(sheets)
     if len(words) > 1:
-        parts = {name: _read_sheet(sheets[name], roles) for name in words}
+        parts = {name: _read_sheet(sheets[name], specs) for name in words}
         others = [name for name in sheets if name not in words]
         return join_parts(parts, words).noting(*left_out("sheets", others))
-    name = max(sheets, key=lambda name: _promise(sheets[name], roles))
-    table = _read_sheet(sheets[name], roles)
+    name = max(sheets, key=lambda name: _sheet_score(sheets[name], specs))
+    table = _read_sheet(sheets[name], specs)
     return table.noting(f"only the sheet {name!r} was read") if len(sheets) > 1 else table
 
 
-def _read_sheet(sheet: Any, roles: Sequence[Role]) -> Table:
+def _read_sheet(sheet: Any, specs: Sequence[ColumnSpec]) -> Table:
     rows = collect(_rows(sheet))
     top = [as_strings(row) for row in rows[: header.TOP]]
-    start = header.find_start(top, roles)
-    table = header.table_from([row for row in rows[start:] if filled(row)], roles)
+    start = header.find_start(top, specs)
+    table = header.table_from([row for row in rows[start:] if filled(row)], specs)
     return table.noting(*header.title_notes(top[:start]))
 
 
@@ -85,11 +85,11 @@ def _count_cells(xml: IO[bytes]) -> None:
     limits.check(cells, limits.CELLS, "cells")
 
 
-def _promise(sheet: Any, roles: Sequence[Role]) -> tuple[int, int]:
+def _sheet_score(sheet: Any, specs: Sequence[ColumnSpec]) -> tuple[int, int]:
     """How well a sheet's top names the columns, and then how full it is."""
     top = [as_strings(row) for row in islice(_rows(sheet), header.TOP)]
-    named = max((header.roles_named(row, roles) for row in top), default=0)
-    return named, 0 if named == len(roles) else sum(map(filled, top))
+    named = max((header.count_named(row, specs) for row in top), default=0)
+    return named, 0 if named == len(specs) else sum(map(filled, top))
 
 
 def _rows(sheet: Any) -> Iterator[list[object]]:

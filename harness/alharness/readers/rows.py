@@ -7,30 +7,31 @@ from alharness.errors import UsageError
 from alharness.notices import counted
 from alharness.readers import companions, exports, nested, provenance
 from alharness.readers.columns import (
+    ColumnSpec,
     Names,
     NoLabelsError,
-    Role,
     find_columns,
     find_split,
     holds_prose,
-    label_role,
+    label_spec,
     position_of,
-    text_role,
+    text_spec,
 )
-from alharness.readers.group_column import NONE, GroupColumn, guessed_groups, named_groups
+from alharness.readers.group_column import NONE, RowGroups, guessed_groups, named_groups
 from alharness.readers.labels import NO_LABEL_APPLIES, classes_in, label_cells, refuse_a_lone_label
 from alharness.readers.spelling import is_whole_number, normalise_text
 from alharness.readers.table import Table, as_strings, quoted
 
 
 @dataclass(frozen=True)
-class Examples:
+class TextRows:
     """An entry for each of the table's rows, in their order. What is missing is an empty string."""
 
+    table: Table
     texts: list[str]
     labels: list[str]
     parts: list[str] | None
-    group_column: GroupColumn | None
+    groups: RowGroups | None
     label_at: int | None
     """The table's own column that holds the labels, if one does."""
     uses: list[tuple[str, str]]
@@ -49,7 +50,7 @@ class Examples:
         return [f"{sizes}, {counted(labelled, 'row')} with a label", *self.notes]
 
 
-def examples_in(
+def text_rows(
     table: Table,
     *,
     text_column: Names = None,
@@ -57,13 +58,14 @@ def examples_in(
     group_column: str | None = None,
     positive: str | None = None,
     needs_label: bool = True,
-) -> Examples:
+    keeps_model_labels: bool = False,
+) -> TextRows:
     """Where texts have several labels, the classes are `positive` and `not positive`."""
     if not len(table):
         raise UsageError("it has no rows of data")
     named_group = None if group_column == NONE else group_column
-    roles = text_role(text_column), label_role(label_column, is_needed=needs_label)
-    view, text_at, label_at, group_at = _with_columns_found(table, *roles, named_group, positive)
+    specs = text_spec(text_column), label_spec(label_column, is_needed=needs_label)
+    view, text_at, label_at, group_at = _with_columns_found(table, *specs, named_group, positive)
     split_at = find_split(view, besides=[*text_at, label_at])
     use_of = {label_at: "label", split_at: "split"} | dict.fromkeys(text_at, "text")
     texts = _joined([_texts(view.values[at]) for at in text_at])
@@ -72,9 +74,11 @@ def examples_in(
     labels, notes, own_at = [""] * len(view), list[str](), None
     if label_at is not None:
         labels = label_cells(view, label_at)
-        notes += provenance.erase_void_labels(view, label_at, labels)
-        if needs_label:
-            notes += provenance.erase_sampler_picks(view, label_at, labels)
+        cells = view.values[label_at]
+        own_at = next((at for at, own in enumerate(table.values) if own is cells), None)
+        notes += provenance.erase_void_labels(view, labels)
+        if not keeps_model_labels or own_at is None:
+            notes += provenance.erase_model_labels(view, label_at, labels, picks_too=needs_label)
         if (question_at := companions.question_column(view, texts, labels, use_of)) is not None:
             labels = companions.answers_to_one_question(view, question_at, labels, positive)
             use_of[question_at] = "question"
@@ -88,8 +92,6 @@ def examples_in(
         if needs_label and has_empty_lists and positive is None:
             refuse_a_lone_label(labels)
         notes += more_notes
-        cells = view.values[label_at]
-        own_at = next((at for at, own in enumerate(table.values) if own is cells), None)
 
     groups = None
     if group_at is not None:
@@ -98,11 +100,12 @@ def examples_in(
         groups = guessed_groups(view, taken=use_of)
     if groups:
         use_of.setdefault(groups.position, "group")
-    return Examples(
+    return TextRows(
+        table=view,
         texts=texts,
         labels=labels,
         parts=parts,
-        group_column=groups,
+        groups=groups,
         label_at=own_at,
         uses=[(view.title(at), use_of.get(at, "")) for at in range(len(view.header))],
         notes=(*view.notes, *_column_notes(view, use_of), *notes),
@@ -110,7 +113,7 @@ def examples_in(
 
 
 def _with_columns_found(
-    table: Table, text: Role, label: Role, group: str | None, positive: str | None
+    table: Table, text: ColumnSpec, label: ColumnSpec, group: str | None, positive: str | None
 ) -> tuple[Table, list[int], int | None, int | None]:
     """The table with nested fields and an export's answers as columns, and positions in it.
 

@@ -1,4 +1,4 @@
-"""From rows to a corpus: distinct texts with one label each, in an order that the texts decide."""
+"""Cleans the reader's rows into a corpus: distinct texts with one label each, in a fixed order."""
 
 from __future__ import annotations
 
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 
 class GroupColumn(NamedTuple):
+    """The column that says which texts belong together, such as a thread's id."""
+
     name: str
     groups: NDArray[np.int64]
     """For each text, a number that stands for its value in that column, or -1 if it has none."""
@@ -38,25 +40,26 @@ class Corpus:
 
     name: str
     texts: tuple[str, ...]
-    """Distinct, in the order of their SHA-256 hashes. An example's id is its position."""
+    """The distinct texts, in the order of their SHA-256 hashes. A text's id is its position."""
     labels: NDArray[np.int64]
     """Each text's position in `classes`."""
     classes: tuple[str, ...]
-    """Sorted without regard to case."""
+    """The names of the classes, sorted without regard to case."""
     in_test: NDArray[np.bool_] | None
     """Which texts the data set itself holds out, if it has a split."""
     hashes: NDArray[np.uint64]
     """Each text's SHA-256 as four numbers. The first decides its id; the others are independent."""
     fingerprint: str
+    """A hash of the texts, labels, split and groups, by which records recognise the data set."""
     remarks: tuple[str, ...]
     """What was read, and then what was merged, left out and grouped."""
     twins: NDArray[np.integer]
-    """For each text, the id of the first of its exact twins, which may be its own."""
+    """For each text, the id of the first that is the same but for case, punctuation or spacing."""
     uses: Sequence[tuple[str, str]]
     """The name of each column that it was read from, and what that was used as."""
     group_column: GroupColumn | None
     groups: Groups | None = None
-    """Set by `groups.grouped`, where some texts belong together."""
+    """Which texts must stay on one side of a split. `groups.grouped` sets it, if there are any."""
 
     @property
     def notice(self) -> str:
@@ -67,7 +70,10 @@ class Corpus:
 
 
 def clean(rows: TextRows, name: str) -> Corpus:
-    """Clean a frame that has the columns `text` and `label`, and perhaps `split` and `group`."""
+    """Make a corpus of the rows that have a text and a label.
+
+    Repeats of a text are merged, and take the label of their majority.
+    """
     with naming(name):
         row_texts, row_labels, parts, groups = _complete_rows(rows)
         label_of, disputes = _vote(row_texts, row_labels)
@@ -127,9 +133,9 @@ def clean(rows: TextRows, name: str) -> Corpus:
 
 
 def _complete_rows(rows: TextRows) -> tuple[list[str], list[str], list[str], list[str]]:
-    """The text, class, part and group of each row that has the first two.
+    """Return the text, class, part and group of each row that has the first two.
 
-    The last two lists are empty where the table lacks their column.
+    The last two lists are empty where the data have no such column.
     """
     texts = list(map(normalise_text, rows.texts))
     lengths = list(map(len, texts))
@@ -152,7 +158,7 @@ def _complete_rows(rows: TextRows) -> tuple[list[str], list[str], list[str], lis
 def _group_numbers(
     distinct: Collection[str], texts: list[str], groups: list[str]
 ) -> NDArray[np.int64]:
-    """A number for the group of each distinct text, in the order of the rows.
+    """Return a number for the group of each distinct text, in the order of the rows.
 
     A text that stands in several groups joins one of them, whatever the order of the rows.
     """
@@ -166,7 +172,7 @@ def _group_numbers(
 
 
 def _vote(texts: list[str], labels: list[str]) -> tuple[dict[str, str], dict[str, str | None]]:
-    """Each distinct text's label, and the verdict on each text whose rows disagree."""
+    """Return each distinct text's label, and the majority (or None) of each disputed text."""
     label_of = dict(zip(texts, labels, strict=True))
     if len(label_of) == len(texts):
         return label_of, {}
@@ -200,7 +206,7 @@ def _lone_classes(sizes: Counter[str]) -> list[str]:
 
 
 def _held_out(texts: Sequence[str], words: Sequence[str]) -> set[str]:
-    """The texts of the test part or, where there is none, of the validation part."""
+    """Return the texts of the test part or, where there is none, of the validation part."""
     part_of = {word: PARTS.get(word.strip().lower()) for word in dict.fromkeys(words)}
     if unknown := [word for word, part in part_of.items() if part is None]:
         raise UsageError(

@@ -1,4 +1,4 @@
-"""What was understood of a data set, laid out for a terminal."""
+"""Lays out what `alharness data` prints about a data set."""
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ _NAME_WIDTH = 40
 
 
 def describe(corpus: Corpus) -> str:
-    """A data set's columns with their uses, its classes and its split, and what was done to it."""
+    """Describe a data set's columns, classes and split, and what was merged or left out."""
     sizes, *remarks = corpus.remarks
     return _page(
         _wrapped(f"{sizes}."),
@@ -28,7 +28,7 @@ def describe(corpus: Corpus) -> str:
 
 
 def describe_unlabelled(rows: TextRows, name: str, why: str) -> str:
-    """The same for a table that `label` can open, but `bench` cannot use."""
+    """Describe a table that `label` can open but `bench` cannot use, and say why not."""
     sizes, *remarks = rows.remarks()
     texts = [text for text in rows.texts if text.strip()][:3]
     return _page(
@@ -68,7 +68,7 @@ def _split(corpus: Corpus) -> str:
 
 
 def _grid(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """A name, then numbers, then a text that is cut at the edge of the page."""
+    """Yield aligned lines of a name, then numbers, then a text that is cut at the page's edge."""
     rows = [[printable(" ".join(cell[: 10 * _WIDTH].split())) for cell in row] for row in rows]
     widths = [min(max(map(cell_len, column)), _NAME_WIDTH) for column in zip(*rows, strict=True)]
     for *cells, text in rows:

@@ -17,13 +17,13 @@ from alharness.data.twins import first_equal, near_twins
 from alharness.errors import UsageError
 
 FEWEST_GROUPS = 20
-"""A column must divide the texts at least as finely as this many groups of one size would."""
+"""A group column must divide the texts at least as finely as this many equal groups would."""
 
 
 def grouped(corpus: Corpus, *, is_column_named: bool = False) -> Corpus:
-    """The corpus with its groups, and a new fingerprint. It is unchanged if it has none.
+    """Return the corpus with its groups and a new fingerprint, or unchanged if it has no groups.
 
-    A column that cannot be split by is passed over, or is an error if the user named it.
+    A column that allows no fair split is ignored, or is an error if the user named it.
     """
     column = corpus.group_column
     if corpus.in_test is not None:
@@ -64,7 +64,7 @@ def grouped(corpus: Corpus, *, is_column_named: bool = False) -> Corpus:
 
 
 def _joined(twin_leaders: Integers, column_groups: Integers) -> Integers:
-    """For each text, the first one that any chain of twins and of the column's groups leads to."""
+    """Return for each text the first one that a chain of twins or shared groups links it to."""
     texts = np.arange(len(twin_leaders))
     groups = first_equal(np.where(column_groups >= 0, column_groups, -1 - texts))
     links = np.flatnonzero(groups != groups[twin_leaders])
@@ -80,7 +80,7 @@ def _joined(twin_leaders: Integers, column_groups: Integers) -> Integers:
 
 
 def _fault(groups: Integers, labels: Integers) -> str | None:
-    """Why a split by these groups would say more about a few of them than about the arms."""
+    """Return why these groups allow no fair split, or None if they do."""
     sizes = np.bincount(groups)
     if len(groups) ** 2 < FEWEST_GROUPS * (sizes @ sizes):
         return (

@@ -1,4 +1,4 @@
-"""One class against the rest, and written examples to add to it."""
+"""Prepares data for a rare class: sets it against the rest, and reads examples written for it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def one_against_rest(corpus: Corpus, positive: str | None) -> Corpus:
-    """The corpus with two classes: the rest (0), and the named or else the rarest one (1)."""
+    """Return the corpus with two classes: the rest (0), and the named or the rarest one (1)."""
     keys = [label_key(name) for name in corpus.classes]
     if positive is not None and label_key(positive) not in keys:
         hint = suggest(positive, corpus.classes)
@@ -33,7 +33,7 @@ def one_against_rest(corpus: Corpus, positive: str | None) -> Corpus:
 
 
 def read_generated(source: str, corpus: Corpus) -> tuple[tuple[str, ...], str]:
-    """The file's texts of the positive class, without repeats, and a notice."""
+    """Return the file's distinct texts of the positive class, and a notice that counts them."""
     rows = read_unlabelled(source)
     with naming(source):
         positive = corpus.classes[POSITIVE]

@@ -1,4 +1,4 @@
-"""Parts a data set into a pool and a held-out test set, for each seed anew."""
+"""Splits a data set into a pool to pick from and a held-out test set, anew for each seed."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 LARGEST_TEST_SHARE = 0.3
 LARGEST_POOL_SHARE = 0.8
-"""Of a data set's own training part, so that the seeds' pools differ."""
+"""The most that a pool takes of a data set's own training part, so that the seeds' pools differ."""
 POSITIVE = 1
 """The label of the class that stands against the rest."""
 
@@ -37,6 +37,8 @@ class Groups(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
+    """One side of a split. Its `ids` are the positions of its texts in the corpus."""
+
     ids: Integers
     texts: tuple[str, ...]
     labels: Integers
@@ -47,6 +49,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Split:
+    """The pool and the test set of one seed."""
+
     pool: Part
     test: Part
     classes: tuple[str, ...]
@@ -56,7 +60,10 @@ class Split:
 
 @dataclass(frozen=True)
 class Sizes:
-    """Upper bounds. With a skew, both parts have that many negatives for each positive."""
+    """The largest pool and test set.
+
+    With a skew, both have that many negatives for each positive.
+    """
 
     pool: int
     test: int
@@ -66,12 +73,16 @@ class Sizes:
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
+    """Draws each seed's split of one corpus."""
+
     corpus: Corpus
     usable: Integers
+    """The ids of the texts that a split may use."""
     sizes: Sizes
     is_fixed: bool
     """Whether all seeds share one split."""
     written: tuple[str, ...] | None = None
+    """Generated examples of the positive class, which a policy may buy."""
     twins_left_out: int = 0
     trimmed_pool: int | None = None
     """Where whole groups go to one side, the size to which every seed's pool is cut."""
@@ -85,7 +96,10 @@ class Splitter:
         is_fixed: bool = False,
         written: tuple[str, ...] | None = None,
     ) -> Self:
-        """Where seeds draw their own splits, one text of each family of exact twins takes part."""
+        """Make a splitter.
+
+        Unless the split is fixed, only one of each set of exact twins is used.
+        """
         twins = corpus.twins
         if is_fixed:
             splitter = cls(corpus, usable, sizes, True, written)._trimmed()
@@ -98,10 +112,11 @@ class Splitter:
 
     @cached_property
     def first_split(self) -> Split:
-        """Seed 0's split, on which a plan is checked. Every seed's has the same sizes."""
+        """Return seed 0's split, on which a plan is checked. Every seed's has the same sizes."""
         return self.split(0)
 
     def split(self, seed: int) -> Split:
+        """Return this seed's split, with no test text that is an exact twin of one in the pool."""
         pool, test = self._draw(seed)
         test = test[~np.isin(self.corpus.twins[test], self.corpus.twins[pool])]
         parts = self._part("pool", pool), self._part("test set", test)
@@ -113,7 +128,7 @@ class Splitter:
         return Split(*parts, self.corpus.classes, written)
 
     def for_seeds(self, seeds: Iterable[int]) -> Self:
-        """Without the texts that these seeds never see, since every worker gets a copy."""
+        """Return a copy without the texts that these seeds never use, which is smaller to send."""
         is_seen = np.zeros(len(self.corpus.texts), bool)
         for seed in [0] if self.is_fixed else seeds:
             is_seen[np.concatenate(self._draw(seed))] = True
@@ -124,7 +139,7 @@ class Splitter:
         return replace(self, corpus=replace(self.corpus, texts=texts))
 
     def _trimmed(self) -> Self:
-        """With a size of pool that most draws of groups can fill, whatever the seed."""
+        """Return a copy whose pool is small enough for most draws of whole groups to fill it."""
         if self.corpus.groups is None:
             return self
         rng, size = np.random.default_rng(_STREAM), self.sizes.pool
@@ -135,7 +150,7 @@ class Splitter:
         return replace(self, trimmed_pool=size)
 
     def _draw(self, seed: int) -> tuple[Integers, Integers]:
-        """The ids of the pool and of the test set."""
+        """Return the ids of this seed's pool and test set."""
         rng = np.random.default_rng([seed, _STREAM])
         while True:
             pool, test = self._draw_with(rng)
@@ -155,7 +170,7 @@ class Splitter:
         return self._take(rest, size, positives, 1), test
 
     def _by_texts(self, order: Integers) -> tuple[Integers, Integers]:
-        """The texts that are left for the pool, in their order, and the test set."""
+        """Draw the test set text by text. Return the texts left for the pool, and the test set."""
         candidates = order
         if self.is_fixed and self.sizes.skew is None:
             candidates = order[np.argsort(self.corpus.hashes[order, 0] >= 2**63, kind="stable")]
@@ -165,7 +180,7 @@ class Splitter:
     def _by_groups(
         self, order: Integers, groups: Integers, rng: np.random.Generator
     ) -> tuple[Integers, Integers]:
-        """The same, where whole groups are dealt to two sides, from which texts are then drawn."""
+        """Do as `_by_texts`, but first deal whole groups to the two sides."""
         testable = order[self._is_testable[order]]
         most = int(LARGEST_TEST_SHARE * len(testable))
         # Of ample data, each side gets more groups than it needs, so that it has texts of many.
@@ -181,7 +196,10 @@ class Splitter:
 
     @cached_property
     def _is_testable(self) -> NDArray[np.bool_]:
-        """A group that is most of a class stays in the pool, which could not teach it otherwise."""
+        """Mark the texts that may be tested on.
+
+        A group that is most of a class stays in the pool.
+        """
         assert self.corpus.groups is not None
         groups, usable = self.corpus.groups.of_text, self.usable
         is_bulk = is_bulk_of_its_class(groups[usable], self.corpus.labels[usable])
@@ -190,7 +208,7 @@ class Splitter:
     def _as_published(
         self, order: Integers, in_test: NDArray[np.bool_], rng: np.random.Generator
     ) -> tuple[Integers, Integers]:
-        """The same, where the data set has a split of its own."""
+        """Do as `_by_texts`, but within the data set's own training and test parts."""
         labels, candidates, rest = self.corpus.labels, order[in_test[order]], order[~in_test[order]]
         test = self._take_test(candidates, len(candidates))
         if not self.is_fixed:
@@ -205,11 +223,14 @@ class Splitter:
         return self._take(order, min(self.sizes.test, most), positives, positives)
 
     def _fixed_order(self) -> Integers:
-        """By bits of the hash that say nothing of the id, or an id would hint at its label."""
+        """Order the texts by their hashes.
+
+        The bits used are not those that decide the ids, or an id would hint at its label.
+        """
         return self.usable[np.argsort(self.corpus.hashes[self.usable, -1])]
 
     def _take(self, order: Integers, size: int, positives: int, fewest_positives: int) -> Integers:
-        """The first ids of each class: `size` in the classes' proportions, or else at the skew."""
+        """Return the first ids of each class: `size` in proportion, or else at the skew."""
         labels, skew = self.corpus.labels, self.sizes.skew
         if skew is None:
             return _stratified(order, labels, size)
@@ -222,7 +243,7 @@ class Splitter:
     def _with_replacement(
         self, ids: Integers, wanted: Integers, rng: np.random.Generator
     ) -> Integers:
-        """One of the ids for each of the wanted labels."""
+        """Draw with replacement one of the ids for each of the wanted labels."""
         labels = self.corpus.labels[ids]
         counts, by_class = np.bincount(labels), ids[np.argsort(labels, kind="stable")]
         starts = np.cumsum(counts) - counts
@@ -250,7 +271,7 @@ class Splitter:
 
     @property
     def _on_groups(self) -> str:
-        """What an error about too few texts must add, where groups may be the cause."""
+        """Return what an error about too few texts must add, where groups may be the cause."""
         if self.corpus.groups is None:
             return ""
         count = len(np.unique(self.corpus.groups.of_text))
@@ -261,11 +282,11 @@ class Splitter:
 
 
 remembered_split = lru_cache(maxsize=64)(Splitter.split)
-"""For going through the records of many arms, which share each seed's split."""
+"""Caches `Splitter.split`, for going through the records of many arms that share each split."""
 
 
 def is_bulk_of_its_class(groups: Integers, labels: Integers) -> NDArray[np.bool_]:
-    """For each text, whether its group holds several texts of its class, and more than half."""
+    """Return for each text whether its group holds several, and over half, of its class's texts."""
     is_bulk, half = np.zeros(len(groups), bool), np.maximum(np.bincount(labels) / 2, 1)[labels]
     large = np.flatnonzero(np.bincount(groups)[groups] > half)
     cells = groups[large] * (labels.max() + 1) + labels[large]
@@ -275,7 +296,7 @@ def is_bulk_of_its_class(groups: Integers, labels: Integers) -> NDArray[np.bool_
 
 
 def _stratified(ids: Integers, labels: Integers, size: int) -> Integers:
-    """The first ids of each class, in proportion to its size (Sainte-Laguë apportionment)."""
+    """Return the first ids of each class, in proportion to its size (by Sainte-Laguë's method)."""
     by_class = ids[np.argsort(labels[ids], kind="stable")]
     counts = np.bincount(labels[ids])
     classes = labels[by_class]

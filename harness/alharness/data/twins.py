@@ -32,7 +32,7 @@ _AT_ONCE = 2_000
 
 
 def exact_twins(texts: Sequence[str]) -> Integers:
-    """For each text, the position of the first of its exact twins, which may be its own."""
+    """Return for each text the position of the first of its exact twins, which may be its own."""
     # Twins agree in their ASCII letters, which are far quicker to compare.
     rough = [hash(_decomposed(text).encode().translate(_LOWER, _NO_ASCII_LETTER)) for text in texts]
     _, rough_of, sharing = np.unique(rough, return_inverse=True, return_counts=True)
@@ -44,7 +44,7 @@ def exact_twins(texts: Sequence[str]) -> Integers:
 
 
 def near_twins(texts: Sequence[str]) -> Integers:
-    """For each text, the position of the first of its near twins, which may be its own."""
+    """Return for each text the position of the first of its near twins, which may be its own."""
     chunks = (texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE))
     hashes = np.fromiter(map(hash, chain.from_iterable(map(_wordings, chunks))), np.int64)
     # Texts such as "10/10" and "0/10" have no wording, and so have none in common.
@@ -52,7 +52,7 @@ def near_twins(texts: Sequence[str]) -> Integers:
 
 
 def first_equal(keys: Integers) -> Integers:
-    """For each key, the position of the first one that equals it."""
+    """Return for each key the position of the first one that equals it."""
     import pandas as pd  # Its hash table is several times as fast as the sort in `np.unique`.
 
     codes, distinct = pd.factorize(keys)
@@ -62,7 +62,7 @@ def first_equal(keys: Integers) -> Integers:
 
 
 def _wordings(texts: Sequence[str]) -> list[bytes]:
-    """What is left of each text without all that near twins may differ in.
+    """Return what is left of each text without the details in which near twins may differ.
 
     The texts are worked on as the lines of one string, which is several times as fast.
     """

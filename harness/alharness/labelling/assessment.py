@@ -1,4 +1,8 @@
-"""What the user is told after a batch: how good the model is, and whether to go on."""
+"""Tells the user after a batch how good the model is, and whether more labels still pay.
+
+For the latter, the model is compared with one that lacks the latest labels. So the advice does not
+depend on the size of a batch, nor on how often the command was left.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +28,8 @@ FEWEST_CHECKS = 30
 
 @dataclass(frozen=True)
 class Assessment:
+    """Measures the model that one snapshot of the answers gives."""
+
     trainer: Trainer
     snapshot: Snapshot
 
@@ -43,7 +49,10 @@ class Assessment:
         return Estimate(snapshot, self._predict(model, chain(*snapshot.examined)))
 
     def advice(self) -> StoppingAdvice | None:
-        """None while there is nothing to compare with, or the answers miss a part of the file."""
+        """Compare the model with an earlier one.
+
+        Return None if there is none, or no fair checks.
+        """
         now, then = self.snapshot, without_the_latest(self.snapshot)
         checks = now.checks.answered
         if not (then.can_train and now.checks.are_representative):
@@ -66,12 +75,13 @@ class Assessment:
 
 
 def without_the_latest(snapshot: Snapshot) -> Snapshot:
+    """Return the snapshot as it was before its latest labels, of which at most half are dropped."""
     kept = len(snapshot.training) - min(LATEST_LABELS, len(snapshot.training) // 2)
     return replace(snapshot, training=dict(islice(snapshot.training.items(), kept)), awaited=[])
 
 
 def agreement(before: Integers, after: Integers, classes: list[int]) -> float:
-    """The F1 of one model's predictions against the other's, as a mean over the classes.
+    """Return the F1 of one model's predictions against the other's, as a mean over the classes.
 
     After Altschuler and Bloodgood 2019, "Stopping Active Learning Based on Predicted Change of F
     Measure for Text Classification". A class that neither predicts counts as 0, so that a model
@@ -85,17 +95,19 @@ def agreement(before: Integers, after: Integers, classes: list[int]) -> float:
 
 @dataclass(frozen=True)
 class StoppingAdvice:
+    """Says whether to go on labelling, from how much the latest labels changed the model."""
+
     labels: int
     """How many of the latest labels it is about."""
     agreement: float
     checks: int
     turned_right: int
-    """The checks that those labels put right."""
+    """How many checks the model got wrong before those labels, and gets right now."""
     turned_wrong: int
 
     @property
     def checks_improve(self) -> bool:
-        """By more than the standard error."""
+        """Return whether the checks gained more than the standard error of that gain."""
         return self.turned_right - self.turned_wrong > math.sqrt(
             self.turned_right + self.turned_wrong
         )

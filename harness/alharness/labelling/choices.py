@@ -1,7 +1,7 @@
-"""Remembers what calls were given, and makes the plugins that it names.
+"""Makes the plugins that a file's stored choices name, if the user has agreed to them.
 
-A progress file may have come from a stranger, as a record may. What could name code, a file or a
-download therefore counts only if this user once gave it for this file.
+A progress file may have come from a stranger, as a record may. A choice that could name code, a
+file or a download therefore counts only if this user once gave it for this file.
 """
 
 import shlex
@@ -27,6 +27,7 @@ LABELLING_ROLES: tuple[Role, ...] = ("model", "first", "sampler", "augmenter")
 
 
 def as_options(choices: Choices) -> str:
+    """Return the choices as they would be typed on the command line."""
     return shlex.join(word for option in _options(choices) for word in option)
 
 
@@ -39,7 +40,7 @@ def _options(choices: Choices) -> Iterator[tuple[str, str]]:
 
 
 class Consent:
-    """Notes in this user's cache what they gave for one file."""
+    """Remembers, in this user's cache, the choices that they gave themselves for one file."""
 
     def __init__(self, file: Path, given: Mapping[str, object]) -> None:
         self._file = file.resolve()
@@ -47,6 +48,7 @@ class Consent:
         self._new: list[Path] = []
 
     def require(self, name: str, option: str, value: str) -> None:
+        """Refuse a choice unless this call gives it, or an earlier one on this machine did."""
         mark = cache.directory() / "consent" / digest([str(self._file), name, value])
         if name in self._given:
             self._new.append(mark)
@@ -58,6 +60,7 @@ class Consent:
             )
 
     def remember(self) -> None:
+        """Store the consent to the choices that this call gave."""
         for mark in self._new:
             write_atomically(mark, b"")
 
@@ -94,7 +97,7 @@ def _is_unsafe(offer: Offer, written: Mapping[str, str]) -> bool:
 
 
 def with_full_paths(given: Mapping[str, object]) -> dict[str, object]:
-    """With every path in full, so that a later call from another folder finds the same files."""
+    """Return the choices with absolute paths, so that they hold from any folder."""
     full = dict(given)
     if isinstance(plugins := given.get("plugins"), tuple | list):
         full["plugins"] = tuple(parameters.full_path(str(plugin)) for plugin in plugins)

@@ -1,4 +1,4 @@
-"""The classes of a file that is being labelled, and their class_lookup."""
+"""Keeps track of a file's classes as they are named, added, renamed and merged."""
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ _TEXTS_REMEMBERED = 20
 
 
 class ClassLookup:
-    """Finds a label's class, in any case and under any former name."""
+    """Finds the number of a label's class, in upper or lower case and under any former name."""
 
     def __init__(self, classes: Sequence[str], renamed: Mapping[str, str]) -> None:
         self._classes = classes
@@ -30,7 +30,7 @@ class ClassLookup:
         }
 
     def renamed(self, labels: Iterable[str]) -> dict[str, str]:
-        """Today's name for each of these labels that is a former name."""
+        """Map each of these labels that is a former name to the name of its class today."""
         indices = {label: self._former.get(label_key(label)) for label in set(labels)}
         return {label: self._classes[at] for label, at in indices.items() if at is not None}
 
@@ -42,6 +42,7 @@ class ClassLookup:
         return self._index_of.get(label_key(label.removeprefix("'"))) if index is None else index
 
     def index(self, label: str, where: object, advice: str = "") -> int:
+        """Return the number of the label's class, or raise an error that says `where` it is."""
         if (index := self.find(label)) is not None:
             return index
         [nearest] = get_close_matches(label, self._classes, n=1) or ["NAME"]
@@ -56,7 +57,7 @@ class ClassLookup:
 def expected_classes(
     journal: Journal, named: Sequence[str], renames: Sequence[tuple[str, str]]
 ) -> ExpectedClasses:
-    """The file's labels are in a column with a class that is stored, or that this call names."""
+    """Return what the label column must hold: a class that is stored, or that this call names."""
     if not (classes := named or journal.classes):
         return ExpectedClasses()
     names = [*classes, *(name for rename in renames for name in rename)]
@@ -64,7 +65,7 @@ def expected_classes(
 
 
 def own_renamed(source: Source, journal: Journal) -> dict[str, str]:
-    """Today's name for each of the file's own labels that has changed its name.
+    """Map each of the file's own labels whose class was renamed to that class's name today.
 
     A label keeps its meaning even if another class has since taken its name. That ends only when
     the user brings the file up to date, so that most texts which had that label have another.
@@ -85,7 +86,7 @@ def own_renamed(source: Source, journal: Journal) -> dict[str, str]:
 def own_classes(
     source: Source, class_lookup: ClassLookup, renamed: Mapping[str, str]
 ) -> dict[str, int]:
-    """The class of each of the file's own labels."""
+    """Map each of the file's own labels to the number of its class."""
     advice = " If that column is about something else, name a new one with --label-column."
     return {
         label: class_lookup.index(renamed.get(label, label), source.path, advice)
@@ -96,7 +97,7 @@ def own_classes(
 def settle_classes(
     source: Source, journal: Journal, named: Sequence[str], renames: Sequence[tuple[str, str]]
 ) -> None:
-    """Store the classes that this call names or renames, unless a label would be left without."""
+    """Store the classes that this call names or renames, unless a label would then have none."""
     _check_renames(renames)
     if not journal.classes:
         _store(source, journal, tuple(named) or source.classes_found(), renames)
@@ -121,7 +122,7 @@ def _store(
 
 
 def _check_renames(renames: Sequence[tuple[str, str]]) -> None:
-    """One after the other, a swap would merge two classes."""
+    """Refuse renames that depend on each other: done one by one, a swap would merge two classes."""
     olds = [label_key(old) for old, _ in renames]
     for at, (old, new) in enumerate(renames):
         if not old or not new:
@@ -134,7 +135,10 @@ def _check_renames(renames: Sequence[tuple[str, str]]) -> None:
 
 
 def _rename(source: Source, journal: Journal, old: str, new: str) -> None:
-    """A name that is no class may still be a slip in a sheet, or in the file."""
+    """Store one rename.
+
+    The old name need not be a class, since it may be a typo in a sheet or file.
+    """
     classes = set(map(label_key, journal.classes))
     if label_key(old) not in classes and label_key(new) not in classes:
         raise UsageError(f"There is no class {old!r}. {suggest(old, journal.classes)}")
@@ -151,7 +155,7 @@ def _rename(source: Source, journal: Journal, old: str, new: str) -> None:
 
 
 def _affected_own_labels(source: Source, journal: Journal, old: str) -> dict[str, OwnLabel]:
-    """The file's own labels that have been renamed, or are about to be, and what they mean."""
+    """Return the own labels that are renamed, or about to be, with the class that each means."""
     meanings = {label_key(label): name for label, name in own_renamed(source, journal).items()}
     if label_key(old) not in meanings or label_key(old) not in map(label_key, journal.classes):
         meanings[label_key(old)] = old

@@ -1,4 +1,4 @@
-"""The model that the answers have trained, for other texts."""
+"""Offers the model that the answers have trained, for predicting other texts from Python."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class TextClassifier:
-    """Predicts in the names of the classes."""
+    """A trained model that takes texts, and gives the names of classes."""
 
     def __init__(self, session: Session, trainer: Trainer) -> None:
         snapshot = session.snapshot()
@@ -36,11 +36,11 @@ class TextClassifier:
         return f"<classifier for {', '.join(self.classes)}>"
 
     def predict(self, texts: Iterable[str]) -> list[str]:
-        """The likeliest class of each text."""
+        """Return the likeliest class of each text."""
         return [self.classes[label] for label in self._probabilities(texts).argmax(axis=1)]
 
     def predict_proba(self, texts: Iterable[str]) -> pd.DataFrame:
-        """A row for each text, and a column for each class. A Series keeps its index."""
+        """Return a row for each text and a column for each class. A Series keeps its index."""
         import pandas as pd
 
         index = texts.index if isinstance(texts, pd.Series) else None

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 FORMAT = 3
 
 Purpose = Literal["train", "check"]
-"""A check is drawn at random and kept out of training, to measure the model."""
+"""Why a text is asked about: to train on it, or as a random check that measures the model."""
 
 
 class _Entry(BaseModel):
@@ -28,7 +28,7 @@ class Opened(_Entry):
 
 
 class Choices(_Entry):
-    """All that calls were told, which holds until one is told otherwise."""
+    """The options that `label` remembers, each of which holds until a later call changes it."""
 
     event: Literal["choices"] = "choices"
     model: str = "logreg"
@@ -43,48 +43,65 @@ class Choices(_Entry):
 
 
 class Classes(_Entry):
+    """The names of all the classes, from this line on."""
+
     event: Literal["classes"] = "classes"
     names: tuple[str, ...]
 
 
 class OwnLabel(_Entry):
-    """What one of the file's own labels means, for as long as these texts have that label."""
+    """The class that one of the file's own labels means, while these texts have that label."""
 
     name: str
     keys: tuple[str, ...] = ()
 
 
 class Renamed(_Entry):
-    """The file and its sheets are never changed, so they go on using the former name."""
+    """A class has a new name.
+
+    The file and its sheets are never changed, and keep the former one.
+    """
 
     event: Literal["renamed"] = "renamed"
     old: str
     new: str
     own: dict[str, OwnLabel] | None = None
-    """Those of the file's labels that it concerns, each with its class before. Since format 3."""
+    """The file's own labels that this affects, each with its class before.
+
+    It is None before format 3.
+    """
     sheets: tuple[str, ...] = ()
     """The titles of the sheets that lay beside the file, such as `batch-1`."""
 
 
 class BatchAsked(_Entry):
+    """A batch of texts has been chosen to ask about."""
+
     event: Literal["asked"] = "asked"
     roles: dict[str, Purpose]
-    """By the text's key. A check that the sampler picks is asked again, for training."""
+    """Each text's purpose, by its key.
+
+    A check that the sampler picks is listed again, to train on.
+    """
     drawn_from: PositiveInt | None = None
     """The number of texts in the file, if the picks too were drawn at random from all of them."""
 
 
 class Answered(_Entry):
+    """A person has labelled or skipped a text."""
+
     event: Literal["answered"] = "answered"
     key: str
     label: str | None
-    """None for a text that is skipped."""
+    """The name of the class, or None for a text that is skipped."""
     sheet: str | None = None
     """The batch file that the answer was read from."""
     reviewed: bool = False
 
 
 class Undone(_Entry):
+    """An answer has been taken back."""
+
     event: Literal["undone"] = "undone"
     key: str
     sheet: str | None = None
@@ -97,13 +114,15 @@ class Disputed(_Entry):
     event: Literal["disputed"] = "disputed"
     key: str
     labels: dict[str, str | None]
-    """By batch file. The terminal's has no name."""
+    """Each answer by the name of its sheet, which is an empty string for the terminal."""
 
 
 class Written(_Entry):
+    """An output file has been written."""
+
     event: Literal["written"] = "written"
     sha256: str
-    """Of an output file, which may be replaced for as long as nobody has edited it."""
+    """The hash of its content. The file may be replaced for as long as it still has that hash."""
 
 
 Entry = Annotated[

@@ -1,4 +1,4 @@
-"""How often the model is right on the texts that have no label, going by the checks."""
+"""Estimates from the checks how often the model is right on the texts that have no label."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,6 +26,7 @@ class Share:
     low: float
     high: float
     likely: float | None
+    """The best estimate, or None where so many checks are open that only the interval is given."""
 
     def __str__(self) -> str:
         interval = f"{math.floor(self.low * 100)}% to {math.ceil(self.high * 100)}%"
@@ -33,8 +34,10 @@ class Share:
 
 
 class Estimate:
+    """The model's accuracy, precision and recall on the unlabelled texts, with their intervals."""
+
     def __init__(self, snapshot: Snapshot, predicted: Integers) -> None:
-        """`predicted` is the model's class for each text of `snapshot.examined`, in one row."""
+        """`predicted` has the model's class for each text of `snapshot.examined`, in order."""
         self._checks = checks = snapshot.checks
         self._left = snapshot.left
         self._predicted = predicted
@@ -96,10 +99,11 @@ class Estimate:
             yield f"Precision and recall are not known yet for {names}: too few checks."
 
     def _share(self, counts: Mask, may_hit: Mask, may_miss: Mask, fewest: int) -> Share | None:
-        """Of the texts that count, those that the model gets right.
+        """Estimate the share that the model gets right, of the texts that `counts` marks.
 
         People leave the hard texts blank, and samplers pick them. So a question without an answer
-        is a miss at the lower end and a hit at the upper end, wherever it could be one.
+        counts as a miss at the lower end if it `may_miss`, and as a hit at the upper end if it
+        `may_hit`.
         """
         is_right = self._predicted == self._truth
         seen = is_right[counts & self._is_answered]
@@ -115,7 +119,7 @@ class Estimate:
         return Share(low, high, float(seen.mean().clip(low, high)) if is_telling else None)
 
     def _lowest(self, counts: Mask, is_hit: Mask, may_miss: Mask) -> float:
-        """Clopper and Pearson's lower end, for the texts that are left and not for endless ones."""
+        """Return the lower end of a Clopper-Pearson interval, for a finite number of texts."""
         seen, spare = is_hit[counts & self._is_answered], is_hit[counts & self._is_spare]
         hits, n = seen.sum(), len(seen) + (may_miss & self._is_open).sum()
         expected = n * self._scale

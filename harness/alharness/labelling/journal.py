@@ -1,4 +1,7 @@
-"""Labelling progress: a file of JSON lines that only grows, each on disk before the next key."""
+"""Stores labelling progress as a file of JSON lines, and works out the state that they add up to.
+
+The file only grows, and each line is on disk before the next question is asked.
+"""
 
 import os
 from collections.abc import Iterable
@@ -27,37 +30,40 @@ from alharness.labelling.sheet_files import title_of
 from alharness.readers.spelling import label_key
 
 TERMINAL = ""
-"""Stands in the place of a sheet's name."""
+"""Stands in the place of a sheet's name, for an answer that was given in the terminal."""
 
 
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
 
 
 class Progress:
-    """Texts are known by their keys."""
+    """The state of the labelling after the entries applied so far.
+
+    Texts are known by their keys.
+    """
 
     def __init__(self) -> None:
         self.seed = 0
         self.choices = Choices()
         self.classes: tuple[str, ...] = ()
         self.renamed: dict[str, str] = {}
-        """Today's name for the `label_key` of each former one."""
+        """Maps the `label_key` of each former name of a class to its name today."""
         self.own: dict[str, OwnLabel] = {}
-        """By their `label_key`, the file's own labels whose classes have been renamed."""
+        """The file's own labels whose classes have been renamed, by their `label_key`."""
         self.renamed_since: dict[str, dict[str, str]] = {}
-        """By a sheet's title, today's name for each `label_key` that meant another class there."""
+        """For each sheet's title, maps the `label_key` of a name used there to its class today."""
         self.purposes: dict[str, Purpose] = {}
-        """In the order of asking."""
+        """Why each text was asked about, in the order of asking."""
         self.picks: list[str] = []
-        """The texts to train on, in the order in which they got that role."""
+        """The texts to train on, in the order in which they were picked."""
         self.random_picks = 0
         """How many of the first picks were drawn at random from the whole file."""
         self.drawn_from: int | None = None
-        """How many texts the file had then."""
+        """How many texts the file had when those were drawn."""
         self.draws: list[list[str]] = []
         """The checks of each batch."""
         self.answers: dict[str, str | None] = {}
-        """The latest one last."""
+        """Each text's answer, which is None for a skip, with the latest one last."""
         self.given_in: dict[str, set[str]] = {}
         """The sheets that give each answer."""
         self.cells: dict[tuple[str, str], str | None] = {}
@@ -67,6 +73,7 @@ class Progress:
         self.outputs: set[str] = set()
 
     def apply(self, entry: Entry) -> None:
+        """Update the state by one entry."""
         match entry:
             case Opened():
                 self.seed = entry.seed
@@ -156,7 +163,7 @@ class Progress:
         self.renamed[old] = new
 
     def _keep_former_names(self, sheets: Iterable[str]) -> list[dict[str, str]]:
-        """A former name keeps its meaning in the sheets so far, whichever class takes it next."""
+        """Note what former names mean in the sheets so far, before another class takes one."""
         classes = set(map(label_key, self.classes))
         former = {old: name for old, name in self.renamed.items() if old not in classes}
         read = map(title_of, {sheet for sheet, _ in self.cells})
@@ -166,7 +173,10 @@ class Progress:
 
 
 class Journal(Progress):
-    """Progress that is read from a file. Without a `mode` to make it with, nothing is written."""
+    """Progress that is kept in a file.
+
+    `mode` gives that file's permissions, or None to only read.
+    """
 
     def __init__(self, path: Path, mode: int | None) -> None:
         super().__init__()
@@ -182,6 +192,7 @@ class Journal(Progress):
             raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
 
     def append(self, *entries: Entry) -> None:
+        """Write the entries to the disk, and then apply them."""
         if self._format != FORMAT:  # Every line of an older format means the same today.
             entries = (Opened(seed=self.seed), *entries)
         if self._mode is not None:

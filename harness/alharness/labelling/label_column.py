@@ -20,13 +20,13 @@ _ALIKE = 0.7
 
 @dataclass(frozen=True)
 class ExpectedClasses:
-    """What a column must hold to be the label. While no class is known, any column may be."""
+    """Says what a column must hold to be the label column. While no class is known, any may be."""
 
     is_class: Callable[[str], bool] | None = None
     share: float = 0
     """More than this share of its labels must be classes."""
     unclear: frozenset[str] = frozenset()
-    """The `label_key` of each name that could mean either of two classes, which it must lack."""
+    """The column must have none of these `label_key`s, each of which could mean two classes."""
 
     def is_met_by(self, labels: Sequence[str]) -> bool:
         filled = [label for label in labels if label.strip()]
@@ -41,7 +41,7 @@ class ExpectedClasses:
 def rows_with_classes(
     table: Table, text_column: Names, label_column: str | None, expected: ExpectedClasses
 ) -> tuple[TextRows, str]:
-    """The table's rows, and the name of the column for their labels, which may be a new one."""
+    """Return the table's rows, and the name of their label column, which may be a new one."""
     finder = _LabelFinder(table, text_column, expected)
     rows = finder.named(label_column) if label_column else finder.guessed()
     if rows.label_at is not None:
@@ -52,13 +52,18 @@ def rows_with_classes(
 
 
 class _LabelFinder:
+    """Reads a table with one column after another as its label, until one holds the classes."""
+
     def __init__(self, table: Table, text_column: Names, expected: ExpectedClasses) -> None:
         self._table = table
         self._text_column = text_column
         self._expected = expected
 
     def named(self, name: str) -> TextRows:
-        """A name that the table lacks is that of a new column, unless it looks like a slip."""
+        """Use the column that the user named.
+
+        An unknown name makes a new one, unless it is a typo.
+        """
         try:
             rows = self._read(self._table, name)
         except UsageError:
@@ -71,7 +76,7 @@ class _LabelFinder:
         return self._if_expected(rows)
 
     def guessed(self) -> TextRows:
-        """The column that `label` filled, or else the one with a usual name that holds classes."""
+        """Use the column that `label` filled before, or else one that is named like a label."""
         header = self._table.header
         written = [each.label for each in added_columns(self._table) if each.label in header]
         for name in [*reversed(written), None]:
@@ -92,7 +97,7 @@ class _LabelFinder:
         return self._unlabelled(_kept([title for title, use in rows.uses if use == "label"]))
 
     def _unlabelled(self, note: str) -> TextRows:
-        """The reader is shown an empty column, so that it takes no other for the label."""
+        """Read the table without labels, by giving the reader an empty column to take for them."""
         table, name = self._table, _free_name(self._table, "no label")
         wider = replace(
             table, header=[*table.header, name], values=[*table.values, [""] * len(table)]
@@ -116,7 +121,7 @@ class _LabelFinder:
         )
 
     def _is_about_something_else(self, at: int) -> bool:
-        """Whether a column is named like a label, and has cells that name none of the classes."""
+        """Return whether a column is named like a label, but its cells name none of the classes."""
         name, is_class = self._table.header[at], self._expected.is_class
         is_text = text_spec(self._text_column).is_named(name)
         if not is_class or is_text or not label_spec().is_named(name_key(name).split(" ")[-1]):
@@ -126,14 +131,14 @@ class _LabelFinder:
         return bool(cells) and not any(map(is_class, parts))
 
     def _is_slip(self, name: str) -> bool:
-        """Whether the table has a column of classes with nearly this name."""
+        """Return whether the table has a column of classes with nearly this name."""
         header, mostly = self._table.header, replace(self._expected, share=0.5)
         alike = get_close_matches(name, header, cutoff=_ALIKE)
         return any(mostly.is_met_by(self._table.column(header.index(each))) for each in alike)
 
 
 def _has_column(rows: TextRows, name: str) -> bool:
-    """Whether the reader saw a column of this name, or one that this path leads into."""
+    """Return whether the reader saw a column of this name, or one that this path leads into."""
     columns = {name_key(title) for title, _ in rows.uses}
     return bool(columns & {name_key(name[:40]), name_key(name.partition(".")[0])})
 

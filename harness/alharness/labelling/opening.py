@@ -1,4 +1,4 @@
-"""Opens a file for labelling, in one command at a time, with all that earlier calls were given."""
+"""Opens a file for labelling, with its stored answers and choices, for one command at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -33,21 +33,23 @@ _MOST_LISTED = 20
 
 @dataclass(frozen=True)
 class LabelOptions:
+    """The options that one call of `label` was given."""
+
     given: Mapping[str, object] = field(default_factory=dict)
-    """The fields of `Choices` that this call sets."""
+    """The fields of `Choices` that this call sets. The others stay as they were stored."""
     results: Path | None = None
-    """A benchmark, whose best arm settles the plugins that it does not set."""
+    """The folder of a benchmark, whose best arm supplies the plugins that are not given."""
     classes: Sequence[str] = ()
     renames: Sequence[tuple[str, str]] = ()
     seed: int | None = None
     writes: bool = True
     only_predicts: bool = False
-    """A trained model is never refused for the texts that it gets."""
+    """Whether the call only predicts, so that the texts need no check that the model reads them."""
 
 
 @contextmanager
 def opened(file: Path, call: LabelOptions) -> Iterator[tuple[Session, Trainer]]:
-    """A session that has every stored answer, those in sheets too, and a trainer for it."""
+    """Yield a session with every stored answer, those in sheets too, and a trainer for it."""
     with ExitStack() as held:
         if call.writes:
             _lock(held, beside(file, "lock"))
@@ -104,7 +106,7 @@ def _choose(
 
 
 def _text_checks_depend_on(choices: Choices) -> tuple[object, ...]:
-    """What decides whether the plugins can read the texts."""
+    """Return the choices that decide whether the plugins can read the texts."""
     return choices.model, choices.augmenter, choices.text_column
 
 

@@ -23,7 +23,7 @@ from alharness.store.folder import write_atomically
 
 
 class _Labelled(NamedTuple):
-    """A row's label, and then its cells in the order of `AddedColumns.names`."""
+    """A row's label, followed by its cells in the order of `AddedColumns.names`."""
 
     label: object = None
     source: str | None = None
@@ -33,10 +33,10 @@ class _Labelled(NamedTuple):
 
 
 def other_source(session: Session, path: Path) -> Source:
-    """Another file, read by the same columns where it has them.
+    """Read the file of `--apply`, by the same columns as the labelled file where it has them.
 
-    Nobody has said that it has labels, so most of a column's must be classes. Nor can it be told
-    whether it was labelled before or after a class took over another one's name.
+    Nobody has said that it has labels, so a column counts only if most of its cells are classes. It
+    must also lack any name that has passed from one class to another, which could mean either.
     """
     choices = session.journal.choices
     names = set(map(name_key, read_table(str(path), text_column=choices.text_column).header))
@@ -54,13 +54,13 @@ def other_source(session: Session, path: Path) -> Source:
 
 
 def output_for(file: Path) -> Path:
-    """JSON stays JSON, since CSV has no types."""
+    """Return the default path of the output. JSON stays JSON, since CSV has no types."""
     is_json = {".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in file.suffixes[-2:]}
     return beside(file, "labelled.jsonl" if is_json else "labelled.csv")
 
 
 def write_labelled(session: Session, trainer: Trainer, source: Source, path: Path) -> Counter[str]:
-    """Return how many rows were labelled by a `person`, and how many by the `model`."""
+    """Write the output, and return how many rows a `person` labelled, and how many the `model`."""
     if path.suffix not in WRITERS:
         raise UsageError(f"--out must end in {listed(list(WRITERS), 'or')}, not {path.name!r}.")
     if path.exists() and not _may_replace(session, source, path):
@@ -76,6 +76,7 @@ def write_labelled(session: Session, trainer: Trainer, source: Source, path: Pat
 
 
 def _may_replace(session: Session, source: Source, path: Path) -> bool:
+    """Return whether the path holds an earlier output that nobody has edited since."""
     if not path.is_file() or any(map(path.samefile, (source.path, session.source.path))):
         return False
     return hashlib.sha256(path.read_bytes()).hexdigest() in session.journal.outputs
@@ -107,7 +108,7 @@ def _labelled_rows(session: Session, trainer: Trainer, source: Source) -> Iterat
 
 
 def _class_cells(session: Session, source: Source, renamed: Mapping[str, str]) -> list[object]:
-    """Each class as the file writes it, where that is not its name: a number, say, or a list."""
+    """Return the cell to write for each class: its name, or the file's number or list for it."""
     cells: list[object] = list(session.classes)
     written = dict(zip(source.row_labels, source.label_cells, strict=True))
     written.pop("", None)

@@ -14,6 +14,8 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class Doubt:
+    """An answer, and the other class that a model which never saw it would give."""
+
     key: str
     answer: str
     guess: str
@@ -22,16 +24,17 @@ class Doubt:
 
 
 def reviewable(session: Session) -> set[str]:
-    """The answers that are trained on, less those reviewed before.
+    """Return the answers that are trained on, and have not been reviewed yet.
 
-    No check is among them: to look again at only those that the model misses would flatter it.
+    No check is among them, since to look again at only those that the model misses would flatter
+    it.
     """
     answers = session.answered.keys() & set(session.journal.picks)
     return answers - session.own_labels.keys() - session.journal.reviewed
 
 
 def doubts(session: Session, trainer: Trainer) -> list[Doubt]:
-    """The reviewable answers that a model trained without them gets otherwise."""
+    """Return the reviewable answers that cross-validation contradicts, the most doubted first."""
     learner, keys = trainer.learner(session.snapshot()), session.source.keys
     positions = sorted(learner.ledger.labelled, key=lambda p: learner.ledger.labelled[p].label)
     examples = [learner.ledger.labelled[position] for position in positions]

@@ -1,4 +1,8 @@
-"""A file, its progress, and the questions that follow from them. Nothing here waits for a model."""
+"""Combines a file with its progress, and decides what to ask next. Nothing here trains a model.
+
+A text is known by its key, or by its position in `Source.texts`, and a class by its number. The
+seed gives every text a random rank, and checks are drawn in the order of those ranks.
+"""
 
 import hashlib
 from collections.abc import Container, Iterable
@@ -15,7 +19,11 @@ from alharness.readers.spelling import label_key
 from alharness.roles import RANDOM_START
 
 SMALL_SHARE = 0.1
-"""Of the checks. More new ones leave no estimate, and more open ones leave only its interval."""
+"""The share of the checks that may be missing without much harm.
+
+If more of them are new to the file, there is no estimate. If more are unanswered, the estimate is
+only an interval.
+"""
 
 
 CHECK_SHARE = 0.25
@@ -26,25 +34,28 @@ class Checks:
     """A random sample of the texts that are not for training."""
 
     answered: dict[int, int]
+    """The class that was answered for each text of the sample."""
     open: list[int]
-    """Those of the sample that have no answer."""
+    """The texts of the sample that have no answer."""
     unasked: int
     """How many of the open ones came into the file after the checks were drawn."""
     spare: dict[int, int]
-    """Answered checks that the sample does not reach, since the file has gained texts."""
+    """Answered checks that now lie outside the sample, because the file has gained texts."""
 
     @property
     def are_representative(self) -> bool:
-        """A few new texts are allowed for, as other open checks are."""
+        """Return whether the checks still stand for the file, which may have gained a few texts."""
         return self.unasked <= SMALL_SHARE * len(self.answered)
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The answers at one moment, which a model can work on while the person goes on answering."""
+
     training: dict[int, int]
-    """The file's own labels, and then the answers in the order in which they were picked."""
+    """The class of each text to train on: the file's own first, then the picks in their order."""
     awaited: list[int]
-    """Picked to train on, but not answered."""
+    """The picks that have no answer yet."""
     rounds: int
     checks: Checks
     left: int
@@ -52,7 +63,7 @@ class Snapshot:
 
     @property
     def examined(self) -> list[list[int]]:
-        """The texts on which an estimate needs the model's word."""
+        """Return the texts whose predictions an estimate needs, in four lists by their kind."""
         checks = self.checks
         return [list(checks.answered), list(checks.spare), checks.open, self.awaited]
 
@@ -68,7 +79,7 @@ class Snapshot:
 
 
 class Session:
-    """A position is a text's place in the source."""
+    """One file that is being labelled, with all that has been asked and answered about it."""
 
     def __init__(self, source: Source, journal: Journal) -> None:
         self.source = source
@@ -83,17 +94,17 @@ class Session:
         self.own_labels = source.given_labels(
             own_classes(source, self.class_lookup, self.own_renamed)
         )
-        """The file's own labels, which count before any answer."""
+        """The class of each text that the file itself labels, which overrules any answer."""
         self.position_of = {key: position for position, key in enumerate(source.keys)}
         self._in_random_order = sorted(source.keys, key=self._rank)
-        """The random order in which checks are drawn."""
+        """The keys by their rank, which is the order in which checks are drawn."""
 
     def text(self, key: str) -> str:
         return self.source.texts[self.position_of[key]]
 
     @property
     def reused(self) -> dict[str, str]:
-        """The file's own labels whose names another class has taken, each with what it means."""
+        """Map each own label whose name another class has taken to the class that it means."""
         classes = set(map(label_key, self.classes))
         return {
             label: name
@@ -103,18 +114,18 @@ class Session:
 
     @property
     def answered(self) -> dict[str, int]:
-        """The class that was answered for each text of the file."""
+        """Map each answered text of the file to the class of its answer."""
         answers = self.journal.answers.items()
         return {k: self.class_of[label] for k, label in answers if label and k in self.position_of}
 
     @property
     def known(self) -> dict[str, int]:
-        """Every label that a person gave, in the file or here."""
+        """Map each text that a person labelled, in the file or by an answer, to its class."""
         return self.answered | self.own_labels
 
     @property
     def pending(self) -> list[str]:
-        """The texts that were asked about and have no answer yet, in order."""
+        """Return the texts that were asked about and have no answer yet, in order."""
         unanswered = (key for key in self.journal.purposes if key not in self.journal.answers)
         return list(filter(self._needs_label, unanswered))
 
@@ -133,7 +144,7 @@ class Session:
         return key
 
     def picks_among(self, n: int) -> int:
-        """How many of the next `n` questions are to train on."""
+        """Return how many of the next `n` questions are to be picks, and not checks."""
         drawn = sum(map(len, self.journal.draws))
         checks_due = round((len(self.journal.purposes) + n) * CHECK_SHARE) - drawn
         return max(n - max(checks_due, 0), 0)
@@ -156,7 +167,7 @@ class Session:
             self.journal.append(BatchAsked(roles=asked, drawn_from=drawn_from))
 
     def ask_at_random(self, n: int) -> None:
-        """For when the model is not ready. Like a sampler, this is blind to lots and checks."""
+        """Ask about random texts while the model is not ready, ignoring ranks as a sampler does."""
         purposes, keys = self.journal.purposes, reversed(self.source.keys)
         free = (key for key in keys if purposes.get(key) != "train" and key not in self.own_labels)
         self.ask(n, map(self.position_of.__getitem__, islice(free, self.picks_among(n))))
@@ -178,11 +189,12 @@ class Session:
         )
 
     def fair_sample(self) -> set[str]:
-        """The labelled texts that are a random sample of the whole file.
+        """Return the labelled texts that are a random sample of the whole file.
 
-        The checks alone are none, since they lack the hard texts, which the sampler took. So the
-        sample is every text up to the last check's lot, however it got its label. Picks that were
-        drawn at random before a sampler had its say are a second sample, and join it.
+        The checks alone are no such sample, since they lack the hard texts, which the sampler took.
+        So the sample is every text up to the rank of the last check, however it got its label.
+        Picks that were drawn at random before any sampler was used are a second sample, and join
+        it.
         """
         journal, known = self.journal, self.known
         if len(known) == len(self.position_of) and CHOSEN not in self.source.row_drawn:
@@ -197,22 +209,23 @@ class Session:
 
     @property
     def _picks_at_random(self) -> bool:
-        """Whether the next picks are drawn from the whole file, as the checks are."""
+        """Return whether the next picks are drawn at random from the whole file."""
         choices = self.journal.choices
         samplers = {choices.first, choices.sampler} if self.journal.picks else {choices.first}
         return samplers == {RANDOM_START} and not self.own_labels
 
     def _last_check_rank(self) -> bytes:
-        """That of the last answered check, in the latest batch that has one."""
+        """Return the rank of the last answered check, in the latest batch that has one."""
         journal = self.journal
         reached = ([key for key in draw if key in journal.answers] for draw in journal.draws[::-1])
         return max(map(self._rank, next(filter(None, reached), [])), default=b"")
 
     def _checks(self, training: Container[str], held_out: dict[str, int]) -> Checks:
-        """Of the texts that are not for training, those up to some lot are a random sample.
+        """Return the random sample by which the model is measured.
 
-        That holds whatever became of them, and whichever texts the file has gained. The sample
-        ends with the last answered check of the latest batch, and the answered ones that follow.
+        Of the texts that are not for training, those up to any rank are a random sample, whether or
+        not they were answered, and whichever texts the file has gained. The sample ends with the
+        last answered check of the latest batch, and the answered ones that follow it.
         """
         journal, at, last = self.journal, self.position_of, self._last_check_rank()
         sample = []
@@ -232,7 +245,7 @@ class Session:
         return key in self.position_of and key not in self.own_labels
 
     def _unasked(self, n: int, besides: Container[str] = ()) -> list[str]:
-        """Those with the lowest lots."""
+        """Return the `n` texts of lowest rank that have no label and were never asked about."""
         keys, purposes, given = self._in_random_order, self.journal.purposes, self.own_labels
         free = (
             key for key in keys if key not in purposes and key not in given and key not in besides

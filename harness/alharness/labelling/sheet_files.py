@@ -23,7 +23,7 @@ _FIRST_BYTES = 4096
 class Sheet:
     path: Path
     title: str
-    """Such as `batch-1`, which a sheet shares with its copies."""
+    """The part of the name such as `batch-1`, which a sheet shares with its copies."""
 
     @property
     def is_review(self) -> bool:
@@ -31,14 +31,15 @@ class Sheet:
 
 
 def title_of(sheet_name: str) -> str:
-    """The `Sheet.title` in the name of a sheet's file."""
+    """Return the title, such as `batch-1`, that is in the name of a sheet's file."""
     return "".join(_TITLE.findall(sheet_name)[-1:])
 
 
 def find_sheets(file: Path, asked: Collection[str]) -> tuple[list[Sheet], list[Path]]:
-    """The file's sheets, and the files that look like one but whose names do not say whose.
+    """Return the file's sheets, and the files that look like one but whose names do not say whose.
 
-    Another file may have the same texts, and so the same ids, but answer another question.
+    The latter are not read: another file may have the same texts, and so the same ids, but be
+    labelled for another question.
     """
     neighbours = sorted(file.parent.iterdir())
     labelled = {p.name.removesuffix(_PROGRESS) for p in neighbours if p.name.endswith(_PROGRESS)}
@@ -61,7 +62,7 @@ def find_sheets(file: Path, asked: Collection[str]) -> tuple[list[Sheet], list[P
 
 
 def _tables(paths: list[Path]) -> Iterator[Path]:
-    """Without the lock files of spreadsheets."""
+    """Yield the paths that may be spreadsheets, without the lock files that those programs make."""
     for path in paths:
         if path.suffix.lower() in _ENDINGS and not path.name.startswith(("~$", ".~", "._")):
             yield path
@@ -72,13 +73,13 @@ def _is_exactly_of(path: Path, name: str) -> bool:
 
 
 def _is_named_after(path: Path, name: str) -> bool:
-    """As `t.batch-1 (done).csv` and `Copy of t.csv.batch-1.csv` are after `t.csv`."""
+    """Return whether the path is named like a sheet of that file, as `Copy of t.batch-1.csv` is."""
     either = f"{re.escape(name)}|{re.escape(Path(name).stem)}"
     return re.search(rf"(?:^|\s)(?:{either})[._ -]{_TITLE.pattern}", path.name) is not None
 
 
 def _may_have_ids(path: Path, asked: Collection[str]) -> bool:
-    """A user's own data may be named like a sheet too, but has none of the texts' keys."""
+    """Return whether the file has a key that was asked about, or cannot be read to find out."""
     try:
         table = read_table(str(path))
     except UsageError:
@@ -87,7 +88,10 @@ def _may_have_ids(path: Path, asked: Collection[str]) -> bool:
 
 
 def _starts_with_ids(path: Path, asked: Collection[str]) -> bool:
-    """Any file in the folder may be large, so only the start of a CSV file is looked at."""
+    """Return whether a CSV file has such a key near its start.
+
+    The rest may be too large to read.
+    """
     with suppress(OSError):
         if path.suffix.lower() == ".csv" and path.is_file():
             with path.open("rb") as stream:

@@ -1,4 +1,7 @@
-"""Batches for a spreadsheet. Each is a new file, so that none is ever overwritten."""
+"""Writes questions into sheets for a spreadsheet, and reads the answers that come back in them.
+
+Each sheet is a new file, so that none is ever overwritten.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,7 +36,7 @@ def write_review(session: Session, doubts: Sequence[Doubt]) -> Path:
 
 
 def unused_names(session: Session, kind: str) -> Iterator[Path]:
-    """The names for a new sheet: none was read from, or handed out before a class was renamed."""
+    """Yield paths for a new sheet, but none that was read from or was in use before a rename."""
     journal = session.journal
     used = {*map(title_of, {sheet for sheet, _ in journal.cells}), *journal.renamed_since}
     titles = (f"{kind}-{number}" for number in count(1))
@@ -50,7 +53,7 @@ def _write(session: Session, kind: str, rows: Sequence[Sequence[str]]) -> Path:
 
 @dataclass
 class _Changes:
-    """To one text's cells, by sheet."""
+    """What has changed in one text's cells since they were last read, by the name of the sheet."""
 
     labels: dict[str, str | None] = field(default_factory=dict)
     reviews: dict[str, str | None] = field(default_factory=dict)
@@ -58,7 +61,7 @@ class _Changes:
 
 
 def read_sheets(session: Session) -> None:
-    """Nothing is stored unless every sheet can be read."""
+    """Store the answers that are new, corrected or cleared, but only if every sheet can be read."""
     file, journal = session.source.path, session.journal
     sheets, strays = find_sheets(file, journal.purposes)
     for stray in strays:
@@ -105,7 +108,7 @@ def _note_changes(session: Session, sheet: Sheet, changes: Mapping[str, _Changes
 
 
 def _refuse_unclear(session: Session, sheet: Sheet, typed: str, meant: str) -> None:
-    """Nobody can tell whether a label was typed before or after another class took its name."""
+    """Refuse a new label whose name has passed to another class since the sheet was written."""
     if label_key(typed) != label_key(meant) and label_key(typed) in map(label_key, session.classes):
         names = unused_names(session, REVIEW if sheet.is_review else BATCH)
         raise UsageError(
@@ -116,7 +119,10 @@ def _refuse_unclear(session: Session, sheet: Sheet, typed: str, meant: str) -> N
 
 
 def _entries(session: Session, key: str, changes: _Changes) -> Iterator[Entry]:
-    """A sheet corrects its own answer, and a review any. Other differences are disputes."""
+    """Yield the entries that record these changes.
+
+    A sheet may correct its own answer, and a review any answer. Other differences are disputes.
+    """
     journal, fresh = session.journal, changes.labels | changes.reviews
     others = journal.given_in.get(key, set()) - {*fresh, *changes.cleared}
     standing = (
@@ -136,7 +142,7 @@ def _entries(session: Session, key: str, changes: _Changes) -> Iterator[Entry]:
 
 
 def _read(session: Session, sheet: Path) -> dict[str, str]:
-    """What is typed in the label column for each text."""
+    """Map the key of each text in the sheet to what is typed in its label column."""
     table = read_table(str(sheet))
     columns = {name_key(name): table.column(at) for at, name in enumerate(table.header)}
     if "label" not in columns or not {"id", "text"} & columns.keys():
@@ -153,7 +159,11 @@ def _read(session: Session, sheet: Path) -> dict[str, str]:
 
 
 def _key(session: Session, id_: str, text: str, where: str, *, is_filled: bool) -> str:
-    """The id decides where a spreadsheet has changed the text, but never against another text."""
+    """Return the key of a row's text.
+
+    The id decides, since a spreadsheet may have changed the text. An id beside another known text
+    is an error.
+    """
     asked = session.journal.purposes
     spellings = text, text.removeprefix("'")
     by_text = [key for key in map(key_of, spellings) if key in asked]

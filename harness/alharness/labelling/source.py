@@ -1,4 +1,4 @@
-"""The user's file: its rows, its distinct texts, and the labels that it already has."""
+"""Reads the file that is being labelled: its rows, its distinct texts, and its own labels."""
 
 import hashlib
 from collections import defaultdict
@@ -19,22 +19,28 @@ from alharness.readers.table import Table
 
 
 def key_of(text: str) -> str:
-    """What stands for a text, wherever its row moves. The letter keeps it text in a spreadsheet."""
+    """Return the key that stands for a text.
+
+    Its first letter stops Excel taking it for a number.
+    """
     return "t" + hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def beside(path: Path, ending: str) -> Path:
-    """The name for a file that belongs to this one, such as `reviews.csv.progress.jsonl`."""
+    """Return the path of a file that belongs to this one, such as `reviews.csv.progress.jsonl`."""
     return path.with_name(f"{path.name}.{ending}")
 
 
 def mode_for(path: Path) -> int:
-    """The permissions of what is made from this file, which is no less private than it is."""
+    """Return the permissions for files made from this one, so that they are no less private."""
     return path.stat().st_mode & 0o666 | 0o600
 
 
 class Source:
-    """Its texts are in the order of their keys, which is as good as random."""
+    """A file to label.
+
+    Its distinct `texts` are in the order of their `keys`, which is as if random.
+    """
 
     def __init__(
         self,
@@ -64,14 +70,14 @@ class Source:
             "" if row in self._by_model else label.strip()
             for row, label in enumerate(self.rows.labels)
         ]
-        """Those that a person gave."""
+        """Each row's label if a person gave it, or else an empty string."""
         keyed = sorted((key_of(text), text) for text in set(self.row_texts) - {""})
         self.keys = [key for key, _ in keyed]
         self.texts = tuple(text for _, text in keyed)
 
     @property
     def notice(self) -> str:
-        """One line that says what was read."""
+        """Return one line that says what was read."""
         remarks = replace(self.rows, labels=self.row_labels).remarks()
         if self._by_model:
             remarks.append(f"labels by the model, which count as missing: {len(self._by_model):,}")
@@ -79,16 +85,17 @@ class Source:
 
     @property
     def label_cells(self) -> Sequence[object]:
-        """Each row's label as the file writes it."""
+        """Return each row's label as the file writes it, which may be a number or a list."""
         at = self.rows.label_at
         return self.row_labels if at is None else self.table.values[at]
 
     def classes_found(self) -> tuple[str, ...]:
+        """Return the classes that the file's labels name, sorted."""
         names = merge_spellings(filter(str.strip, self.rows.labels)).values()
         return tuple(sorted(set(names), key=label_key))
 
     def keys_by_label(self) -> dict[str, set[str]]:
-        """The keys of the texts that have each of the file's own labels, by its `label_key`."""
+        """Map the `label_key` of each own label to the keys of the texts that have it."""
         spelt: defaultdict[str, set[str]] = defaultdict(set)
         for text, label in zip(self.row_texts, self.row_labels, strict=True):
             if label:
@@ -99,7 +106,10 @@ class Source:
         return dict(keys)
 
     def given_labels(self, class_of: Mapping[str, int]) -> dict[str, int]:
-        """In the order of the keys. A text whose rows disagree has its majority's label, if any."""
+        """Map the key of each labelled text to its class.
+
+        Rows that disagree go by their majority.
+        """
         votes = defaultdict(list)
         for text, label in zip(self.row_texts, self.row_labels, strict=True):
             if text and label:

@@ -1,4 +1,4 @@
-"""What one call of `label` does. Each task yields the lines that it has to say."""
+"""Does what one call of `label` was asked to. Each task yields the lines to print."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +23,7 @@ _MOST_NAMED = 12
 
 
 def answer(session: Session, trainer: Trainer) -> Iterator[str]:
+    """Ask questions in the terminal until the user quits."""
     require_keyboard(session.classes)
     questions = Questions(session, trainer, session.journal.choices.batch)
     ask_in_terminal(session, questions)
@@ -35,7 +36,7 @@ def answer(session: Session, trainer: Trainer) -> Iterator[str]:
 
 
 def next_sheet(session: Session, trainer: Trainer, n: int) -> Iterator[str]:
-    """The questions that are still open come first."""
+    """Write a sheet of `n` questions, starting with those that are still open."""
     assessment = list(assess(session, trainer))  # New open questions would only widen it.
     if len(session.pending) < n:
         ask(session, trainer, n - len(session.pending))
@@ -52,6 +53,7 @@ def next_sheet(session: Session, trainer: Trainer, n: int) -> Iterator[str]:
 
 
 def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterator[str]:
+    """Ask again about the answers that the model doubts, in the terminal or in a sheet."""
     if not sheet_size:
         require_keyboard(session.classes)
     session.snapshot().require_two_classes()
@@ -79,11 +81,13 @@ def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterat
 
 
 def auto(session: Session, trainer: Trainer, out: Path | None) -> Iterator[str]:
+    """Write the file with a label in every row."""
     yield _write(session, trainer, session.source, out)
     yield from assess(session, trainer)
 
 
 def apply(session: Session, trainer: Trainer, other: Path, out: Path | None) -> Iterator[str]:
+    """Write another file with a label in every row."""
     if other.samefile(session.source.path):
         yield from auto(session, trainer, out)
         return
@@ -94,6 +98,7 @@ def apply(session: Session, trainer: Trainer, other: Path, out: Path | None) -> 
 
 
 def assess(session: Session, trainer: Trainer) -> Iterator[str]:
+    """Say how good the model is, and whether to go on."""
     return Assessment(trainer, session.snapshot()).lines()
 
 

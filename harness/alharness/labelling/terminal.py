@@ -1,4 +1,4 @@
-"""Shows one text at a time, and takes one key for each."""
+"""Asks about one text at a time in the terminal, and trains the next model in the meantime."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _END_OF_INPUT = ("", "\x04")
 
 
 SECONDS_TO_WAIT = 0.3
-"""The seconds to wait for a batch, before random texts bridge the gap."""
+"""How long to wait for the model's next batch, before random texts are asked about instead."""
 RANDOM_WHILE_WAITING = 4
 
 
@@ -82,7 +82,7 @@ class _Keyboard:
         self._choices = {**self.labels, SKIP: "skip", UNDO: "undo", QUIT: "quit"}
 
     def ask(self, heading: str, text: str, before: Sequence[str], remark: str = "") -> str:
-        """The key that is pressed."""
+        """Show the text, and return the key that the user presses for it."""
         import termios
 
         termios.tcflush(sys.stdin, termios.TCIFLUSH)  # A key pressed early is no answer to this.
@@ -121,18 +121,21 @@ def _keyboard(classes: Sequence[str]) -> Iterator[_Keyboard]:
 
 
 class Questions:
-    """The trainer is the other thread's until `finish`; the session is always this one's."""
+    """Keeps questions coming, by having another thread choose the next batch in the background.
+
+    That thread uses the trainer until `finish` is called. Only this one uses the session.
+    """
 
     def __init__(self, session: Session, trainer: Trainer, batch: int) -> None:
         self._session = session
         self._trainer = trainer
         self._batch = batch
         self._answered_meanwhile = deque([0, 0], maxlen=2)
-        """During each of the last rounds."""
+        """How many answers were given during each of the last rounds."""
         self._round: _Round | None = None
 
     def next(self) -> tuple[str | None, list[str]]:
-        """The next text's key, if there is one, and any new assessment of the model."""
+        """Return the next text's key, if there is one, and the lines of any new assessment."""
         session = self._session
         if "first" in self._trainer.plugins and not session.journal.purposes:
             notice("Choosing the first texts.")  # Random ones would undo the choice of a start.
@@ -152,7 +155,7 @@ class Questions:
 
     @property
     def _lead(self) -> int:
-        """With so many questions left, the next round begins.
+        """Return how many questions should be left when the next round begins.
 
         A slow model begins sooner, and picks as many texts as are answered while it trains. One
         slow round says nothing, since the first also prepares the texts.
@@ -160,7 +163,7 @@ class Questions:
         return max(self._batch // 2, min(self._answered_meanwhile))
 
     def _collect(self, patience: float) -> list[str]:
-        """Take whatever the round has finished."""
+        """Add the round's picks if they are ready, and return its assessment if that is too."""
         if not (round_ := self._round):
             return []
         wait([round_.assessment], patience)
@@ -177,7 +180,7 @@ class Questions:
 
 
 class _Round:
-    """Its thread is a daemon, so that Ctrl-C need not wait for a model."""
+    """Trains, picks and assesses once in a daemon thread, so that Ctrl-C need not wait for it."""
 
     def __init__(self, session: Session, trainer: Trainer, n: int) -> None:
         self.n = n

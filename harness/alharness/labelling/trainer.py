@@ -1,4 +1,4 @@
-"""Keeps the loop's learner in step with the answers."""
+"""Trains the benchmark loop's learner on a person's answers, and has it pick the next texts."""
 
 from functools import cached_property
 from itertools import islice
@@ -15,7 +15,7 @@ START_PER_CLASS = 2
 
 
 class Trainer:
-    """For one thread at a time."""
+    """Keeps a learner in step with the answers. Only one thread may use it at a time."""
 
     def __init__(self, plugins: Plugins, pool: Pool, seed: int, start: int | None) -> None:
         self.plugins = plugins
@@ -25,7 +25,7 @@ class Trainer:
         self._learners: dict[str, Learner] = {}
 
     def propose(self, snapshot: Snapshot, n: int) -> list[int]:
-        """The starting set first. Then the sampler's picks, once there are two classes to tell."""
+        """Return the positions of the next `n` picks: the starting set, and then the sampler's."""
         taken = {*snapshot.training, *snapshot.awaited}
         if not taken:
             self._start = max(self._start, n)  # A first sheet is chosen without a model anyway.
@@ -45,11 +45,11 @@ class Trainer:
         return self.learner(snapshot).classifier()
 
     def earlier_classifier(self, snapshot: Snapshot) -> Classifier:
-        """For a snapshot that lacks the latest answers. It leaves the current model as it is."""
+        """Return a model for a snapshot that lacks the latest answers, and keep the current one."""
         return self.learner(snapshot, "earlier").classifier()
 
     def learner(self, snapshot: Snapshot, name: str = "current") -> Learner:
-        """With the new answers. After an undo or a correction it starts afresh."""
+        """Return the learner with the new answers, or a new one after an undo or a correction."""
         training, learner = snapshot.training, self._learners.get(name)
         if learner is None or any(
             training.get(position) != example.label
@@ -65,7 +65,7 @@ class Trainer:
 
     @cached_property
     def _starting_set(self) -> list[int]:
-        """Chosen as a whole, though it is asked in batches and perhaps in several calls."""
+        """Choose the whole starting set at once, although it is asked about in batches."""
         starting_set: list[int] = self._new_learner().start(self._start).tolist()
         return starting_set
 

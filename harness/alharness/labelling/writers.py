@@ -24,7 +24,7 @@ _NEEDS_EXCEL_CODE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{
 
 
 def csv_bytes(rows: Iterable[Sequence[object]]) -> bytes:
-    """CSV with the byte order mark by which Excel knows UTF-8."""
+    """Return the rows as CSV, with the byte order mark by which Excel recognises UTF-8."""
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode("utf-8-sig")
@@ -70,7 +70,7 @@ def _as_xlsx(table: Table) -> bytes:
 
 
 def _for_excel(cell: object) -> object:
-    """Whatever Excel would round or cannot hold, such as a long id, is written as text."""
+    """Return the cell, as text if Excel would round it or cannot hold it, as with a long id."""
     is_number = isinstance(cell, int | float) and abs(cell) < 10**_EXCEL_DIGITS
     if is_number or (
         isinstance(cell, date | time | timedelta) and not getattr(cell, "tzinfo", None)
@@ -100,7 +100,7 @@ def _as_parquet(table: Table) -> bytes:
 
 
 def _of_one_type(cells: Sequence[object]) -> list[object]:
-    """A column of Parquet has one type, so cells that do not share one are all written as text."""
+    """Return the cells, as text unless they share a type, since a Parquet column has only one."""
     cells = list(map(_or_null, cells))
     kinds = {kind for cell in cells for kind in _kinds(cell, ())}
     is_regular = len(dict(kinds)) == len(kinds) and None not in dict(kinds).values()
@@ -108,7 +108,7 @@ def _of_one_type(cells: Sequence[object]) -> list[object]:
 
 
 def _kinds(value: object, place: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
-    """The kind of value at each place in a cell. It is None for one that Parquet cannot hold."""
+    """Yield the type at each place in a nested cell, or None for one that Parquet cannot hold."""
     match value:
         case None:
             return

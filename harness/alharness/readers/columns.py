@@ -1,4 +1,4 @@
-"""Which columns are the text, the label and the split."""
+"""Finds the columns that hold the text, the label and the split, by name or else by content."""
 
 from __future__ import annotations
 
@@ -36,18 +36,20 @@ class NoLabelsError(UsageError):
 
 @dataclass(frozen=True)
 class ColumnSpec:
-    """What a column is wanted for, and how it is known."""
+    """Says how to recognise the column of texts, or the column of labels."""
 
     name: str
+    """Either `text` or `label`."""
     usual_names: frozenset[str]
     suits: Callable[[Sequence[str]], bool]
-    """Whether a column's filled cells could play the spec."""
+    """Tells whether a column's filled cells look like those of such a column."""
     chosen: tuple[str, ...] = ()
+    """The columns that the user named, if any."""
     is_needed: bool = True
-    """If not, only a name gives a column the spec."""
+    """A column that is not needed is found only by its name, and never guessed from its cells."""
 
     def is_named(self, cell: str) -> bool:
-        """Whether a header's cell names this spec."""
+        """Return whether this cell of a header is a name for such a column."""
         key = name_key(cell)
         return key != "" and key in (
             map(name_key, self.chosen) if self.chosen else self.usual_names
@@ -55,7 +57,7 @@ class ColumnSpec:
 
 
 def text_spec(chosen: Names = None) -> ColumnSpec:
-    """The columns that hold the texts."""
+    """Return how to recognise the columns that hold the texts."""
     names = """text review sentence tweet comment message content body document question utterance
         post feedback description headline title abstract article sms email input"""
     return ColumnSpec(
@@ -64,7 +66,7 @@ def text_spec(chosen: Names = None) -> ColumnSpec:
 
 
 def label_spec(chosen: str | None = None, *, is_needed: bool = True) -> ColumnSpec:
-    """The column that holds the labels."""
+    """Return how to recognise the column that holds the labels."""
     names = "label class sentiment category target topic intent emotion polarity tag"
     others = "classes", "categories", "y", "标签", "类别"
     return ColumnSpec("label", _forms(names, *others), _is_categorical, _each(chosen), is_needed)
@@ -73,7 +75,10 @@ def label_spec(chosen: str | None = None, *, is_needed: bool = True) -> ColumnSp
 def find_columns(
     table: Table, text: ColumnSpec, label: ColumnSpec, group_at: int | None = None
 ) -> tuple[list[int], int | None]:
-    """The positions of the texts and the label: by name, or else where only one reading fits."""
+    """Return the positions of the text columns and of the label column.
+
+    A column is found by its name, or else by its cells if no other column would fit as well.
+    """
     suggestions = [at for at, name in enumerate(table.header) if _is_by_a_model(name)]
     texts = _chosen(table, text)
     labels = _chosen(table, label) or _by_name(table, label, besides=[*texts, *suggestions])
@@ -88,7 +93,7 @@ def find_columns(
 
 
 def find_split(table: Table, besides: Collection[int | None] = ()) -> int | None:
-    """The column named `split`, or else one with a name like that and the values of a split."""
+    """Return the position of the column `split`, or of a similar one with the values of a split."""
     keys = {at: name_key(name) for at, name in enumerate(table.header) if at not in besides}
     named = (at for at, key in keys.items() if key == "split")
     alike = (at for at, key in keys.items() if _SPLITS & set(key.split()) and _has_parts(table, at))
@@ -96,13 +101,16 @@ def find_split(table: Table, besides: Collection[int | None] = ()) -> int | None
 
 
 def holds_prose(table: Table, position: int) -> bool:
-    """Whether a column's first cells look like texts."""
+    """Return whether a column's first cells look like texts."""
     cells = table.values[position][:_SAMPLE]
     return _is_prose([cell for cell in cells if isinstance(cell, str) and cell.strip()])
 
 
 def position_of(table: Table, chosen: str, use: str) -> int:
-    """The column that a user chose for a use, by its name or its number."""
+    """Return the position of the column that a user named, or gave by its number from 1.
+
+    `use` is the word in the option that named it, such as `label` in `--label-column`.
+    """
     names = list(enumerate(table.header))
     matches = (
         [at for at, name in names if name == chosen]
@@ -122,7 +130,7 @@ def _chosen(table: Table, spec: ColumnSpec) -> list[int]:
 
 
 def _guessed_texts(table: Table, text: ColumnSpec, besides: Collection[int]) -> list[int]:
-    """By name or else by content, but never a column such as a task's title, which rows share."""
+    """Find the text columns, passing over any that rows share, such as the title of a task."""
     others = (at for at in range(len(table.header)) if at not in besides)
     shared = {at: values for at in others if (values := _few_values(table, at))}
     if by_name := _by_name(table, text, besides=[*besides, *shared]):
@@ -134,7 +142,7 @@ def _guessed_texts(table: Table, text: ColumnSpec, besides: Collection[int]) -> 
 
 
 def _few_values(table: Table, position: int) -> set[str]:
-    """The column's values if all rows have the same one, or many rows each of a very few."""
+    """Return the column's values if it has only one, or a very few for many rows, or else none."""
     most = max(1, min(5, len(table) // 20))
     if len(table) < 3 or len(_sample(table, position)) > most:
         return set()
@@ -148,7 +156,7 @@ def _is_by_a_model(name: str) -> bool:
 
 
 def _refuse_suggestions(table: Table, suggestions: Sequence[int]) -> None:
-    """Beside a model's labels, a column that merely repeats its values is too weak a guess."""
+    """Raise an error if a column holds a model's labels, so that no other is guessed beside it."""
     if found := [at for at in suggestions if _is_categorical(list(filter(None, table.column(at))))]:
         raise NoLabelsError(
             f"found no labels by people. Going by the name, {table.title(found[0])!r} holds a "
@@ -206,7 +214,7 @@ def _unambiguous(matches: list[int], table: Table, use: str) -> list[int]:
 
 
 def _refuse_objects(table: Table, positions: Iterable[tuple[ColumnSpec, list[int]]]) -> None:
-    """No model should be trained on the JSON that an object is written as."""
+    """Raise an error if a column holds JSON objects, and name the fields that could be meant."""
     advice = [
         f"{table.title(at)!r} holds the fields {quoted(paths)}: name one with --{spec.name}-column"
         for spec, columns in positions
@@ -244,7 +252,7 @@ def _has_parts(table: Table, position: int) -> bool:
 
 
 def _is_prose(cells: Sequence[str]) -> bool:
-    """Mostly distinct, and mostly several words."""
+    """Return whether most of the cells are distinct, and most hold several words."""
     distinct = set(cells)
     if 2 * len(distinct) <= len(cells):
         return False

@@ -1,4 +1,4 @@
-"""Columns that say what the label means: the name of its class, or the question it answers."""
+"""Finds the columns that explain a label: the name of its class, or the question it answers."""
 
 import shlex
 from collections import defaultdict
@@ -16,7 +16,7 @@ _SAMPLE = 1_000
 
 
 def names_column(table: Table, labels: Sequence[str], taken: Collection[int | None]) -> int | None:
-    """Where the classes are numbers, the column that names them one to one, if there is one."""
+    """Return the position of the column that names numbered classes one to one, if there is one."""
     numbers = set(labels) - {""}
     if not 2 <= len(numbers) <= len(labels) / 2 or not all(map(is_whole_number, numbers)):
         return None
@@ -34,7 +34,7 @@ def names_column(table: Table, labels: Sequence[str], taken: Collection[int | No
 
 
 def _are_names(labels: Sequence[str], cells: Sequence[object]) -> bool:
-    """Whether the cells are words that match the numbers one to one."""
+    """Return whether the cells are words that match the numbers one to one."""
     if not set(map(type, cells)) <= {str, type(None)}:
         return False
     written = {pair for pair in set(zip(labels, as_strings(cells), strict=True)) if pair[0]}
@@ -48,7 +48,7 @@ def _are_names(labels: Sequence[str], cells: Sequence[object]) -> bool:
 def question_column(
     table: Table, texts: Sequence[str], labels: Sequence[str], taken: Collection[int | None]
 ) -> int | None:
-    """The column that says which of several questions a row's label answers, if there is one."""
+    """Return the position of the column that says which question a row's label answers, if any."""
     for at, name in enumerate(table.header):
         key = name_key(name).removesuffix(" name").removesuffix(" id")
         if at in taken or key not in _QUESTIONS:
@@ -62,9 +62,10 @@ def question_column(
 
 
 def _explains(questions: Sequence[str], texts: Sequence[str], labels: Sequence[str]) -> bool:
-    """Whether many texts have conflicting labels, and nearly each repeat has another question.
+    """Return whether this column explains why many repeated texts have conflicting labels.
 
-    The rows of several annotators conflict too, but many of those agree in every other column.
+    It does if nearly every repeat has another question. The rows of several annotators conflict
+    too, but many of those agree in every other column.
     """
     distinct = len(set(texts))
     repeats = len(texts) - distinct
@@ -84,7 +85,7 @@ def _explains(questions: Sequence[str], texts: Sequence[str], labels: Sequence[s
 def answers_to_one_question(
     table: Table, position: int, labels: Sequence[str], positive: str | None
 ) -> list[str]:
-    """The classes `positive` and `not positive`, from the yes or no to that question."""
+    """Turn each yes or no to the question `positive` into that class, or `not positive`."""
     questions, column = table.column(position), table.title(position)
     asked = sorted(set(questions) - {""})
     problem = (

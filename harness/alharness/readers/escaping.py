@@ -18,12 +18,12 @@ _FORMULA = re.compile(r"'*(?:[\t\r]|\s*(?:[=@]|[+-](?![\d.,]*\d(?:e[+-]?\d+)?\Z)
 
 
 def escaped_cell(cell: object) -> object:
-    """The cell, with a leading apostrophe if a spreadsheet might run it as a formula."""
+    """Return the cell with a leading apostrophe, if a spreadsheet might run it as a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def escaped(table: Table) -> Table:
-    """The table with no cell that is a formula. One that had none is returned as it is."""
+    """Return the table with every formula escaped. One that has none is returned as it is."""
     header = [str(escaped_cell(name)) for name in table.header]
     values = [list(map(escaped_cell, cells)) for cells in table.values]
     rows = zip(zip(*table.values, strict=True), zip(*values, strict=True), strict=True)
@@ -34,7 +34,7 @@ def escaped(table: Table) -> Table:
 
 
 def unescaped(table: Table) -> Table:
-    """The table that `escaped` was given. Any other table is returned as it is."""
+    """Undo `escaped`. A table that was not escaped is returned as it is."""
     named = [at for at, name in enumerate(table.header) if name == ESCAPED_COLUMN]
     if not named or not set(marks := table.column(named[-1])) <= {_MARK, ""}:
         return table

@@ -1,4 +1,4 @@
-"""The exports of labelling tools, in which a person's answer is no plain column."""
+"""Reads the exports of Label Studio, Prodigy and Argilla, whose answers are no plain column."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,15 +14,15 @@ Columns = dict[str, Sequence[Any]]
 ChosenLabels = tuple[str, ...]
 """The labels that one person gave a text. It is empty if they found that none applies."""
 Votes = Mapping[str, Sequence[ChosenLabels]]
-"""For one text, everyone's answer to each question."""
+"""For one text, maps each question to the answers of everyone who was asked it."""
 
 _RESPONSES = ".responses"
 
 
 def unpack(table: Table, positive: str | None) -> tuple[Table, tuple[str, ...]] | None:
-    """The same rows with a column for each question that people answered, and those names.
+    """Return the rows with a column for each question that people answered, and those names.
 
-    It is None if the table is no such export.
+    Return None if the table is no such export.
     """
     columns: Columns = dict(table.by_name)
     if _is_label_studio(columns):
@@ -43,7 +43,7 @@ def unpack(table: Table, positive: str | None) -> tuple[Table, tuple[str, ...]] 
 
 
 def _majorities(texts: Sequence[Votes]) -> tuple[Columns, list[str]]:
-    """For each question, a column with each text's commonest answer. A tie gives none."""
+    """Return a column for each question, with each text's commonest answer. A tie gives none."""
     answers: defaultdict[str, list[Any]] = defaultdict(lambda: [None] * len(texts))
     every_answer = (answer for votes in texts for cast in votes.values() for answer in cast)
     names = merge_spellings(label for answer in every_answer for label in answer)
@@ -74,7 +74,7 @@ def _is_label_studio(columns: Columns) -> bool:
 
 
 def _label_studio_answers(columns: Columns) -> tuple[Columns, list[str]]:
-    """Most annotators decide a task, unless one is marked as the truth. Predictions never do."""
+    """Take the majority of each task's annotations, or those marked as the truth, if any are."""
     columns.pop("predictions", None)
     tasks = [_counted_annotations(annotations or ()) for annotations in columns.pop("annotations")]
     given = [[_answers_in(annotation) for annotation in task] for task in tasks]
@@ -120,9 +120,10 @@ def _chosen(result: object) -> list[str]:
 
 
 def _prodigy_answers(columns: Columns, positive: str | None) -> tuple[Columns, list[str]]:
-    """A task offers options or proposes a `label`, and the `answer` says whether that holds.
+    """Return a column for the options that were chosen, and one for the labels that were accepted.
 
-    These are two questions, so a file with both kinds of task has a column for each.
+    A task of Prodigy either offers options or proposes a `label`, and its `answer` says whether the
+    person accepted that. A file may have both kinds of task.
     """
     verdicts = columns["answer"]
     choices = columns.get("accept", [None] * len(verdicts))
@@ -145,7 +146,7 @@ def _prodigy_answers(columns: Columns, positive: str | None) -> tuple[Columns, l
 def _prodigy_labels(
     proposals: Sequence[str], verdicts: Sequence[object], positive: str | None
 ) -> list[object]:
-    """A rejection says what a text is only where one label stands against the rest."""
+    """Return the accepted labels. A rejection gives a class only for one label against the rest."""
     proposed = set(proposals) - {""}
 
     def label(proposal: str, verdict: object) -> object:
@@ -174,7 +175,7 @@ def _argilla_questions(columns: Columns) -> list[str]:
 
 
 def _flat_argilla(columns: Columns) -> Columns:
-    """The columns of Argilla's flat form, such as `label.responses`, from either of its forms."""
+    """Return the columns of Argilla's flat form, such as `label.responses`, from either form."""
     if _argilla_questions(columns):
         return columns
     flat = Table.of_records(columns.pop("fields")).by_name
@@ -188,7 +189,7 @@ def _flat_argilla(columns: Columns) -> Columns:
 
 
 def _argilla_answers(columns: Columns) -> tuple[Columns, list[str]]:
-    """Most of the submitted responses decide. Drafts and suggestions never do."""
+    """Take the majority of the submitted responses, and ignore drafts and suggestions."""
 
     def submitted(question: str, row: int) -> list[ChosenLabels]:
         values, statuses = columns[question][row], columns.get(f"{question}.status")
@@ -209,5 +210,5 @@ def _argilla_answers(columns: Columns) -> tuple[Columns, list[str]]:
 
 
 def _holds_objects(cell: object) -> bool:
-    """Whether a response marks spans or ranks options, and so is no class."""
+    """Return whether a response marks spans or ranks options, and so is no class."""
     return isinstance(cell, dict) or (isinstance(cell, list) and any(map(_holds_objects, cell)))

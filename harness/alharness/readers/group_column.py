@@ -1,4 +1,4 @@
-"""The column that says which texts belong together, such as those of one thread or author."""
+"""Finds the column that says which texts belong together, such as those of one thread."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -14,7 +14,7 @@ NONE = "none"
 _NOUNS = "group thread conversation conv dialogue dialog chat author customer user reviewer"
 _ENDINGS = ("id", "idstr", "", "name", "screenname", "email", "number", "no", "ts")
 _USUAL_NAMES = [noun + ending for noun in _NOUNS.split() for ending in _ENDINGS] + ["screenname"]
-"""Without spaces or punctuation, and in the order in which they are preferred."""
+"""The names of such columns without spaces or punctuation, in the order of preference."""
 _NOBODY = frozenset(
     ["[deleted]", "[removed]", "anonymous", "unknown", "none", "null", "nan", "na", "n/a", "-"]
 )
@@ -22,16 +22,18 @@ _FEW = 20
 
 
 class RowGroups(NamedTuple):
+    """The group of each row, and the column that gives it."""
+
     name: str
-    """As in the header, or the path to a nested field."""
+    """The column's name in the header, or the path to a nested field."""
     position: int
-    """Of the column, or of the one that holds the field."""
+    """The position of the column, or of the one that holds the nested field."""
     of_row: list[str]
     """Each row's group, which is empty where the row has none."""
 
 
 def named_groups(table: Table, position: int, taken: Collection[int | None]) -> RowGroups:
-    """The column that the user named. Those in `taken` hold the text or the label."""
+    """Read the groups from the column that the user named, which must not be among the `taken`."""
     name = table.header[position]
     if position in taken:
         raise UsageError(f"--group-column cannot be {name!r}, which holds the text or the label")
@@ -41,7 +43,7 @@ def named_groups(table: Table, position: int, taken: Collection[int | None]) -> 
 
 
 def guessed_groups(table: Table, taken: Collection[int | None]) -> RowGroups | None:
-    """The preferred column or nested field that has a usual name, and in which a value repeats."""
+    """Read the groups from the first column or field with a usual name and a repeated value."""
     excluded = {table.header[at] for at in taken if at is not None}
     candidates = [
         (preference, name.count("."), at, name)
@@ -63,14 +65,14 @@ def guessed_groups(table: Table, taken: Collection[int | None]) -> RowGroups | N
 
 
 def _preference(path: str) -> int | None:
-    """The place of a name among the usual ones. `meta.thread_id` and `user.id` both have one."""
+    """Return a name's place among the usual ones. `meta.thread_id` and `user.id` both have one."""
     steps = [name_key(step).replace(" ", "") for step in path.split(".")]
     keys = (steps[-1], "".join(steps[-2:]))
     return next((_USUAL_NAMES.index(key) for key in keys if key in _USUAL_NAMES), None)
 
 
 def _groups_in(cells: Sequence[object]) -> tuple[list[str], int]:
-    """Each row's group, and how many there are. Authors who are all `[deleted]` are no group."""
+    """Return each row's group and the number of groups. A value such as `[deleted]` is no group."""
     groups = list(map(str.strip, as_strings(cells)))
     distinct = set(groups)
     spellings = {spell(word) for word in _NOBODY for spell in (str.lower, str.upper, str.title)}

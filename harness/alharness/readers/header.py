@@ -1,4 +1,4 @@
-"""Where the table starts in a sheet or text file, below any title."""
+"""Finds where the table starts in a sheet or a text file, and whether it has a header."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ _SURVEY_HEADING = re.compile(r"""\{["']ImportId["']:|Open-Ended Response$""")
 
 
 def count_named(row: Sequence[str], specs: Sequence[ColumnSpec]) -> int:
-    """For how many of the specs this row names a column."""
+    """Count how many of the wanted columns have their name in this row."""
     return sum(any(spec.is_named(cell) for cell in row if len(cell) < 300) for spec in specs)
 
 
 def find_start(top: Sequence[Sequence[str]], specs: Sequence[ColumnSpec]) -> int:
-    """The position of the table's first row: the one that names the columns, if any does."""
+    """Return the position of the table's first row, which may lie below a title."""
     named = [count_named(row, specs) for row in top]
     if len(specs) in named:
         return named.index(len(specs))
@@ -55,7 +55,7 @@ def table_from(
 ) -> Table:
     """Make a table of filled rows that start with the header, or with data where there is none.
 
-    With `only_named`, a first row is the header only if it names every spec.
+    With `only_named`, the first row is the header only if it names every wanted column.
     """
     if not rows:
         raise UsageError("it is empty")
@@ -86,7 +86,7 @@ def title_notes(above: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _further_header_rows(names: Sequence[str], below: Sequence[Row]) -> int:
-    """How many rows under the names go on to describe the columns, as in a survey's export."""
+    """Count the rows under the header that also describe the columns, as in a survey's export."""
 
     def squeezed(cell: str) -> str:
         return name_key(cell[:300]).replace(" ", "")
@@ -101,7 +101,10 @@ def _further_header_rows(names: Sequence[str], below: Sequence[Row]) -> int:
 
 
 def _is_data(first: Sequence[str], columns: Sequence[Sequence[object]]) -> bool:
-    """A label occurs again in its column, and a name does not."""
+    """Return whether the first row is data.
+
+    A label occurs again in its column, and a name never.
+    """
 
     def recurs(name: str, cells: Sequence[object]) -> bool:
         spellings = {cell for cell in as_strings(cells[:_SAMPLE]) if len(cell) < 100}

@@ -1,4 +1,4 @@
-"""What a label column's cells mean: a class, several labels, or no label at all."""
+"""Works out what a label's cell means: one class, several labels, votes, or no label at all."""
 
 import re
 import shlex
@@ -18,9 +18,9 @@ from alharness.readers.spelling import (
 from alharness.readers.table import Table, as_strings, quoted
 
 SOURCE_COLUMN = "label_source"
-"""Where `label --auto` says whether a `person` or the `model` gave a row's label."""
+"""The column in which `label --auto` says whether a `person` or the `model` gave a row's label."""
 NO_LABEL_APPLIES = "[]"
-"""An empty list: an answer, unlike an empty cell."""
+"""Stands for an empty list of labels, which is an answer, whereas an empty cell is none."""
 
 # As JSON, Python or NumPy print a list, or as Label Studio's flat exports hold one.
 _LIST = re.compile(r'\s*(?:\{"choices": ?)?\[(.*)\]\}?\s*', re.DOTALL)
@@ -43,7 +43,7 @@ class SeveralLabelsError(UsageError):
 
 
 def majority(votes: Sequence[Vote]) -> Vote | None:
-    """The commonest vote, or None on a tie."""
+    """Return the commonest vote, or None on a tie."""
     if len(set(votes)) == 1:
         return votes[0]
     (winner, count), (_, next_count) = Counter(votes).most_common(2)
@@ -51,7 +51,7 @@ def majority(votes: Sequence[Vote]) -> Vote | None:
 
 
 def label_cells(table: Table, position: int) -> list[str]:
-    """A label column as strings, in which an empty list differs from an empty cell."""
+    """Return a label column as strings, in which an empty list differs from an empty cell."""
     cells = table.values[position]
     if list in set(map(type, cells)):
         cells = [NO_LABEL_APPLIES if cell == [] else cell for cell in cells]
@@ -61,7 +61,7 @@ def label_cells(table: Table, position: int) -> list[str]:
 def classes_in(
     labels: list[str], column: str, parts: Sequence[str] | None, positive: str | None
 ) -> tuple[list[str], list[str]]:
-    """Each row's class, which is empty where it has none, and the notes on that."""
+    """Return each row's class, which is empty where it has none, and the notes on what was done."""
     notes = []
     if parts is not None and (hidden := _hidden_test_labels(labels, parts)):
         notes += erase(labels, hidden, f"test labels that are all {labels[hidden[0]][:30]!r}")
@@ -95,14 +95,14 @@ def erase(labels: list[str], rows: Sequence[int], what: str) -> list[str]:
 
 
 def label_called(name: str, labels: Collection[str]) -> str:
-    """The label that a user means by a name, however either is spelled."""
+    """Return the label that a user means by a name, however either is spelled."""
     if chosen := {label_key(label): label for label in labels}.get(label_key(name)):
         return chosen
     raise UsageError(f"it has no label {name!r}. {suggest(name, labels)}")
 
 
 def refuse_a_lone_label(labels: Sequence[str]) -> None:
-    """Of texts that have one label or else an empty list, say how to make two classes."""
+    """Raise an error if all texts have one label or an empty list, which gives only one class."""
     if len(classes := set(labels) - {""}) == 1:
         label = classes.pop()[:60]
         raise SeveralLabelsError(
@@ -112,12 +112,12 @@ def refuse_a_lone_label(labels: Sequence[str]) -> None:
 
 
 def tie_notes(count: int) -> list[str]:
-    """The note on rows whose annotators have no majority."""
+    """Return the note on rows whose annotators have no majority, if there are any."""
     return [f"answers left out for tied annotators: {count:,}"] if count else []
 
 
 def _hidden_test_labels(labels: Sequence[str], parts: Sequence[str]) -> list[int]:
-    """The test rows, if they all hold one stand-in, as in the files of a competition."""
+    """Return the test rows if they all hold one placeholder, as in the files of a competition."""
     words = {word for word in set(parts) if PARTS.get(word.strip().lower()) == "test"}
     rows = [at for at, word in enumerate(parts) if word in words]
     written = {labels[at] for at in rows}
@@ -130,7 +130,7 @@ def _hidden_test_labels(labels: Sequence[str], parts: Sequence[str]) -> list[int
 
 
 def _lists_among(cells: Collection[str]) -> LabelsByCell:
-    """The items of each cell that is a list."""
+    """Return the items of each cell that is written as a list."""
     return {
         cell: ["".join(item).strip() for item in _ITEM.findall(inside[1])]
         for cell in cells
@@ -139,7 +139,10 @@ def _lists_among(cells: Collection[str]) -> LabelsByCell:
 
 
 def _are_votes(labels: Sequence[str], lists: LabelsByCell, column: str) -> bool:
-    """Whether a list holds each annotator's answer. One person never gives a label twice."""
+    """Return whether each list holds several annotators' votes, and not one person's labels.
+
+    The sign of that is a repeated item, since one person never gives a label twice.
+    """
     with_repeats = {cell for cell, items in lists.items() if len(set(items)) < len(items)}
     if not with_repeats:
         return False
@@ -160,6 +163,7 @@ def _are_votes(labels: Sequence[str], lists: LabelsByCell, column: str) -> bool:
 
 
 def _majorities(labels: Sequence[str], lists: LabelsByCell) -> tuple[list[str], list[str]]:
+    """Return the majority of each row's list of votes, and the notes on that."""
     if any("[" in cell.strip()[1:] for cell in lists):
         raise UsageError(
             "its labels are lists of lists, as of several people who each gave several"
@@ -173,7 +177,7 @@ def _majorities(labels: Sequence[str], lists: LabelsByCell) -> tuple[list[str], 
 
 
 def _written_as_lists(cells: Collection[str], lists: LabelsByCell) -> LabelsByCell:
-    """Each cell's labels, if some cell is a list of several, or of none."""
+    """Return each cell's labels if some cell is a list of several or of none, or else nothing."""
     if _are_flags(lists.values()) and all(cell in lists for cell in cells if cell):
         lists = {
             cell: [str(number) for number, flag in enumerate(flags) if float(flag)] or ["none"]
@@ -186,15 +190,16 @@ def _written_as_lists(cells: Collection[str], lists: LabelsByCell) -> LabelsByCe
 
 
 def _are_flags(lists: Collection[list[str]]) -> bool:
-    """Whether each list has a 0 or a 1 for every label, which is then known by its position."""
+    """Return whether each list has a 0 or a 1 for every label, which is known by its position."""
     lengths, items = set(map(len, lists)) - {0}, {item for items in lists for item in items}
     return len(lengths) == 1 and min(lengths) > 1 and items <= {"0", "1", "0.0", "1.0"}
 
 
 def _joined_by_a_separator(cells: Collection[str]) -> LabelsByCell:
-    """Each cell's labels, if `a,b` occurs beside `b,a`, or beside `a` and another cell with `b`.
+    """Return each cell's labels, if cells such as `a,b` evidently hold several.
 
-    Without such evidence, `Food, drink` is the name of one class, and `1,5` a number.
+    The evidence is `a,b` beside `b,a`, or beside both `a` and another cell with `b`. Without it,
+    `Food, drink` is the name of one class, and `1,5` is a number.
     """
     if all(_DECIMAL.fullmatch(cell) for cell in cells if cell):
         return {}
@@ -216,7 +221,7 @@ def _joined_by_a_separator(cells: Collection[str]) -> LabelsByCell:
 def _single_classes(
     labels: Sequence[str], sets: LabelsByCell, positive: str | None
 ) -> tuple[list[str], list[str]]:
-    """One class for each row: its only label, or whether `positive` is among its labels."""
+    """Give each row one class: its only label, or whether `positive` is among its labels."""
     names = merge_spellings(item for items in sets.values() for item in items)
     named = {cell: sorted({names[item] for item in items} - {""}) for cell, items in sets.items()}
     several = [items for items in named.values() if len(items) > 1]

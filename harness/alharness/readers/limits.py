@@ -1,16 +1,16 @@
-"""How much data is accepted. Past a limit comes a refusal, not a machine out of memory."""
+"""Limits the size of the data, so that a huge file gets an error and does not exhaust memory."""
 
 from typing import NoReturn
 
 from alharness.errors import UsageError
 
 BYTES = 500_000_000
-"""Of a file or folder, both as stored and once unpacked."""
+"""The largest size of a file or folder, both as stored and once unpacked."""
 ROWS = 2_000_000
 COLUMNS = 1_000
 CELLS = 20_000_000
 TEXT_LENGTH = 1_000_000
-"""In characters."""
+"""The most characters in one text."""
 CLASSES = 1_000
 SPELLINGS = 50_000
 """A column with more distinct cells has too many classes, however their spellings merge."""
@@ -23,7 +23,7 @@ def check(count: int, limit: int, unit: str, where: str = "it") -> None:
 
 
 def refuse(limit: int, unit: str, where: str = "it") -> NoReturn:
-    """Say which limit is passed."""
+    """Raise the error that says which limit was passed."""
     raise UsageError(f"{where} holds more than {limit:,} {unit}, which is the limit")
 
 

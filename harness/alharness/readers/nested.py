@@ -1,4 +1,4 @@
-"""Fields inside a column's objects, which a path such as `text.body` names."""
+"""Reads the fields inside a column's JSON objects, which a path such as `text.body` names."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ _DEEPEST = 6
 
 
 def paths(table: Table, position: int) -> list[str]:
-    """The paths to the fields in a column's first objects. It has none if it holds no object."""
+    """Return the paths to the fields in a column's first objects, or none if it holds no object."""
     cells = table.values[position]
     if not {dict, list} & set(map(type, cells)):
         cells = [_parsed(cell) for cell in cells[:_SAMPLE] if cell]
@@ -24,7 +24,7 @@ def paths(table: Table, position: int) -> list[str]:
 
 
 def with_fields(table: Table, wanted: Sequence[str]) -> Table:
-    """The table with one more column for each of the wanted names that is a path to a field."""
+    """Return the table with a further column for each wanted name that is a path to a field."""
     header, values = list(table.header), list(table.values)
     for path in wanted:
         for name, cells in table.by_name.items():
@@ -38,7 +38,7 @@ def with_fields(table: Table, wanted: Sequence[str]) -> Table:
 
 
 def _parsed(cell: object) -> object:
-    """A flat format holds an object as its JSON."""
+    """Parse a cell that holds an object as JSON text, as the cells of a CSV file may."""
     if isinstance(cell, str) and cell.startswith(('{"', '[{"')):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
@@ -61,7 +61,10 @@ def _paths(cell: object, above: str, depth: int) -> Iterator[str]:
 
 
 def _follow(cell: object, steps: Sequence[str]) -> object:
-    """A path through a list of objects gives a list of their fields."""
+    """Return the field at the end of the path.
+
+    Through a list of objects, that is a list of fields.
+    """
     if not steps:
         return cell
     if isinstance(cell, list):

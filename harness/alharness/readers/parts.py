@@ -1,4 +1,4 @@
-"""A data set's own split, where each part is a file, a folder or a list of its own."""
+"""Joins the parts of a data set's own split, where each is a separate file, folder or list."""
 
 import re
 from collections import defaultdict
@@ -14,9 +14,9 @@ _INSIDE_A_WORD = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 def find_parts(names: Iterable[str]) -> dict[str, str]:
-    """The names that are one data set's parts, each with its word: `tickets-test` has `test`.
+    """Map the names of one data set's parts to the word for the part, as `tickets-test` to `test`.
 
-    Such names differ only in that word and in numbers. So `oos_train` is none beside `train`.
+    Such names differ only in that word and in numbers, so `oos_train` is no part beside `train`.
     """
     families: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for name in names:
@@ -38,7 +38,7 @@ def find_parts(names: Iterable[str]) -> dict[str, str]:
 
 
 def join_parts(tables: Mapping[str, Table], words: Mapping[str, str]) -> Table:
-    """One table with the column `split`. A part may lack columns, as a test part its labels."""
+    """Join the parts into one table with the column `split`. A part may lack some columns."""
     keyed = {name: _by_key(table) for name, table in tables.items()}
     header = {key: tables[name].header[at] for name in keyed for key, at in keyed[name].items()}
     limits.check_shape(sum(map(len, tables.values())), len(header))
@@ -60,7 +60,7 @@ def join_parts(tables: Mapping[str, Table], words: Mapping[str, str]) -> Table:
 
 
 def left_out(what: str, names: Sequence[str]) -> list[str]:
-    """The note on what lay beside the parts."""
+    """Return the note on the files or sheets that lay beside the parts and were not read."""
     return [f"{what} left out: {quoted(names, 5)}"] if names else []
 
 
@@ -69,6 +69,6 @@ def _count_parts(words: Mapping[str, str]) -> int:
 
 
 def _by_key(table: Table) -> dict[tuple[str, int], int]:
-    """Each column's position, by its name and by how many before it have that name."""
+    """Return each column's position, by its name and by how many before it have that name."""
     keys = [name_key(name) for name in table.header]
     return {(key, keys[:at].count(key)): at for at, key in enumerate(keys) if key != "split"}

@@ -1,4 +1,4 @@
-"""From a path, `hf:NAME` or a data frame to the columns `text`, `label`, `split` and `group`."""
+"""Reads a file, a folder, a Hugging Face data set or a data frame into rows of texts."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 
 
 class Hints(TypedDict, total=False):
-    """What a user says about the data, where it cannot be told."""
+    """The options with which a user says what the reader could not tell by itself."""
 
     text_column: Names
     label_column: str | None
     group_column: str | None
-    """Which texts belong together. None guesses a column by its name, and `none` asks for none."""
+    """The column that marks related texts. With None it is guessed, and `none` turns that off."""
     positive: str | None
-    """Where texts have several labels, the one that stands against the rest."""
+    """Where texts have several labels, the one to set against all the others."""
 
 
 def read(source: str, **hints: Unpack[Hints]) -> TextRows:
@@ -66,7 +66,10 @@ def read_table(
     label_column: str | None = None,
     needs_label: bool = False,
 ) -> Table:
-    """Read every column of every row. The options only help to find the header and separator."""
+    """Read every cell, without deciding what the columns mean.
+
+    The options only help to find the header and the separator.
+    """
     specs = [text_spec(text_column), label_spec(label_column, is_needed=needs_label)]
     with naming(source):
         try:

@@ -1,4 +1,4 @@
-"""From a table to each row's text, label and part. Every command understands a table this way."""
+"""Finds each row's text, label, split and group in a table, in the same way for every command."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,15 +25,21 @@ from alharness.readers.table import Table, as_strings, quoted
 
 @dataclass(frozen=True)
 class TextRows:
-    """An entry for each of the table's rows, in their order. What is missing is an empty string."""
+    """What the rows of a table mean.
+
+    Each list has an entry for every row of `table`, in the same order, and an empty string where
+    the row has no such value. Nothing is merged or left out yet.
+    """
 
     table: Table
+    """All the columns, with an export's answers and any named nested fields as columns too."""
     texts: list[str]
     labels: list[str]
     parts: list[str] | None
+    """Each row's part of the data set's own split, such as `test`, if there is a split."""
     groups: RowGroups | None
     label_at: int | None
-    """The table's own column that holds the labels, if one does."""
+    """The position of the labels in the table as it was read, if they are a plain column there."""
     uses: list[tuple[str, str]]
     """Each column's name with its use, such as `text` or `label`, or with an empty string."""
     notes: tuple[str, ...]
@@ -43,7 +49,7 @@ class TextRows:
         return any(use == "label" for _, use in self.uses)
 
     def remarks(self) -> list[str]:
-        """What a notice says of a table that need not have labels."""
+        """Return the counts and notes that a notice gives for a table that need not have labels."""
         texts = set(map(normalise_text, self.texts)) - {""}
         labelled = sum(1 for label in self.labels if label.strip())
         sizes = f"{counted(len(self.texts), 'row')}, {counted(len(texts), 'text')}"
@@ -60,7 +66,12 @@ def text_rows(
     needs_label: bool = True,
     keeps_model_labels: bool = False,
 ) -> TextRows:
-    """Where texts have several labels, the classes are `positive` and `not positive`."""
+    """Find the columns of the table, and read each row's text, label, part and group from them.
+
+    Where texts have several labels, the classes are `positive` and `not positive`. A benchmark
+    `needs_label`, and so gets only the labels that are a fair sample. Labels that a model gave are
+    erased, unless the caller `keeps_model_labels` in order to tell them apart itself.
+    """
     if not len(table):
         raise UsageError("it has no rows of data")
     named_group = None if group_column == NONE else group_column
@@ -115,9 +126,9 @@ def text_rows(
 def _with_columns_found(
     table: Table, text: ColumnSpec, label: ColumnSpec, group: str | None, positive: str | None
 ) -> tuple[Table, list[int], int | None, int | None]:
-    """The table with nested fields and an export's answers as columns, and positions in it.
+    """Return the table with nested fields and an export's answers as columns, and positions in it.
 
-    Those are of the texts, of the label, and of the group if the user named one.
+    The positions are those of the texts, of the label, and of the group if the user named one.
     """
     paths = [*text.chosen, *label.chosen, *filter(None, [group])]
     export = exports.unpack(nested.with_fields(table, paths), positive)
@@ -140,12 +151,12 @@ def _with_columns_found(
 
 
 def _means_numbers(label_column: str | None, positive: str | None) -> bool:
-    """Whoever names the label's column, or a class by its number, means the numbers in it."""
+    """Return whether the user asked for numbered classes, by naming their column or a number."""
     return bool(label_column) or is_whole_number(positive or "")
 
 
 def _texts(cells: Sequence[object]) -> list[str]:
-    """A list, as of words or of sentences, is one text."""
+    """Return the cells as texts. A list of words or sentences is joined into one text."""
     if list not in set(map(type, cells)):
         return as_strings(cells)
     return as_strings(" ".join(as_strings(c)) if type(c) is list else c for c in cells)

@@ -1,4 +1,4 @@
-"""When two texts, two labels or two names are the same."""
+"""Decides when two spellings are the same text, the same label or the same name."""
 
 import re
 import unicodedata
@@ -10,7 +10,7 @@ PARTS = {
     **dict.fromkeys(["validation", "valid", "val", "dev", "development", "eval"], "validation"),
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
-"""The words for the parts of a data set's own split."""
+"""Maps each word for a part of a data set's split to `train`, `validation` or `test`."""
 
 _UNLABELLED = {"unsup", "unsupervised", "unlabelled", "unlabeled", "unannotated", "no label"}
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+|,00?)?")
@@ -18,19 +18,22 @@ _FULL_STOP = re.compile(r"(?<=\w\w)\.$")
 
 
 def normalise_text(text: str) -> str:
-    """The text without outer white space, and with `\\n` for each line end."""
+    """Return the text without outer white space, and with one kind of line end."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.strip()
 
 
 def name_key(name: str) -> str:
-    """A name without case, punctuation or outer spaces: `Review_Text` is `review text`."""
+    """Return a name without case, punctuation or outer spaces: `Review_Text` is `review text`."""
     return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def marks_of_no_label(labels: Iterable[str]) -> set[str]:
-    """The usual names for unlabelled texts. Beside `supervised`, `unsupervised` is a class."""
+    """Return those of the labels that only say that a text has none, such as `unlabelled`.
+
+    Beside `supervised`, though, `unsupervised` is a class.
+    """
     keys = {label: name_key(label[:30]) for label in labels}
     opposites = {f"un{key}" for key in keys.values()}
     marks = _UNLABELLED - opposites
@@ -38,12 +41,12 @@ def marks_of_no_label(labels: Iterable[str]) -> set[str]:
 
 
 def label_key(label: str) -> str:
-    """What the spellings of one label share: `Pos` and ` pos`, or `1` and `1.0`."""
+    """Return the form that a label's spellings share, such as `Pos` and ` pos`, or `1` and `1.0`."""
     return _tidy(label).casefold()
 
 
 def is_whole_number(label: str) -> bool:
-    """Whether a label is a number such as `2`, `-1` or `2.0`."""
+    """Return whether a label is a number such as `2`, `-1` or `2.0`."""
     return _WHOLE_NUMBER.fullmatch(label.strip()) is not None
 
 

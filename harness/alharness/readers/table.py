@@ -1,4 +1,4 @@
-"""A table: what every format is read into."""
+"""Defines the table of plain cells that every format is read into."""
 
 from __future__ import annotations
 
@@ -23,28 +23,28 @@ if TYPE_CHECKING:
 Row = Sequence[object]
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-"""What a text ends in that was cut in the middle of an emoji."""
+"""Matches a lone surrogate, which is left where a text was cut in the middle of an emoji."""
 
 
 @dataclass(frozen=True)
 class Table:
-    """All columns, and all rows that are not blank, in their order."""
+    """Holds all the columns of a file, and all its rows that are not blank, in their order."""
 
     header: list[str]
     """The names as written, which may be empty or repeat; `1`, `2`, ... where there are none."""
     values: list[Sequence[object]]
     """Each column's cells as the file has them: a number is a number, and a list a list."""
     notes: tuple[str, ...] = ()
-    """What was decided while reading, and a user may want to check."""
+    """Remarks on what the reader decided, which a user may want to check."""
 
     @classmethod
     def of_rows(cls, header: list[str], rows: Sequence[Row]) -> Table:
-        """Each row must be as long as the header."""
+        """Make a table of rows, each of which must be as long as the header."""
         return cls(header, [list(map(itemgetter(at), rows)) for at in range(len(header))])
 
     @classmethod
     def of_records(cls, records: Iterable[Mapping[str, object]]) -> Table:
-        """A column for each key. A record that lacks the key has None there."""
+        """Make a table with a column for each key. A record that lacks the key has None there."""
         columns: dict[str, list[object]] = {}
         records, count = iter(records), 0
         while some := list(islice(records, 10_000)):  # All at once would take twice the memory.
@@ -67,30 +67,33 @@ class Table:
         return len(self.values[0]) if self.values else 0
 
     def column(self, position: int) -> list[str]:
-        """One column as text. A missing value is an empty string."""
+        """Return one column as strings. A missing value is an empty string."""
         return as_strings(self.values[position])
 
     @cached_property
     def rows(self) -> list[list[str]]:
-        """Every row as text."""
+        """Return every row as a list of strings."""
         return [list(row) for row in zip(*map(as_strings, self.values), strict=True)]
 
     @cached_property
     def by_name(self) -> dict[str, Sequence[object]]:
-        """Each column's cells. Of two columns with one name, the later counts."""
+        """Return each column's cells by its name.
+
+        Of two columns with one name, the later counts.
+        """
         return dict(zip(self.header, self.values, strict=True))
 
     def title(self, position: int) -> str:
-        """What a message calls a column."""
+        """Return what a message calls a column: its name, or else its number."""
         return self.header[position].strip()[:40] or str(position + 1)
 
     def noting(self, *notes: str) -> Table:
-        """The same table with more notes."""
+        """Return the same table with these notes added."""
         return replace(self, notes=tuple(dict.fromkeys([*self.notes, *notes])))
 
 
 def collect(rows: Iterable[Row]) -> list[Row]:
-    """The rows of a packed format, whose size says little. Reading stops at a limit."""
+    """Gather the rows of a compressed file, and stop with an error as soon as they pass a limit."""
     collected: list[Row] = []
     width = characters = 0
     for row in rows:
@@ -103,7 +106,7 @@ def collect(rows: Iterable[Row]) -> list[Row]:
 
 
 def as_string(value: object) -> str:
-    """A value as a spreadsheet would show it. A list of one item, as label tools write, is it."""
+    """Return a cell as a spreadsheet would show it. A list of one item is shown as that item."""
     match value:
         case str():
             return value if value.isascii() else _HALF_A_CHARACTER.sub("?", value)
@@ -122,7 +125,7 @@ def as_string(value: object) -> str:
 
 
 def as_strings(values: Iterable[Any]) -> list[str]:
-    """`as_string` for many. Sound strings, the usual cells, are neither visited nor copied."""
+    """Apply `as_string` to many cells, quickly where they are all valid strings already."""
     cells = list(values)
     try:
         deque(map(str.encode, cells), maxlen=0)
@@ -132,17 +135,17 @@ def as_strings(values: Iterable[Any]) -> list[str]:
 
 
 def is_filled(cell: object) -> bool:
-    """Whether a cell holds more than white space."""
+    """Return whether a cell holds more than white space."""
     return bool((cell if isinstance(cell, str) else as_string(cell)).strip())
 
 
 def filled(row: Row) -> int:
-    """How many of the cells are filled."""
+    """Count the cells of a row that hold more than white space."""
     return sum(map(is_filled, row))
 
 
 def quoted(names: Sequence[str], most: int = 20) -> str:
-    """`'a', 'b', ...`, for a message."""
+    """Join the first names for a message, as in `'a', 'b', ...`."""
     shown = ", ".join(repr(name[:60]) for name in names[:most])
     return f"{shown}, ..." if len(names) > most else shown
 

@@ -24,7 +24,10 @@ def load_corpus(
     with_groups: bool = True,
     **hints: Unpack[Hints],
 ) -> Corpus:
-    """The cleaned data set. Only a record from before groups needs it without them."""
+    """Read, clean and group the data set that a user chose.
+
+    `with_groups=False` is for replaying a record that was made before data sets had groups.
+    """
     if isinstance(source, pd.DataFrame):
         corpus = clean(from_frame(source, **hints), name or "dataframe")
     elif _is_location(registry, source):
@@ -38,14 +41,17 @@ def load_corpus(
 
 
 def _check_exists(registry: Registry, source: str) -> None:
-    """A bare word that is no file may be a data set's name, misspelled."""
+    """Refuse a bare word that is no file, and suggest the data set whose name it may misspell."""
     if not Path(source).expanduser().exists() and not any(mark in source for mark in ":./\\"):
         hint = suggest(source, registry.offers("dataset"))
         raise UsageError(f"There is no data set or file {source!r}. {hint}")
 
 
 def origin_of(registry: Registry, source: object, hints: Hints) -> DataOrigin | None:
-    """What records need to say of a user's own data, so that a page can give its command."""
+    """Return how a user's own data were read, which records keep so that a page can give a command.
+
+    Return None for a data set that has a name.
+    """
     if not _is_location(registry, source):
         return None if isinstance(source, str) else DataOrigin()
     place = str(source).removeprefix("hf:")
@@ -60,13 +66,13 @@ def origin_of(registry: Registry, source: object, hints: Hints) -> DataOrigin | 
 
 
 def _is_location(registry: Registry, source: object) -> bool:
-    """Whether it names a file, a folder or an `hf:` data set."""
+    """Return whether the source is a file, a folder or an `hf:` data set."""
     is_text = isinstance(source, str) and source.split(":")[0] not in registry.offers("dataset")
     return is_text or isinstance(source, Path)
 
 
 def corpus_of(choice: Choice, positive: str | None = None, *, with_groups: bool = True) -> Corpus:
-    """A plugin's data set. It has groups only if the plugin gives it a column `group`."""
+    """Load a plugin's data set. It has groups only if the plugin gives it a column `group`."""
     frame = choice.fetched().load()
     if not isinstance(frame, pd.DataFrame):
         raise UsageError(f"The {choice} must return a DataFrame, not a {type(frame).__name__}.")
@@ -76,7 +82,7 @@ def corpus_of(choice: Choice, positive: str | None = None, *, with_groups: bool 
 
 
 def name_of(source: str) -> str:
-    """What records call a file or `hf:` data set. They hold no path."""
+    """Return the name that records give a file or an `hf:` data set, which holds no path."""
     path = Path(source.removeprefix("hf:")).expanduser()
     if not path.exists():
         return source

@@ -1,1 +1,1 @@
-"""A module per format, each of which reads a `Table`."""
+"""Turns each format of file into a `Table`. `files.py` chooses the format."""

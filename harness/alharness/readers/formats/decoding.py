@@ -1,4 +1,4 @@
-"""From a text file's bytes, perhaps gzipped, to its characters."""
+"""Turns the bytes of a text file, which may be gzipped, into characters."""
 
 import gzip
 import io
@@ -20,17 +20,17 @@ _SEVEN_BIT = ["iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext", "iso2022_kr"]
 
 @dataclass(frozen=True)
 class Text:
-    """A file's text. Only the bytes are held, since characters can take four times the room."""
+    """Holds a text file as bytes, since its characters can take four times the room."""
 
     content: bytes
     encoding: str
 
     def open(self) -> io.TextIOWrapper:
-        """A stream with `\\n` for every kind of line end."""
+        """Return a stream of the characters, with one kind of line end."""
         return io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
 
     def lines(self) -> Iterator[str]:
-        """The lines, with their ends."""
+        """Yield the lines with their ends."""
         stream, number = self.open(), 0
         while line := stream.readline(LINE_LENGTH + 1):
             number += 1
@@ -39,18 +39,18 @@ class Text:
             yield line.removeprefix("\ufeff")  # Joined files have a byte-order mark each.
 
     def has_more(self, most: int, marks: bytes) -> bool:
-        """Whether any of these marks occurs more often than that."""
+        """Return whether any one of these bytes occurs more than `most` times."""
         present = (mark for mark in marks if len(self.content) > most and mark in self.content)
         return any(self.content.count(mark) > most for mark in present)
 
     def check_marks(self, marks: bytes) -> None:
-        """Count them before parsing, since each costs a parser far more than its one byte."""
+        """Refuse a file with too many of these bytes, each of which costs a parser memory."""
         if self.has_more(limits.CELLS, marks):
             limits.refuse(limits.CELLS, "separators, brackets or line ends")
 
     @property
     def notes(self) -> list[str]:
-        """Name an encoding that is guessed from letters' frequencies, as all but Unicode's are."""
+        """Return a note that names the encoding, if it had to be guessed."""
         is_certain = self.encoding.lower().startswith("utf") or self.content.isascii()
         return [] if is_certain else [f"read as {self.encoding}"]
 

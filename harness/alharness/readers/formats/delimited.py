@@ -1,4 +1,4 @@
-"""CSV, TSV and the like. `csv.reader` hands over every row as written; none is ever repaired."""
+"""Reads CSV, TSV and the like. A row whose cells may have shifted is refused, never repaired."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ Cells = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Layout:
-    """A file's first rows, as one separator divides them."""
+    """Describes a file's first rows, as one separator divides them."""
 
     separator: str
     start: int
@@ -43,14 +43,14 @@ class Layout:
     title: list[str]
     """The note on the lines above it."""
     named: int
-    """How many specs the first row names."""
+    """How many of the wanted columns have their name in the first row."""
     regular: float
     """The share of the first rows that have the usual number of fields, if that is several."""
     width: int
 
 
 def layout_of(text: Text, specs: Sequence[ColumnSpec]) -> Layout:
-    """The layout in which a header names the columns, or else in which most rows line up."""
+    """Choose the separator with which a header names the columns, or else most rows line up."""
     csv.field_size_limit(max(csv.field_size_limit(), LINE_LENGTH + _TOP_CHARACTERS))
     lines, size = [], 0
     for line in text.lines():
@@ -65,7 +65,7 @@ def layout_of(text: Text, specs: Sequence[ColumnSpec]) -> Layout:
 
 
 def read(text: Text, layout: Layout, specs: Sequence[ColumnSpec]) -> Table:
-    """Read the table in the way of quoting to which all its rows keep."""
+    """Read the table, trying each way of quoting until all the rows fit one."""
     separator = layout.separator if layout.width > 1 else _ONE_COLUMN
     _check_size(text, layout, separator)
     escapes = b'\\"' in text.content or b'\\\0"' in text.content
@@ -125,7 +125,10 @@ class _Fault(NamedTuple):
 
 
 class _WrittenRows:
-    """The rows as they are written, blank ones too, so that each one's line can be counted."""
+    """Holds the rows as one way of quoting divides them, and checks that they form a table.
+
+    Blank rows are kept, so that an error can give the number of its line.
+    """
 
     def __init__(self, reader: Iterable[list[str]], first_line: int, separator: str) -> None:
         self._first_line, self._separator = first_line, separator
@@ -138,11 +141,11 @@ class _WrittenRows:
 
     @cached_property
     def filled(self) -> list[Cells]:
-        """Those that are not blank."""
+        """Return the rows that are not blank."""
         return list(compress(self._rows, map(str.strip, map("".join, self._rows))))
 
     def fault(self, *, may_be_short: bool) -> _Fault | None:
-        """The first sign that the file does not keep to this way of quoting, or has a bad row."""
+        """Return the first sign that the file is not quoted in this way, or has a bad row."""
         if (row := self._row_of_wrong_width(may_be_short)) is not None:
             first = self.filled[0]
             advice = f"Put each text that contains {self._separator!r} in double quotes"
@@ -198,7 +201,7 @@ class _WrittenRows:
         return None
 
     def _overflowing_row(self, specs: Sequence[ColumnSpec]) -> Cells | None:
-        """A row that fills a nameless last column, with no label in place behind its text."""
+        """Return a row whose text seems to run on into a last column that has no name."""
         names = self.filled[0] if self.filled else ()
         chosen = {name for spec in specs for name in spec.chosen}
         known = [at for at, name in enumerate(names) if name.strip() or str(at + 1) in chosen]
@@ -222,6 +225,6 @@ class _WrittenRows:
         return _Fault(line, f"line {line:,} {what}")
 
     def _line(self, row: Cells | None) -> int:
-        """The line on which a row starts. None stands for the row that could not be read."""
+        """Return the line on which a row starts. None stands for the row that could not be read."""
         above = takewhile(lambda other: other is not row, self._rows)
         return self._first_line + sum(1 + "".join(other).count("\n") for other in above)

@@ -1,4 +1,4 @@
-"""Which format a file has: by its name or, where that does not tell, by how it begins."""
+"""Chooses the reader for a file by its ending or, where that does not tell, by how it begins."""
 
 import re
 import zipfile
@@ -102,7 +102,7 @@ def _read_text(text: Text, ending: str, specs: Sequence[ColumnSpec]) -> Table:
 
 
 def _is_table(start: str, layout: delimited.Layout, specs: Sequence[ColumnSpec]) -> bool:
-    """Whether a file has columns, or a text on each line, where its name does not say."""
+    """Return whether a file with no telling name has columns, and not a text on each line."""
     if layout.named == len(specs):
         return True
     # Sentences have commas too, each before a space. Only a call for columns cuts them there.

@@ -1,4 +1,8 @@
-"""A folder or a zip archive: of tables that are the parts, or of a folder for each class."""
+"""Reads a folder or a zip archive.
+
+It may hold a table for each part of a split, a table for each annotator, or a folder for each class
+with a file for each text.
+"""
 
 import os
 import re
@@ -33,7 +37,7 @@ Reader = Callable[[File, Sequence[ColumnSpec]], Table]
 
 
 def on_disk(root: Path) -> Files:
-    """The folder's visible files at any depth, sorted."""
+    """Return the folder's visible files at any depth, sorted."""
     places = list(islice(_walk(root), limits.ROWS + 1))
     limits.check(len(places), limits.ROWS, "files")
     files = {place: root.joinpath(*place) for place in sorted(places)}
@@ -42,7 +46,7 @@ def on_disk(root: Path) -> Files:
 
 
 def in_archive(archive: zipfile.ZipFile) -> Files:
-    """The archive's visible files, sorted. None is written to a disk."""
+    """Return the archive's visible files, sorted, without unpacking any to disk."""
     members = [member for member in archive.infolist() if not member.is_dir()]
     limits.check(len(members), limits.ROWS, "files")
     # `zipfile` never unpacks more than is declared here.
@@ -54,7 +58,7 @@ def in_archive(archive: zipfile.ZipFile) -> Files:
 
 
 def read(files: Files, read_table: Reader, specs: Sequence[ColumnSpec]) -> Table:
-    """Read the tables that are its parts, or else its folders, or else its tables as one."""
+    """Read the tables that are the parts of a split, or else the folders, or all tables as one."""
     folders = _folders(files)
     loose = {place[0]: file for place, file in files.items() if len(place) == 1}
     # Beside folders, `train.txt` may be a list of their files.
@@ -89,7 +93,7 @@ def read(files: Files, read_table: Reader, specs: Sequence[ColumnSpec]) -> Table
 
 
 def _one_table(each: Iterator[tuple[str, Table]], specs: Sequence[ColumnSpec]) -> Table | None:
-    """The only table, or all of them as one if they are several people's answers."""
+    """Return the only table, or all of them joined if they are several people's answers."""
     name, first = next(each)
     tables = {name: first}
     for name, table in each:
@@ -118,7 +122,7 @@ def _read_folders(
 
 
 def _read_texts(files: Files, words: dict[str, str], notes: list[str]) -> Table:
-    """`CLASS/FILE`, or `PART/CLASS/FILE` if there are parts."""
+    """Read a text from each file, laid out as `CLASS/FILE` or as `PART/CLASS/FILE`."""
     depth = 2 if words else 1
     remarks: Counter[str] = Counter()
     inside = [place for place in files if len(place) > depth]
@@ -148,7 +152,7 @@ def _read_texts(files: Files, words: dict[str, str], notes: list[str]) -> Table:
 
 
 def _lacking(classes: dict[str, dict[str, Files]]) -> Iterator[str]:
-    """A folder that only some parts have may be no class at all."""
+    """Yield a note for each part that lacks a class's folder, since that may be no class at all."""
     names = {name for part in classes.values() for name in part}
     names -= marks_of_no_label(names)
     for part, present in classes.items():
@@ -177,7 +181,7 @@ def _folders(files: Files) -> dict[str, Files]:
 
 
 def _is_table(name: str, *, or_plain: bool) -> bool:
-    """By its ending, or as a plain file whose name says which part it is, such as `tweets.dev`."""
+    """Return whether a file is a table by its ending, or by a name such as `tweets.dev`."""
     ending = Path(name.lower().removesuffix(".gz")).suffix
     is_plain = ending in ("", ".txt") or ending[1:] in PARTS
     return ending in _TABLES or (
@@ -201,7 +205,7 @@ def _is_visible(name: str) -> bool:
 
 
 def _walk(folder: Path, place: Place = (), above: frozenset[Path] = frozenset()) -> Iterator[Place]:
-    """Links are followed, but never in a circle."""
+    """Yield the place of every visible file, following links but never in a circle."""
     above |= {folder.resolve()}
     with os.scandir(folder) as entries:
         for entry in (entry for entry in entries if _is_visible(entry.name)):
@@ -212,9 +216,9 @@ def _walk(folder: Path, place: Place = (), above: frozenset[Path] = frozenset())
 
 
 def _joined_annotators(tables: Mapping[str, Table], specs: Sequence[ColumnSpec]) -> Table | None:
-    """All their rows, if the tables hold the same texts. The rows of a text then vote on it.
+    """Join tables with one header if they hold the same texts, as doccano's for each annotator do.
 
-    The tables have the same header.
+    The rows of one text later vote on its label. Return None if the texts differ.
     """
     header = next(iter(tables.values())).header
     limits.check_shape(sum(map(len, tables.values())), len(header))

@@ -1,4 +1,4 @@
-"""Data sets on the Hugging Face Hub, or in a local folder of its forms."""
+"""Reads data sets from the Hugging Face Hub, or from a local folder in one of its forms."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -59,7 +59,7 @@ def _cells(part: Any, name: str) -> list[object]:
 
 
 def with_class_names(cells: Sequence[object], classes: Sequence[str]) -> list[object]:
-    """The cells with a name for each number. The number -1 marks a row without a label."""
+    """Replace the numbers of a `ClassLabel` by the names. The number -1 means no label."""
     name_of: dict[object, str] = dict(enumerate(classes))
     return [
         list(map(name_of.get, cell)) if isinstance(cell, list) else name_of.get(cell)

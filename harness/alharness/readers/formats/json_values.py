@@ -1,4 +1,4 @@
-"""JSON and JSON Lines."""
+"""Reads JSON and JSON Lines."""
 
 import json
 import re
@@ -18,7 +18,7 @@ _CONTENT = re.compile(r"[^\s\ufeff]")
 
 
 def is_json(start: str) -> bool:
-    """Whether a file that starts like this holds a table in JSON."""
+    """Return whether a file that starts like this holds a table in JSON."""
     return _START.match(start) is not None
 
 
@@ -73,7 +73,7 @@ def _of_rows(values: Iterator[Any], specs: Sequence[ColumnSpec], *, is_part: boo
 
 
 def _filled(rows: Iterable[Any], kind: object) -> Iterator[Any]:
-    """The rows that are not blank. All must be objects, or all arrays, or all texts."""
+    """Yield the rows that are not blank. All must be objects, or all arrays, or all texts."""
     for number, row in enumerate(rows, 1):
         if number > limits.ROWS:
             limits.refuse(limits.ROWS, "rows")
@@ -85,7 +85,7 @@ def _filled(rows: Iterable[Any], kind: object) -> Iterator[Any]:
 
 
 def _parts(value: dict[str, Any], specs: Sequence[ColumnSpec]) -> Table | None:
-    """`{"train": ..., "test": ...}`, where each part is a table."""
+    """Read an object such as `{"train": ..., "test": ...}`, or return None if it is not one."""
     tables = [key for key, rows in value.items() if _holds_rows(rows)]
     words = find_parts(tables)
     if len(words) < 2 and tables != list(words):
@@ -96,13 +96,13 @@ def _parts(value: dict[str, Any], specs: Sequence[ColumnSpec]) -> Table | None:
 
 
 def _holds_rows(value: object) -> bool:
-    """Whether it is a list of rows, or an object of columns."""
+    """Return whether the value is a list of rows, or an object of columns."""
     inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return bool(inside) and all(isinstance(each, list | dict) for each in inside)
 
 
 def _unwrap(value: Any) -> list[Any]:
-    """The rows inside a value."""
+    """Return the list of rows that a JSON value holds, in any of the usual layouts."""
     match value:
         case list():
             return value

@@ -1,4 +1,4 @@
-"""A text on each line, as it was typed: alone, or among fastText's labels."""
+"""Reads files with a text on each line, either alone or with labels in the form of fastText."""
 
 import re
 
@@ -13,18 +13,18 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]*")
 
 
 def is_fasttext(first_line: str) -> bool:
-    """Whether the line starts or ends with a label in fastText's form."""
+    """Return whether the line starts or ends with a label in fastText's form."""
     line = first_line.strip()
     return bool(_FIRST_OR_LAST.search(line) or _BESIDE_A_TAB.fullmatch(line))
 
 
 def read(text: Text) -> Table:
-    """No quote and no separator has a meaning."""
+    """Read each line as one text. Quotes and separators are part of it."""
     return Table(["text"], [_filled_lines(text)], ("each line is one text",))
 
 
 def read_fasttext(text: Text) -> Table:
-    """Each word that starts with `__label__` is a label, wherever it stands in the line."""
+    """Read each word that starts with `__label__` as a label, and the rest as the text."""
     texts, labels = [], []
     for line in _filled_lines(text):
         pieces = _LABEL.split(line)

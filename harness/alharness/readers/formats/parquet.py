@@ -1,4 +1,4 @@
-"""Parquet files."""
+"""Reads Parquet files with DuckDB."""
 
 import glob
 import json
@@ -61,7 +61,7 @@ def read(path: Path, *, names_classes: bool = True) -> Table:
 
 
 def _class_names(connection: duckdb.DuckDBPyConnection, file: list[str]) -> dict[str, list[str]]:
-    """The names of each numbered column's classes, as Hugging Face's `datasets` stores them."""
+    """Return the class names of each numbered column, as Hugging Face's `datasets` stores them."""
     query = "SELECT value FROM parquet_kv_metadata($1) WHERE key = 'huggingface'"
     try:
         [(stored,)] = connection.execute(query, file).fetchall()

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reads Excel workbooks."""
 
 import io
 import warnings
@@ -40,7 +40,7 @@ def read(content: bytes, specs: Sequence[ColumnSpec]) -> Table:
 
 
 def _read_book(sheets: dict[str, Any], specs: Sequence[ColumnSpec]) -> Table:
-    """The sheets that are the parts, or else the first one that names the columns."""
+    """Read the sheets that are the parts of a split, or else the one with the best header."""
     words = find_parts(sheets)
     if len(words) > 1:
         parts = {name: _read_sheet(sheets[name], specs) for name in words}
@@ -75,7 +75,7 @@ def _check_size(content: bytes) -> None:
 
 
 def _count_cells(xml: IO[bytes]) -> None:
-    """Counting a sheet's tags takes seconds, where parsing them takes minutes."""
+    """Refuse a sheet that is too large by counting its tags, which is far quicker than parsing."""
     rows = cells = 0
     tail = b""
     while more := xml.read(2**24):
@@ -86,7 +86,7 @@ def _count_cells(xml: IO[bytes]) -> None:
 
 
 def _sheet_score(sheet: Any, specs: Sequence[ColumnSpec]) -> tuple[int, int]:
-    """How well a sheet's top names the columns, and then how full it is."""
+    """Rank a sheet by how many of the wanted columns it names, and then by how full its top is."""
     top = [as_strings(row) for row in islice(_rows(sheet), header.TOP)]
     named = max((header.count_named(row, specs) for row in top), default=0)
     return named, 0 if named == len(specs) else sum(map(filled, top))

@@ -121,8 +121,8 @@ class Source:
 def _read_as_in_format_2(path: Path, text_column: Names, label_column: str | None) -> Table:
     """Read the file as it was read when its progress began, so that the answers still fit it.
 
-    Up to format 2, a Parquet file's classes were its numbers, and a text file had a text on each
-    line whatever its ending.
+    When progress had format 1 or 2, a Parquet file's classes were its numbers, and a text file had
+    a text on each line whatever its ending.
     """
     try:
         table = read_table(str(path), text_column=text_column, label_column=label_column)

@@ -41,7 +41,10 @@ def marks_of_no_label(labels: Iterable[str]) -> set[str]:
 
 
 def label_key(label: str) -> str:
-    """Return the form that a label's spellings share, such as `Pos` and ` pos`, or `1` and `1.0`."""
+    """Return the form that all spellings of a label share.
+
+    `Pos` and ` pos` have the same, as do `1` and `1.0`.
+    """
     return _tidy(label).casefold()
 
 

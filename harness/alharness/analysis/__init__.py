@@ -1,1 +1,1 @@
-"""Computes statistics and verdicts from records. Nothing here formats them."""
+"""Works out the statistics of stored runs. `table.py` has the result that every view reads."""

@@ -5,7 +5,7 @@ from alharness.analysis.row import ResultRow
 from alharness.analysis.table import ResultTable
 
 Parts = dict[str, Comparison | None]
-"""By role. None where the arm without that part has not run."""
+"""The test of each part of an arm, by role. It is None if the arm has not run without it."""
 
 
 def what_parts_add(table: ResultTable) -> dict[ResultRow, Parts]:

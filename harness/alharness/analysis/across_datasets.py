@@ -23,21 +23,21 @@ Test = Literal["wilcoxon", "t"]
 
 @dataclass(frozen=True)
 class OverallTest:
-    """One arm against the baseline, in general."""
+    """The test of one arm against the baseline, across data sets."""
 
-    place: RankedArm
+    ranked: RankedArm
     datasets: list[str]
-    """Those that the test counts."""
+    """The data sets that count in the test."""
     difference: Difference
-    """The mean with its t-interval, and the p of `test`."""
+    """The mean difference in AULC with its t-interval, and the p that `test` gives."""
     test: Test | None
     p_holm: float
     verdict: Verdict
 
 
 def across_datasets(ranking: Ranking) -> list[OverallTest]:
-    """One for each of the ranking's places, in their order."""
-    samples = [_sample(place) for place in ranking.places]
+    """Test each arm of the ranking against the baseline, in the ranking's order."""
+    samples = [_sample(ranked) for ranked in ranking.arms]
     arms = sum(len(sample) >= FEWEST_DATASETS for sample in samples)
     tests = [choose_test(len(sample), arms) for sample in samples]
     differences = [
@@ -48,37 +48,40 @@ def across_datasets(ranking: Ranking) -> list[OverallTest]:
     placebo_tests = list(map(_against_placebo, samples, differences, tests))
     against_placebos = with_holm([found or Difference() for found in placebo_tests])
     overalls = []
-    for index, (place, sample) in enumerate(zip(ranking.places, samples, strict=True)):
+    for index, (ranked, sample) in enumerate(zip(ranking.arms, samples, strict=True)):
         against_placebo = against_placebos[index] if placebo_tests[index] else None
-        verdict = _verdict(place, sample, corrected[index], against_placebo)
+        verdict = _verdict(ranked, sample, corrected[index], against_placebo)
         overalls.append(
             OverallTest(
-                place, list(sample), differences[index], tests[index], corrected[index].p, verdict
+                ranked, list(sample), differences[index], tests[index], corrected[index].p, verdict
             )
         )
     return overalls
 
 
 def choose_test(datasets: int, arms: int) -> Test | None:
-    """By the counts alone, never by the scores. Wilcoxon's p cannot fall below 2 / 2^datasets."""
+    """Choose the test by the numbers of data sets and arms alone, never by the scores.
+
+    Wilcoxon's p cannot fall below 2 / 2^datasets, so with few data sets it could find nothing.
+    """
     if datasets < FEWEST_DATASETS:
         return None
     return "wilcoxon" if 2 / 2**datasets < ALPHA / arms else "t"
 
 
 def mean_difference(deltas: Floats, test: Test | None) -> Difference:
-    """From an arm's difference on each data set."""
+    """Test the mean of an arm's differences from the baseline, one for each data set."""
     difference = paired(deltas)
     if test == "wilcoxon":
         return replace(difference, p=signed_rank_p(deltas))
     return difference if test else Difference(difference.delta)
 
 
-def _sample(place: RankedArm) -> dict[str, Comparison]:
-    """By data set, the comparisons that count and have a difference."""
+def _sample(ranked: RankedArm) -> dict[str, Comparison]:
+    """Return, by data set, the arm's comparisons that count and have a difference."""
     return {
         name: comparison
-        for name, comparison in place.counted.items()
+        for name, comparison in ranked.counted.items()
         if not math.isnan(comparison.area.chosen.delta)
     }
 
@@ -88,13 +91,13 @@ def _deltas(comparisons: Iterable[Comparison]) -> Floats:
 
 
 def _verdict(
-    place: RankedArm,
+    ranked: RankedArm,
     sample: dict[str, Comparison],
     difference: Difference,
     against_placebo: Difference | None,
 ) -> Verdict:
-    """Both differences come with their corrected p."""
-    if place.is_baseline:
+    """Give the verdict from two differences whose p-values are already corrected."""
+    if ranked.is_baseline:
         return "baseline"
     if math.isnan(difference.p):
         return "no verdict"
@@ -112,7 +115,7 @@ def _verdict(
 def _against_placebo(
     sample: dict[str, Comparison], difference: Difference, test: Test | None
 ) -> Difference | None:
-    """Whichever arm is ahead against its placebo, or None if it need not beat one."""
+    """Test the arm that is ahead against its placebo, or return None if it needs none."""
     wins = [each if difference.delta > 0 else each.mirrored() for each in sample.values()]
     gaps = np.array([win.against_placebo.delta for win in wins if win.must_beat_placebo])
     if np.isnan(gaps).any():

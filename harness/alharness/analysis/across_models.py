@@ -14,9 +14,9 @@ class ModelTable:
     """One arm on one data set and protocol, with each model that ran it."""
 
     table: ResultTable
-    """Its rows differ in their model alone. The leader comes first."""
+    """A table whose rows differ in their model alone, with the best one first."""
     names: dict[ResultRow, str]
-    """What tables call each one's model."""
+    """The name of each row's model."""
 
     @property
     def arm_label(self) -> str:
@@ -24,12 +24,16 @@ class ModelTable:
 
     @property
     def against_leader(self) -> list[Comparison]:
+        """Each other model against the best one.
+
+        Holm's method corrects for all pairs, since the scores themselves decide which model leads.
+        """
         leader = self.table.rows[0]
         return [pair.mirrored() for pair in self.table.pairs if pair.row is leader]
 
 
 def across_models(tables: Sequence[ResultTable]) -> list[ModelTable]:
-    """For each arm that two or more models ran. On each data set the baseline comes first."""
+    """Make a table for each arm that two or more models ran, with the baseline's first."""
     groups: defaultdict[
         tuple[str, str, tuple[str, ...], str, bool, str], dict[ResultRow, ResultTable]
     ]

@@ -1,4 +1,4 @@
-"""Compares a table's arms with its baseline, and with each other."""
+"""Tests one row of a table against another, and gives the verdict."""
 
 from __future__ import annotations
 
@@ -33,12 +33,12 @@ Pair = tuple[ResultRow, ResultRow | None]
 
 @dataclass(frozen=True)
 class Tests:
-    """One arm against another, on one number per sample."""
+    """The tests of one arm against another, either on AULC or on the scores at one budget."""
 
     welch: Difference
     paired: Difference
     chosen: Difference
-    """By the table's test."""
+    """Whichever of those two the table uses for its verdicts."""
     p_holm: float
     level: float
     """The strictest level that Holm's correction may hold its p to."""
@@ -48,7 +48,7 @@ class Tests:
 
 
 class _Family:
-    """The comparisons that Holm corrects together, each budget's only when they are asked for."""
+    """A set of comparisons that Holm's method corrects together."""
 
     def __init__(self, table: ResultTable, pairs: Sequence[Pair]) -> None:
         self._table = table
@@ -57,7 +57,7 @@ class _Family:
         self._by_column: dict[int | None, list[Tests]] = {}
 
     def at(self, column: int | None) -> list[Tests]:
-        """At one budget or, for None, on the area."""
+        """Return the tests of all pairs at one budget or, for None, on AULC."""
         if column not in self._by_column:
             both = [_both_tests(row, other, column) for row, other in self._pairs]
             corrected = holm(np.array([by_name[self._test].p for by_name in both]))
@@ -85,6 +85,8 @@ class _Family:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
+    """One row of a table against another, which is None where the baseline has not run."""
+
     table: ResultTable
     row: ResultRow
     other: ResultRow | None
@@ -94,11 +96,12 @@ class Comparison:
 
     @cached_property
     def area(self) -> Tests:
+        """The tests on AULC, which decide the verdict."""
         return self._tests(None)
 
     @cached_property
     def final(self) -> Tests:
-        """At the last budget."""
+        """The tests at the last budget."""
         return self._tests(len(self.table.budgets) - 1)
 
     @cached_property
@@ -139,12 +142,15 @@ class Comparison:
 
     @property
     def against_placebo(self) -> Difference:
-        """Its lead beyond the negligible. All NaN for a placebo, or where its own has no run."""
+        """The arm's lead over its placebo, less the negligible difference.
+
+        It is all NaN for a placebo, and for an arm whose placebo has not run.
+        """
         return self._family.against_placebos[self.row]
 
     @cached_property
     def unless_placebo(self) -> Verdict | None:
-        """The verdict in the place of a win that the augmenter's placebo may explain."""
+        """The verdict that replaces a win if the placebo may explain it, and else None."""
         if self.other is None or not self.area.p_holm < ALPHA:
             return None
         win = self.mirrored() if self.area.chosen.delta < 0 else self
@@ -154,7 +160,7 @@ class Comparison:
 
     @cached_property
     def detectable(self) -> float:
-        """Where there is no evidence, the difference in area that these seeds could have shown."""
+        """The difference in AULC that these seeds could have shown, if they showed none."""
         return self._noise.detectable(self.area.level) if self._noise else math.nan
 
     @property
@@ -171,7 +177,7 @@ class Comparison:
 
     @cached_property
     def saved(self) -> Saving:
-        """How much sooner than the other a better arm reaches the other's final mean."""
+        """How much sooner a better arm reaches the score with which the other one ends."""
         if self.verdict != "better" or self.other is None:
             return Saving()
         mine, theirs = _in_common(self.row, self.other)
@@ -185,12 +191,13 @@ class Comparison:
         )
 
     def mirrored(self) -> Comparison:
-        """The other arm against this one."""
+        """Return the same comparison, seen from the other arm."""
         assert self.other is not None
         return replace(self, row=self.other, other=self.row, _is_mirrored=not self._is_mirrored)
 
     @property
     def _noise(self) -> Noise | None:
+        """The spread behind a verdict of no evidence, or None for any other comparison."""
         noise = self.area.chosen.noise
         is_open = self.verdict == "no evidence" and not self.unless_placebo
         return noise if is_open and noise and noise.error > ROUNDING else None
@@ -201,7 +208,7 @@ class Comparison:
 
 
 def unless_beaten(against_placebo: Difference) -> Verdict | None:
-    """The verdict in the place of a win, or None if the arm has beaten its placebo."""
+    """Return the verdict that replaces a win, or None if the arm has beaten its placebo."""
     if against_placebo.delta <= 0:
         return "no evidence"
     if math.isnan(against_placebo.p):
@@ -210,6 +217,7 @@ def unless_beaten(against_placebo: Difference) -> Verdict | None:
 
 
 def compare(table: ResultTable, pairs: Sequence[Pair]) -> list[Comparison]:
+    """Compare these pairs of a table's rows, with Holm's correction for all of them."""
     family = _Family(table, pairs)
     return [Comparison(table, *pair, family, index) for index, pair in enumerate(pairs)]
 
@@ -217,7 +225,7 @@ def compare(table: ResultTable, pairs: Sequence[Pair]) -> list[Comparison]:
 def _both_tests(
     row: ResultRow, other: ResultRow | None, column: int | None, margin: float = 0
 ) -> dict[str, Difference]:
-    """At one budget or, for None, on the area. The margin is taken off the row's scores."""
+    """Test at one budget or, for None, on AULC, after taking `margin` off the row's scores."""
     if other is None or other is row or _differ_in_idle_role(row, other):
         return {"welch": Difference(), "paired": Difference()}
     mine, theirs = (e.areas if column is None else e.curves[:, column] for e in (row, other))
@@ -232,7 +240,7 @@ def _differ_in_idle_role(row: ResultRow, other: ResultRow) -> bool:
 
 
 def _in_common(row: ResultRow, other: ResultRow) -> tuple[list[int], list[int]]:
-    """Where the seeds that both have stand among each one's own."""
+    """Return the positions, in each of the two rows, of the seeds that both have."""
     theirs = {seed: place for place, seed in enumerate(other.samples)}
     shared = [(place, theirs[seed]) for place, seed in enumerate(row.samples) if seed in theirs]
     return [place for place, _ in shared], [place for _, place in shared]

@@ -15,19 +15,21 @@ from alharness.analysis.statistics import ALPHA
 from alharness.api import Floats
 
 FEWEST_POINTS = 4
-"""One more than the law has parameters."""
+"""A curve needs one more point than the power law has parameters."""
 
 DOUBT_PER_GAIN = 0.5
 DOUBT_PER_DOUBLING = 0.05
-"""No curve follows the law exactly, and more seeds do not mend that. Both are in logits."""
+"""These widen the interval, in logits, because no curve follows the law exactly."""
 
 _EXPONENTS = -3 * np.linspace(0, 1, 61)[:, None] ** 2
-"""Close together near 0, where most learning curves are."""
+"""The exponents that are tried. They lie close together near 0, where most curves are."""
 _MARGIN = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
 class Extrapolation:
+    """A power law that is fitted to the mean of some learning curves."""
+
     costs: Floats
     curves: Floats
     """A row per seed, a column per cost."""
@@ -47,7 +49,7 @@ class Extrapolation:
         return self._score(mean), self._score(mean - reach), self._score(mean + reach)
 
     def _seeds_reach(self, costs: Floats) -> Floats:
-        """By the jackknife: how far the forecast moves as each seed in turn is left out."""
+        """Return the half-width of the interval that the seeds cause, by the jackknife."""
         seeds = len(self.curves)
         if seeds < 2:
             return np.full(len(costs), np.nan)
@@ -56,9 +58,10 @@ class Extrapolation:
         return stdtrit(seeds - 1, 1 - ALPHA / 2) * np.sqrt((seeds - 1) * spread)
 
     def _extended(self, curve: Floats, costs: Floats) -> Floats:
-        """In logits. A few points hardly settle the exponent, so each counts by how well it fits.
+        """Return the logits that the law predicts for this curve at these costs.
 
-        For one exponent the law is a straight line in `_bent` costs.
+        For one exponent the law is a straight line in `_bent` costs. A few points hardly settle the
+        exponent, so the lines of all exponents are averaged, weighted by how well they fit.
         """
         x, y, weights = self._bent(self.costs), self._logit(curve), self._weights
         centre = x @ weights
@@ -70,7 +73,7 @@ class Extrapolation:
 
     @cached_property
     def _weights(self) -> Floats:
-        """Later points say more of what follows."""
+        """The weight of each point in the fit. Later points say more of what follows."""
         return self.costs**2 / np.sum(self.costs**2)
 
     def _bent(self, costs: Floats) -> Floats:

@@ -18,7 +18,7 @@ from alharness.errors import UsageError
 HORIZON = 16
 """Forecasts were checked up to this multiple of the budget, and none is made beyond it."""
 OUT_OF_REACH = 1000
-"""What even the interval's upper end misses at this multiple of the budget is out of reach."""
+"""A target is out of reach if the interval still misses it at this multiple of the budget."""
 
 Status = Literal["measured", "forecast", "too far to tell", "out of reach", "no forecast"]
 
@@ -28,7 +28,7 @@ _STEPS = 200
 
 @dataclass(frozen=True)
 class ForecastQuestion:
-    """It has costs or else targets."""
+    """What a user asks: the scores at these costs, or else the costs of these targets."""
 
     costs: Sequence[float]
     targets: Sequence[float]
@@ -53,7 +53,7 @@ class ForecastQuestion:
 
 @dataclass(frozen=True)
 class Prediction:
-    """A score or a cost, with its 95% interval. NaN where there is none."""
+    """A predicted score or cost, with its 95% interval. NaN stands for none."""
 
     status: Status
     mean: float = math.nan
@@ -72,6 +72,7 @@ class ArmForecast:
         return self.score_at(asked) if question.costs else self.cost_of(asked)
 
     def score_at(self, cost: float) -> Prediction:
+        """Predict the mean score at this cost."""
         budgets = self.table.budgets
         if budgets[0] <= cost <= budgets[-1]:
             return Prediction(
@@ -84,7 +85,7 @@ class ArmForecast:
         return Prediction("forecast", *self.extended(np.array([cost]))[:, 0].tolist())
 
     def cost_of(self, target: float) -> Prediction:
-        """The interval's upper end is NaN where it lies beyond what can be told."""
+        """Predict the cost of this score. A bound that lies beyond the horizon is NaN."""
         costs, band, last = np.array(self.table.budgets), self._measured, self.table.budgets[-1]
         if not self.obstacle:
             later = np.geomspace(last, self.horizon, _STEPS)[1:]
@@ -100,7 +101,7 @@ class ArmForecast:
         return replace(found, status="too far to tell")
 
     def extended(self, costs: Floats) -> Floats:
-        """Three rows: the mean at these later costs, and the ends of its interval."""
+        """Return three rows: the mean at these later costs, and the ends of its interval."""
         return np.array(self._extrapolation.band(costs))
 
     @property
@@ -109,7 +110,7 @@ class ArmForecast:
 
     @cached_property
     def obstacle(self) -> str | None:
-        """Why its curve cannot be extended."""
+        """The reason why its curve cannot be extended, or None if it can."""
         extrapolation = self._extrapolation
         if len(extrapolation.costs) < FEWEST_POINTS:
             reason = f"it takes a curve of {FEWEST_POINTS} scores"
@@ -121,7 +122,7 @@ class ArmForecast:
 
     @cached_property
     def _curves(self) -> Floats:
-        """A row per seed. Restarts of one seed say nothing of how seeds differ."""
+        """Its curves, one per seed. Restarts are averaged, since they are not seeds."""
         curves = self.row.curves
         return curves.mean(axis=0, keepdims=True) if self.table.over_restarts else curves
 
@@ -133,7 +134,7 @@ class ArmForecast:
 
     @cached_property
     def _extrapolation(self) -> Extrapolation:
-        """From where every run has a model that tells classes apart."""
+        """The fit to the part of the curve after a model last predicted a single class."""
         is_unsound = (self.row.collapsed_runs > 0) | (self._curves == 0).any(axis=0)
         start = max(np.flatnonzero(is_unsound), default=-1) + 1
         costs = np.array(self.table.budgets[start:])
@@ -141,5 +142,5 @@ class ArmForecast:
 
 
 def arm_forecasts(table: ResultTable) -> list[ArmForecast]:
-    """For each arm that has run, but for the placebos, which nobody would go on with."""
+    """Make a forecast for each arm of the table that has run and is not a placebo."""
     return [ArmForecast(table, row) for row in table.methods]

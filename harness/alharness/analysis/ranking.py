@@ -16,16 +16,18 @@ from alharness.records import Arm, DataSummary, digest
 
 @dataclass(frozen=True)
 class RankedArm:
+    """One arm's results on all the data sets of a ranking."""
+
     label: str
-    """The arm's, with `#` and a fingerprint where data sets ran other versions of it."""
+    """The arm's label, with `#` and a fingerprint if data sets ran different versions of it."""
     comparisons: dict[str, Comparison]
-    """Against the baseline, by data set."""
+    """Its comparison with the baseline on each data set."""
     mean_rank: float
-    """NaN for an arm that is a control, or lacks one of the ranked data sets or its seeds."""
+    """Its mean rank by AULC. It is NaN for a control, or if a data set or seeds are missing."""
 
     @property
     def arm(self) -> Arm:
-        """As it ran on the first of its data sets."""
+        """The arm as it ran on the first of its data sets."""
         return next(iter(self.comparisons.values())).row.arm
 
     @property
@@ -44,21 +46,22 @@ class RankedArm:
 
     @property
     def tally(self) -> tuple[int, int, int]:
-        """Wins, ties and losses. A comparison that could not be tested is none of them."""
-        tested = Counter(m.verdict for m in self.counted.values() if m.is_tested)
+        """Its wins, ties and losses. A comparison that could not be tested is none of them."""
+        tested = Counter(each.verdict for each in self.counted.values() if each.is_tested)
         return tested["better"], tested["no evidence"] + tested["equivalent"], tested["worse"]
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The tables of one model, protocol, metric and baseline."""
+    """The arms of the tables that differ only in their data set, in order of mean rank."""
 
     tables: dict[str, ResultTable]
-    """By data set."""
+    """The table of each data set."""
     ranked_on: list[str]
-    places: list[RankedArm]
+    """The data sets over which ranks are averaged."""
+    arms: list[RankedArm]
     names_baseline: bool = False
-    """Whether only its baseline tells it from another ranking."""
+    """Whether its title names the baseline, since nothing else tells it from another ranking."""
 
     @property
     def first(self) -> ResultTable:
@@ -73,7 +76,7 @@ class Ranking:
 
 
 def rankings(tables: Sequence[ResultTable]) -> list[Ranking]:
-    """The one with the most results first."""
+    """Group the tables into rankings, and put the one with the most results first."""
     groups: defaultdict[tuple[str, ...], dict[str, ResultTable]] = defaultdict(dict)
     for table in tables:
         setting = table.setting
@@ -84,12 +87,11 @@ def rankings(tables: Sequence[ResultTable]) -> list[Ranking]:
         replace(ranking_of(group), names_baseline=baselines[alike[:-1]] > 1)
         for alike, group in groups.items()
     ]
-    return sorted(
-        found, key=lambda ranking: -sum(len(place.comparisons) for place in ranking.places)
-    )
+    return sorted(found, key=lambda ranking: -sum(len(entry.comparisons) for entry in ranking.arms))
 
 
 def ranking_of(tables: dict[str, ResultTable]) -> Ranking:
+    """Rank the arms of these tables, which are given by data set."""
     comparisons = _by_arm(tables)
     ranked = {
         label: fit
@@ -99,20 +101,18 @@ def ranking_of(tables: dict[str, ResultTable]) -> Ranking:
     datasets, labels = _common_ground(ranked, tables)
     areas = np.array([[ranked[a][d].row.aulc for d in datasets] for a in labels])
     ranks = {label: _mean_rank(row, areas) for label, row in zip(labels, areas, strict=True)}
-    places = [
-        RankedArm(label, each, ranks.get(label, np.nan)) for label, each in comparisons.items()
-    ]
+    arms = [RankedArm(label, each, ranks.get(label, np.nan)) for label, each in comparisons.items()]
 
-    def order(place: RankedArm) -> tuple[object, ...]:
-        wins, _, losses = place.tally
-        unranked = () if place.label in ranks else (place.label not in ranked, losses - wins)
-        return ranks.get(place.label, np.inf), unranked, nearest_baseline_first(place.arm)
+    def order(entry: RankedArm) -> tuple[object, ...]:
+        wins, _, losses = entry.tally
+        unranked = () if entry.label in ranks else (entry.label not in ranked, losses - wins)
+        return ranks.get(entry.label, np.inf), unranked, nearest_baseline_first(entry.arm)
 
-    return Ranking(tables, datasets, sorted(places, key=order))
+    return Ranking(tables, datasets, sorted(arms, key=order))
 
 
 def repeated_datasets(tables: Mapping[str, ResultTable]) -> dict[str, str]:
-    """For each data set that shares its texts with one before it by name, the one that counts."""
+    """Map each data set that repeats another's texts to the one that counts for both."""
     counted: dict[str, DataSummary] = {}
     repeats = {}
     for name, table in sorted(tables.items()):
@@ -124,7 +124,7 @@ def repeated_datasets(tables: Mapping[str, ResultTable]) -> dict[str, str]:
 
 
 def _by_arm(tables: Mapping[str, ResultTable]) -> dict[str, dict[str, Comparison]]:
-    """By label and data set. Two versions of a plugin make two arms."""
+    """Gather the comparisons by arm and data set. Two versions of a plugin make two arms."""
     versions: defaultdict[str, defaultdict[str, dict[str, Comparison]]]
     versions = defaultdict(lambda: defaultdict(dict))
     for dataset, table in tables.items():
@@ -149,9 +149,9 @@ def _may_rank(comparison: Comparison) -> bool:
 def _common_ground(
     comparisons: Mapping[str, Mapping[str, Comparison]], tables: Mapping[str, ResultTable]
 ) -> tuple[list[str], list[str]]:
-    """The data sets that most arms ran on, and the arms that ran on all of those.
+    """Return the data sets that most arms ran on, and the arms that ran on all of those.
 
-    Ranks in different areass cannot be averaged.
+    Ranks can only be averaged if they were won against the same arms.
     """
     arms_on = Counter(dataset for by_dataset in comparisons.values() for dataset in by_dataset)
     datasets = sorted(dataset for dataset, arms in arms_on.items() if 2 * arms > len(comparisons))
@@ -162,6 +162,6 @@ def _common_ground(
 
 
 def _mean_rank(own: Floats, areas: Floats) -> float:
-    """Tied arms share the mean of their ranks."""
+    """Return an arm's mean rank over the data sets. Tied arms share the mean of their ranks."""
     ahead, level = areas > own + ROUNDING, abs(areas - own) <= ROUNDING
     return float(np.mean(ahead.sum(axis=0) + (level.sum(axis=0) + 1) / 2))

@@ -14,13 +14,13 @@ from alharness.store.files import ArmRecords
 
 @dataclass(frozen=True, eq=False)
 class ResultRow:
-    """An arm in a table."""
+    """The scores of one arm in a table, and the summaries that views show of them."""
 
     runs: ArmRecords
     samples: tuple[int, ...]
-    """The seeds or, where a table is over restarts, the restarts."""
+    """The numbers of its finished seeds or, in a table over restarts, of its restarts."""
     curves: Floats
-    """A row per sample, a column per budget."""
+    """Its scores, with a row for each sample and a column for each budget."""
 
     @property
     def arm(self) -> Arm:
@@ -28,6 +28,7 @@ class ResultRow:
 
     @cached_property
     def areas(self) -> Floats:
+        """The area under the learning curve (AULC) of each sample."""
         return area_under(np.array(self.arm.protocol.budgets), self.curves)
 
     @cached_property
@@ -54,7 +55,7 @@ class ResultRow:
 
     @property
     def has_band(self) -> bool:
-        """The interval of two samples is so wide that it would flatten every curve beside it."""
+        """Whether to draw its interval. That of two samples would dwarf every curve."""
         return len(self.samples) > 2
 
     @property
@@ -64,14 +65,14 @@ class ResultRow:
 
     @property
     def is_control(self) -> bool:
-        """Whether it is there to test other arms by, and no method that anyone would use."""
+        """Whether it only serves to test other arms, as a placebo or `repeat` does."""
         summary = self.runs.summary
         adds_rows = summary.varied_share > 0 or summary.has_extra
         return self.is_placebo or (self.arm.augmenter.is_placebo and adds_rows)
 
     @property
     def gains_from_copies(self) -> bool:
-        """Whether it trained on more rows than it bought, with a model that counts each in full."""
+        """Whether it added variants for a model that counts each of them as a full example."""
         return self.arm.model.ignores_weights and self.runs.summary.varied_share > 0
 
     @property
@@ -81,7 +82,10 @@ class ResultRow:
 
     @cached_property
     def idle_roles(self) -> frozenset[Role]:
-        """Those of its two samplers whose picks could not change any score."""
+        """The roles of those samplers whose picks could not change any of its scores.
+
+        That happens where the starting set uses up the budget, or a batch takes the whole pool.
+        """
         if not self.samples or self.arm.protocol.unit != "labels":
             return frozenset()
         short_of_pool = self.labels[self.labels < self.arm.dataset.pool]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from alharness.records import Input, ProtocolSummary, digest
+from alharness.records import Arm, Input, ProtocolSummary, digest
 from alharness.roles import Role, is_absent
 from alharness.store.files import ArmRecords
 from alharness.store.versions import SETTING_ROLES, setting_plugin
@@ -18,6 +18,16 @@ class Setting:
     protocol: str
     plugins: tuple[tuple[Role, str], ...]
     """The name of the plugin in each role that has tables of its own."""
+
+    @classmethod
+    def of(cls, arm: Arm) -> "Setting":
+        """Return the arm's setting by plain names, which do not tell versions apart."""
+        plugins = tuple((role, setting_plugin(arm, role).label) for role in SETTING_ROLES)
+        return cls(arm.dataset.name, arm.protocol.name, plugins)
+
+    @property
+    def title(self) -> str:
+        return f"{self.learner} on {self.dataset}, protocol {self.protocol}"
 
     @property
     def model(self) -> str:
@@ -83,7 +93,10 @@ def _plugin_names(arms: Sequence[ArmRecords], role: Role, protocols: Sequence[st
 
 
 def _edited_files(arms: Sequence[ArmRecords], owner: str) -> list[list[str]]:
-    """For each arm, the digests of what this owner read, of the files that differ between arms."""
+    """Return, for each arm, the digests of the files that this role or metric read.
+
+    Only the files that have more than one version among these arms are listed.
+    """
 
     def read_in(runs: ArmRecords) -> set[Input]:
         records = () if runs.file else runs.records  # A submission holds no inputs.
@@ -96,7 +109,11 @@ def _edited_files(arms: Sequence[ArmRecords], owner: str) -> list[list[str]]:
 
 
 def _told_apart(named: Sequence[tuple[str, str, str]]) -> list[str]:
-    """From each thing's name, its fingerprint, and the scope in which its name must be unique."""
+    """Add a fingerprint to each name that stands for several things.
+
+    Each thing is given as its name, its fingerprint, and the scope in which the name must be
+    unique.
+    """
     fingerprints = defaultdict(set)
     for name, fingerprint, scope in named:
         fingerprints[name, scope].add(fingerprint)

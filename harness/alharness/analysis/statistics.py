@@ -32,22 +32,23 @@ class Noise:
 
     @property
     def error(self) -> float:
+        """The standard error of the difference."""
         return math.sqrt(sum(v / n for v, n in zip(self.variances, self.sizes, strict=True)))
 
     @property
     def freedom(self) -> float:
-        """By Welch and Satterthwaite, which for one sample gives n − 1."""
+        """The degrees of freedom by Welch and Satterthwaite, which are n − 1 for one sample."""
         terms = zip(self.variances, self.sizes, strict=True)
         spread = sum((v / n) ** 2 / (n - 1) for v, n in terms)
         return self.error**4 / spread if spread else 1
 
     def detectable(self, alpha: float) -> float:
-        """The true difference that a test at this level finds with probability `POWER`."""
+        """Return the true difference that a test at this level finds with chance `POWER`."""
         critical = stdtrit(self.freedom, 1 - alpha / 2)
         return float(nctdtrinc(self.freedom, 1 - POWER, critical)) * self.error
 
     def seeds_to_detect(self, delta: float, alpha: float) -> float:
-        """The fewest seeds per arm that make `delta` detectable. Infinite past `MOST_SEEDS`."""
+        """Return the fewest seeds per arm that detect `delta`, or inf past `MOST_SEEDS`."""
 
         def suffice(seeds: int) -> bool:
             return replace(self, sizes=(seeds,) * len(self.sizes)).detectable(alpha) < abs(delta)
@@ -89,6 +90,7 @@ def summarise(scores: Floats) -> Summary:
 
 
 def welch(sample: Floats, other: Floats) -> Difference:
+    """Test the difference between the means of two independent samples."""
     if not len(sample) or not len(other):
         return Difference()
     delta = float(sample.mean() - other.mean())
@@ -98,7 +100,7 @@ def welch(sample: Floats, other: Floats) -> Difference:
 
 
 def paired(differences: Floats) -> Difference:
-    """The test on each seed's difference between two arms."""
+    """Test whether the mean of the seeds' differences between two arms is 0."""
     if len(differences) < 2:
         return Difference(*differences.tolist())
     return _t_test(float(differences.mean()), Noise.of(differences))
@@ -133,7 +135,7 @@ def signed_rank_p(differences: Floats) -> float:
 
 
 def mean_reach(samples: Floats) -> Floats:
-    """Half the width of the 95% interval for each column's mean."""
+    """Return half the width of the 95% interval for each column's mean."""
     size = len(samples)
     if size < 2:
         return np.zeros(samples.shape[1])
@@ -142,7 +144,7 @@ def mean_reach(samples: Floats) -> Floats:
 
 
 def holm(p_values: Floats) -> Floats:
-    """Holm's step-down correction. A NaN is no test, and stays NaN."""
+    """Apply Holm's step-down correction. A NaN does not count as a test, and stays NaN."""
     tests = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     scaled = p_values[tests] * np.arange(len(tests), 0, -1)
     corrected = np.full(len(p_values), np.nan)
@@ -151,13 +153,13 @@ def holm(p_values: Floats) -> Floats:
 
 
 def with_holm(differences: Sequence[Difference]) -> list[Difference]:
-    """The same differences, each with its p corrected for all of them."""
+    """Return the same differences, each with its p corrected for all of them."""
     corrected = holm(np.array([difference.p for difference in differences])).tolist()
     return [replace(each, p=p) for each, p in zip(differences, corrected, strict=True)]
 
 
 def area_under(costs: Floats, curves: Floats) -> Floats:
-    """Each curve's trapezoid area divided by its width: its mean height."""
+    """Return each curve's trapezoid area divided by its width, which is its mean height."""
     if len(costs) == 1:
         return curves[:, 0]
     return np.asarray(np.trapezoid(curves, costs, axis=1) / (costs[-1] - costs[0]))
@@ -165,7 +167,7 @@ def area_under(costs: Floats, curves: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Saving:
-    """In the protocol's unit, with its 95% interval. NaN where there is none."""
+    """The labels or dollars that an arm saves, with a 95% interval. NaN stands for none."""
 
     cost: float = math.nan
     low: float = math.nan
@@ -173,7 +175,11 @@ class Saving:
 
 
 def saving(costs: Floats, mine: Floats, theirs: Floats, *, paired: bool) -> Saving:
-    """From a curve per seed of each arm. A resample that never gets there has saved nothing."""
+    """Estimate how much sooner my mean curve reaches the score with which theirs ends.
+
+    Both have a curve per seed, and the interval comes from resampling the seeds. A resample that
+    never reaches the score has saved nothing.
+    """
     [observed] = _sooner(
         costs, mine.mean(axis=0, keepdims=True), theirs.mean(axis=0, keepdims=True)
     )
@@ -188,7 +194,7 @@ def saving(costs: Floats, mine: Floats, theirs: Floats, *, paired: bool) -> Savi
 
 
 def cost_to_reach(costs: Floats, curves: Floats, targets: Floats) -> Floats:
-    """Where each curve, drawn with straight lines, first reaches its target. NaN if never."""
+    """Return the cost at which each curve first reaches its target, or NaN if it never does."""
     reached = curves >= targets[:, None] - ROUNDING
     rows, after = np.arange(len(curves)), reached.argmax(axis=1)
     before = np.maximum(after - 1, 0)
@@ -204,5 +210,5 @@ def _sooner(costs: Floats, mine: Floats, theirs: Floats) -> Floats:
 
 
 def _resampled(seeds: int, rng: np.random.Generator) -> Floats:
-    """Each seed's share in each resample."""
+    """Draw the bootstrap's resamples, each as the share that every seed has in it."""
     return rng.multinomial(seeds, np.full(seeds, 1 / seeds), _RESAMPLES) / seeds

@@ -1,4 +1,8 @@
-"""Groups arms into tables: those that may be compared, on one metric."""
+"""The table of results, which the terminal, the DataFrames, the figures and the site all read.
+
+A table holds the arms that may be compared, on one metric. Each arm is a `ResultRow`, and each test
+of one row against another is a `Comparison`. Tests are made on first use, and only once.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -19,12 +23,13 @@ from alharness.records import Arm, DataSummary, ProtocolSummary
 from alharness.store.files import ArmRecords, check_same_rules
 
 Test = Literal["welch", "paired"]
+"""Names the t-test behind a table's verdicts."""
 
 NEAR_CEILING = 0.95
 """The share of the ceiling's score whose cost a table gives."""
 
 _ENOUGH_SEEDS = 5
-"""An arm with fewer is not ranked beside arms that have more."""
+"""An arm with fewer seeds than this is not ranked beside arms that have more."""
 
 _METRIC_NAMES = {
     "f1": "F1",
@@ -36,11 +41,11 @@ _METRIC_NAMES = {
 
 @dataclass(frozen=True)
 class View:
-    """How a user wants to look at results. What is None follows the protocol."""
+    """How a user wants to look at results. An option that is None follows the protocol."""
 
     test: Test | None = None
     baseline: str | None = None
-    """An arm, as a table prints it."""
+    """The label of the arm to compare the others with, as a table prints it."""
     metric: str | None = None
 
     def __post_init__(self) -> None:
@@ -49,14 +54,17 @@ class View:
 
 @dataclass(frozen=True, eq=False)
 class ResultTable:
+    """The results of all arms that share a setting, on one metric."""
+
     setting: Setting
     metric: str
     rows: list[ResultRow]
-    """The largest area under the curve first, then placebos, then those that are short of seeds."""
+    """The arms by falling AULC, then the placebos, then the arms that are short of seeds."""
     over_restarts: bool
+    """Whether the samples are the restarts of a single seed, and not seeds."""
     view: View = View()
     ceiling: ResultRow | None = None
-    """The model trained on the whole pool, as a level curve. It is none of the rows."""
+    """The model trained on the whole pool, as a level curve. It is not one of the rows."""
 
     @property
     def protocol(self) -> ProtocolSummary:
@@ -64,7 +72,7 @@ class ResultTable:
 
     @cached_property
     def data(self) -> DataSummary:
-        """With the sketch of its texts, if any arm has stored one."""
+        """The data set's summary, from an arm that stored a sketch of the texts if any did."""
         return max((each.arm.dataset for each in self.rows), key=lambda d: bool(d.texts))
 
     @property
@@ -73,7 +81,7 @@ class ResultTable:
 
     @property
     def test(self) -> Test:
-        """Over one split, pairing would only sharpen that split's luck."""
+        """The test to use. It is unpaired for a fixed split, whose luck pairing would sharpen."""
         return self.view.test or ("welch" if self.protocol.has_fixed_split else "paired")
 
     @property
@@ -121,17 +129,17 @@ class ResultTable:
         return float(cost_to_reach(np.array(self.budgets), curve, target)[0])
 
     def placebo_for(self, row: ResultRow) -> ResultRow | None:
-        """The arm that is the same but for its augmenter, whose placebo stands in for it."""
+        """Return the row of this arm's placebo, or None if it has none."""
         return self._placebos.get(row.arm.identity)
 
     def lacks_placebo(self, row: ResultRow) -> bool:
-        """Whether it needs a placebo, and none was ever asked for."""
+        """Tell whether the arm needs a placebo, and none was ever asked for."""
         is_method = row.needs_placebo and not row.is_control
         return is_method and self.placebo_for(row) is None
 
     @cached_property
     def _placebos(self) -> dict[str, ResultRow]:
-        """By the identity of the arm that each one tests."""
+        """The placebos' rows, by the identity of the arm that each one tests."""
         return {
             each.arm.model_copy(update={"copies": False}).identity: each
             for each in self.rows
@@ -143,7 +151,7 @@ class ResultTable:
         return _seeds_to_rank(self.rows)
 
     def is_short_of_seeds(self, row: ResultRow) -> bool:
-        """Whether luck may decide its place among the others."""
+        """Tell whether the arm has so few seeds that luck may decide its rank."""
         return len(row.samples) < self.seeds_to_rank
 
     @property
@@ -156,10 +164,11 @@ class ResultTable:
 
     @property
     def title(self) -> str:
-        return f"{self.setting.learner} on {self.setting.dataset}, protocol {self.setting.protocol}"
+        return self.setting.title
 
 
 def result_tables(arms: Sequence[ArmRecords], view: View | None = None) -> list[ResultTable]:
+    """Make a table for each setting among these arms, and for each of its metrics."""
     groups = {setting: _viewed_alike(group) for setting, group in by_setting(arms).items()}
     view = _checked(view or View(), [runs for group in groups.values() for runs in group])
     found = []
@@ -180,7 +189,7 @@ def result_tables(arms: Sequence[ArmRecords], view: View | None = None) -> list[
 
 
 def arm_named(name: str, arms: Sequence[ArmRecords]) -> str:
-    """The label that a user meant, whatever the spaces in it."""
+    """Return the label of the arm that a user typed, whatever the spaces in it."""
     labels = {"".join(r.arm.label.split()): r.arm.label for r in arms if not r.arm.ceiling}
     label = labels.get("".join(name.split()), name)
     check_name("arm", label, labels.values())
@@ -188,7 +197,7 @@ def arm_named(name: str, arms: Sequence[ArmRecords]) -> str:
 
 
 def _viewed_alike(group: Sequence[ArmRecords]) -> list[ArmRecords]:
-    """With the metrics and the baseline that were last asked for."""
+    """Give all arms of a setting the metrics and baseline that were last asked for."""
     latest = max(group, key=lambda runs: runs.asked_at).arm
     for runs in group:
         check_same_rules(runs.arm, latest)
@@ -204,11 +213,13 @@ def _viewed_alike(group: Sequence[ArmRecords]) -> list[ArmRecords]:
 
 
 def _stored_metrics(group: Iterable[ArmRecords]) -> set[str]:
+    """Return the metrics that every finished run of these arms has stored."""
     stored = [set(runs.summary.scores) for runs in group if runs.records]
     return set.intersection(*stored or [{m for runs in group for m in runs.arm.protocol.metrics}])
 
 
 def _checked(view: View, arms: Sequence[ArmRecords]) -> View:
+    """Check that the view's metric and baseline exist, and spell the baseline as tables do."""
     if view.metric:
         stored = {metric for runs in arms for metric in _stored_metrics([runs])}
         if view.metric not in stored:
@@ -248,5 +259,5 @@ def _seeds_to_rank(rows: Iterable[ResultRow]) -> int:
 
 
 def nearest_baseline_first(arm: Arm) -> tuple[int, str]:
-    """Of two arms that score the same, the one nearer to the baseline comes first."""
+    """Return a sort key that breaks ties for the arm with fewer changed plugins."""
     return len(arm.plugins.items() - arm.protocol.baseline_plugins.items()), arm.label

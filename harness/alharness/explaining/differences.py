@@ -32,7 +32,7 @@ class _Finding(NamedTuple):
 
 
 def outcome(comparison: Comparison, baseline: Profile) -> str:
-    """What there is to explain."""
+    """Say how the arm did against the baseline, which is what the other sentences explain."""
     table, mine = comparison.table, comparison.row
     standing = {
         "better": "is better than {}",
@@ -51,6 +51,7 @@ def outcome(comparison: Comparison, baseline: Profile) -> str:
 
 
 def largest_differences(profile: Profile, baseline: Profile, comparison: Comparison) -> list[str]:
+    """Describe the few largest differences from the baseline, in a sentence each."""
     findings = [
         *_class_f1(profile, baseline, comparison),
         *_length_band(profile, baseline, comparison),
@@ -64,7 +65,7 @@ def largest_differences(profile: Profile, baseline: Profile, comparison: Compari
 
 
 def f1_gaps(profile: Profile, baseline: Profile) -> pd.DataFrame:
-    """A row for each seed that both were trained again on, and a column per class."""
+    """Return the arm's F1 less the baseline's, with a row per seed and a column per class."""
     return (profile.class_scores["f1"] - baseline.class_scores["f1"]).dropna(how="all")
 
 
@@ -82,7 +83,7 @@ def _ends_apart(comparison: Comparison) -> bool:
 
 
 def _class_f1(profile: Profile, baseline: Profile, comparison: Comparison) -> Iterator[_Finding]:
-    """The class that adds most to a gap in the end, or else one whose own gap is beyond chance."""
+    """Find the class that adds most to the final gap, or else one whose gap is beyond chance."""
     gaps, final = f1_gaps(profile, baseline), comparison.final.chosen
     means = gaps.mean().dropna()
     if _ends_apart(comparison):
@@ -102,7 +103,7 @@ def _class_f1(profile: Profile, baseline: Profile, comparison: Comparison) -> It
 
 
 def _length_band(profile: Profile, baseline: Profile, comparison: Comparison) -> Iterator[_Finding]:
-    """The test texts of one length, if they make up most of a gap in the end."""
+    """Find the band of text lengths that makes up most of the final gap, if one does."""
     if not profile.refits or profile.refits.keys() != baseline.refits.keys():
         return
     mine, theirs = (each.by_length(baseline.length_bands) for each in (profile, baseline))
@@ -122,7 +123,7 @@ def _length_band(profile: Profile, baseline: Profile, comparison: Comparison) ->
 
 
 def _mistake(profile: Profile, baseline: Profile, name: str, *, is_gain: bool) -> str:
-    """The confusion with that class which changed for the most test texts."""
+    """Describe the confusion with this class that changed for the most test texts."""
     mine, theirs, classes = profile.confusion, baseline.confusion, profile.classes
     change, own = theirs - mine if is_gain else mine - theirs, classes.index(name)
     mistakes = [pair for i in range(len(classes)) if i != own for pair in ((own, i), (i, own))]

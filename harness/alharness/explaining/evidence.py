@@ -35,7 +35,7 @@ _MOST_SUBSETS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """All that is known of one table."""
+    """All that `explain` found out about the arms of one table."""
 
     table: ResultTable
     baseline: Profile
@@ -49,7 +49,10 @@ class Evidence:
 
 
 class EvidenceCollector:
-    """`labels` names the arms to explain, which are all but the placebos if it is empty."""
+    """Finds out what arms bought, and trains their last models again.
+
+    `labels` names the arms to explain. If it is empty, all but the placebos are explained.
+    """
 
     def __init__(self, rebuilder: Rebuilder, labels: Collection[str], seeds: int) -> None:
         self._rebuilder = rebuilder
@@ -60,7 +63,7 @@ class EvidenceCollector:
         self._count_words = cache(lambda text: len(words(text)))
 
     def collect(self, tables: Sequence[ResultTable], workers: Workers) -> list[Evidence]:
-        """A table that cannot be explained is passed over, unless all are like that."""
+        """Return the evidence for each table that can be explained. Raise an error if none can."""
         rows_by_table, reasons = {}, []
         for table in tables:
             try:
@@ -75,7 +78,7 @@ class EvidenceCollector:
         return [self._evidence(table, rows) for table, rows in rows_by_table.items()]
 
     def _rows_to_explain(self, table: ResultTable) -> list[ResultRow]:
-        """The baseline, and then the arms to explain."""
+        """Return the baseline's row, and then those of the arms to explain."""
         baseline = table.baseline
         if baseline is None or not baseline.samples:
             raise MissingError(f"{table.baseline_label} has not run (name another --baseline)")
@@ -146,7 +149,7 @@ class EvidenceCollector:
 
 
 def typical_seeds(rows: Sequence[ResultRow], count: int) -> list[int]:
-    """The seeds in which the arms' last scores part from the first arm's most as they do in all.
+    """Choose the seeds whose final gaps to the first arm are most like those of all seeds.
 
     An arm may lose in only some seeds, and the first few could well miss those.
     """
@@ -165,7 +168,7 @@ def _finals(row: ResultRow) -> Floats:
 
 
 def _gap_remark(profile: Profile) -> str | None:
-    """Other hardware, or a model that carries something from round to round, scores otherwise."""
+    """Remark on a model that scores otherwise when trained again, as on other hardware."""
     recorded = {r.run.seed: r.rounds[-1].evaluations[0] for r in profile.row.runs.records}
     here = profile.class_scores["f1"].mean(axis=1)
     gap = max((abs(here[seed] - recorded[seed].scores["f1"]) for seed in profile.refits), default=0)

@@ -55,7 +55,7 @@ def _draw_table(figure: SubFigure, evidence: Evidence) -> None:
 
 
 def _class_shares(axes: Axes, evidence: Evidence, looks: Looks) -> None:
-    """Of the class whose count parts most from the baseline's."""
+    """Plot, by round, the share of the class whose count differs most from the baseline's."""
     counts = pd.DataFrame([profile.class_counts.mean() for profile in evidence.profiles])
     name = str((counts - counts.iloc[0]).abs().max().idxmax())
     for profile, look in looks.items():

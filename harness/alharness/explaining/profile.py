@@ -18,7 +18,7 @@ class Profile:
     bought: pd.DataFrame
     """Its purchases, with the number of `words` in each text."""
     refits: dict[int, Refit]
-    """By seed. Empty where its model could not be trained again."""
+    """Its last model as trained again, by seed. It is empty if that could not be done."""
 
     @property
     def label(self) -> str:
@@ -68,7 +68,7 @@ class Profile:
 
     @cached_property
     def calibration(self) -> pd.DataFrame:
-        """By seed. The error is the mean gap between confidence and accuracy over the bins."""
+        """Confidence, accuracy and the mean gap between them over the bins, for each seed."""
 
         def summary(bins: Floats) -> Floats:
             texts, confidence, right = bins.T
@@ -98,7 +98,7 @@ class Profile:
 
     @cached_property
     def length_bands(self) -> pd.IntervalIndex:
-        """Each holds about a quarter of the test texts."""
+        """Bands of text length, each of which holds about a quarter of the test texts."""
         lengths = np.concatenate([each.lengths for each in self.refits.values()])
         inner = np.unique(np.quantile(lengths, [0.25, 0.5, 0.75], method="lower"))
         return pd.IntervalIndex.from_breaks([-1, *inner[inner < lengths.max()], np.inf])
@@ -117,14 +117,14 @@ class Profile:
 
     @cached_property
     def free_labels(self) -> FreeLabels | None:
-        """Summed over the seeds."""
+        """The labels that its augmenter gave without paying, summed over the seeds."""
         found = [each.free_labels for each in self.refits.values()]
         total = FreeLabels(sum(each.given for each in found), sum(each.right for each in found))
         return total if total.given else None
 
     @property
     def shown_texts(self) -> list[ShownText]:
-        """From its first seed: picks from all along the run, and what its augmenter added."""
+        """A few texts from its first seed: picks from all along the run, and additions."""
         run = self.bought[self.bought.seed == self.bought.seed.min()]
         chosen = run[(run["round"] > 0) | (run["round"].max() == 0)]
         rows = list(zip(chosen.source, chosen.label, chosen.text, strict=True))
@@ -133,7 +133,7 @@ class Profile:
 
     @cached_property
     def _picks(self) -> dict[int, tuple[set[int], set[int]]]:
-        """By seed: the ids of its first round, and those of all rounds."""
+        """For each seed, the ids that it picked in the first round, and those of all rounds."""
         return {
             record.run.seed: (
                 set(record.rounds[0].picked),

@@ -25,15 +25,15 @@ _VARIANTS_COMPARED = 4
 
 
 class ShownText(NamedTuple):
-    """A text to show."""
+    """A text that the explanation quotes: a pick, a variant or one with a free label."""
 
     kind: str
     label: str
     text: str
     original: str | None = None
-    """Of a variant."""
+    """The text that it was made from, if it is a variant."""
     true_label: str | None = None
-    """Of a text with a free label."""
+    """Its true class, if its label was a free one."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Variants:
     """The words that a variant has and its original lacks."""
     lost: int
     words: int
-    """In the originals, counted once for each variant."""
+    """The number of words in the originals, counted once for each variant."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class FreeLabels:
 
 @dataclass(frozen=True)
 class Refit:
+    """How a run's last model behaves on the test set, and what it was trained on."""
+
     confusion: Integers
     """Test texts by true class (rows) and predicted class."""
     calibration: Floats
@@ -65,7 +67,7 @@ class Refit:
     lengths: Integers
     """The number of words in each test text."""
     is_right: NDArray[np.bool_]
-    """For each test text."""
+    """Whether it gets each test text right."""
     variants: Variants
     free_labels: FreeLabels
     shown_texts: list[ShownText]
@@ -74,7 +76,7 @@ class Refit:
 def refit(
     setup: Setup, rounds: Sequence[Round], run: Run, split: Split, _: Checkpoint
 ) -> Iterator[Refit]:
-    """As a worker's task. It buys what the record bought, so no sampler is asked."""
+    """Buy what the record bought, train the model, and measure it. A worker runs this."""
     simulation = Simulation(setup, split, run.seed)
     for round_ in rounds:
         simulation.buy(round_)
@@ -96,12 +98,12 @@ def refit(
 
 
 def class_names(classes: Sequence[str]) -> list[str]:
-    """Where one class stands against the rest, the rest has no name of its own."""
+    """Name the classes. Where one stands against the rest, the rest has no name of its own."""
     return [name or "(the rest)" for name in classes]
 
 
 def spread(items: Sequence[T], count: int) -> Sequence[T]:
-    """At most that many, from all along the sequence."""
+    """Take at most `count` items, evenly spaced along the sequence."""
     return items[:: max(len(items) // count, 1)][:count]
 
 
@@ -130,7 +132,7 @@ def _variants(examples: Sequence[Example]) -> Variants:
 
 
 def _some_variants(examples: Sequence[Example], split: Split) -> list[ShownText]:
-    """Of short texts, in which a reader can spot the change."""
+    """Choose a few variants of short texts, in which a reader can spot the change."""
     varied = [each for each in examples if set(each.variants) - {each.text}]
     short = sorted(varied, key=lambda each: len(each.text))[: (len(varied) + 1) // 2]
     classes = class_names(split.classes)

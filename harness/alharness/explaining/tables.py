@@ -21,7 +21,7 @@ _LONGEST_TEXT = 160
 
 
 def opening(evidence: Evidence) -> list[str]:
-    """A paragraph per arm."""
+    """Write a paragraph for each arm, and then the remarks on the evidence."""
     baseline = evidence.baseline
     return [
         " ".join([outcome(standing, baseline), *largest_differences(profile, baseline, standing)])
@@ -45,7 +45,7 @@ def arms_table(evidence: Evidence) -> TextTable:
 
 
 def arm_tables(evidence: Evidence, profile: Profile) -> Iterator[TextTable]:
-    """Without what it has in common with the baseline."""
+    """Lay out one arm's tables, leaving out what it has in common with the baseline."""
     has_own_picks = not np.array_equal(profile.bought.id, evidence.baseline.bought.id)
     if has_own_picks:
         yield _rounds_table(evidence, profile)
@@ -62,7 +62,7 @@ def arm_tables(evidence: Evidence, profile: Profile) -> Iterator[TextTable]:
 
 
 def most_different(gaps: "pd.Series[float]") -> list[str]:
-    """The classes to show, in their own order."""
+    """Return the classes with the largest gaps, in their own order."""
     return list(gaps.index[gaps.index.isin(gaps.abs().nlargest(MOST_CLASSES).index)])
 
 

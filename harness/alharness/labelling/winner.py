@@ -22,12 +22,15 @@ from alharness.study.datasets import name_of
 def winning_choices(
     folder: Path, file: Path, registry: Registry, told: dict[str, object]
 ) -> dict[str, object]:
-    """Those that the call leaves open. They are a stranger's text, until `strategy_for` agrees."""
-    compared = _relevant_tables(
+    """Return the best arm's plugins for the roles that the user has left open.
+
+    They come from records that anyone may have written, so `strategy_for` must check them.
+    """
+    tables = _relevant_tables(
         result_tables(Store(folder).latest()), name_of(str(file)), told.get("model")
     )
     arms: defaultdict[tuple[str, str], list[Comparison]] = defaultdict(list)
-    for comparison in (each for table in compared for each in table.comparisons):
+    for comparison in (each for table in tables for each in table.comparisons):
         if _may_win(comparison):
             arms[comparison.table.setting.learner, comparison.row.arm.label].append(comparison)
     if not arms:
@@ -35,9 +38,9 @@ def winning_choices(
     datasets = [{each.table.setting.dataset for each in arm} for arm in arms.values()]
     if not (common := set.intersection(*datasets)):
         raise UsageError(f"The arms in {folder} share no data set. Run bench with all on one.")
-    others = [[e for e in arm if e.table.setting.dataset in common] for arm in arms.values()]
-    leader = min(others, key=_rank)
-    if not (winners := list(filter(_is_better, others))):
+    candidates = [[e for e in arm if e.table.setting.dataset in common] for arm in arms.values()]
+    leader = min(candidates, key=_rank)
+    if not (winners := list(filter(_is_better, candidates))):
         notice(
             f"No arm in {folder} has the verdict better, so label keeps its choices. The one "
             f"that is ahead, {_title(leader)}, has: {_verdicts(leader)}."
@@ -65,8 +68,8 @@ def winning_choices(
 def _relevant_tables(
     everything: Sequence[ResultTable], dataset: str, model: object
 ) -> list[ResultTable]:
-    """The tables of one protocol, on this file and with this model if there are such."""
-    compared = [
+    """Return the latest protocol's tables, for this file and model if there are any."""
+    tables = [
         table
         for table in everything
         if table.protocol.unit == "labels" and table.metric == table.protocol.metrics[0]
@@ -76,15 +79,15 @@ def _relevant_tables(
         lambda arm: arm.model.label == model,
     ]
     for is_preferred in preferences:
-        compared = [table for table in compared if is_preferred(table.rows[0].arm)] or compared
+        tables = [table for table in tables if is_preferred(table.rows[0].arm)] or tables
     by_recency = sorted(
-        compared, key=lambda c: (max(each.runs.asked_at for each in c.rows), len(c.rows))
+        tables, key=lambda c: (max(each.runs.asked_at for each in c.rows), len(c.rows))
     )
-    return [c for c in compared if c.setting.protocol == by_recency[-1].setting.protocol]
+    return [c for c in tables if c.setting.protocol == by_recency[-1].setting.protocol]
 
 
 def _may_win(comparison: Comparison) -> bool:
-    """`label` has no policy, and an arm that owes its gain to copies has won nothing."""
+    """Tell whether `label` could follow this arm: it has no policy, and is no placebo's equal."""
     arm = comparison.row.arm
     return bool(comparison.row.samples) and not (
         comparison.row.is_placebo
@@ -95,7 +98,7 @@ def _may_win(comparison: Comparison) -> bool:
 
 
 def _is_better(comparisons: Sequence[Comparison]) -> bool:
-    """On some data set, and worse on none."""
+    """Tell whether an arm is better than the baseline on some data set, and worse on none."""
     verdicts = {each.verdict for each in comparisons}
     return "better" in verdicts and "worse" not in verdicts
 
@@ -115,7 +118,7 @@ def _rank(comparisons: Sequence[Comparison]) -> tuple[float, tuple[int, str]]:
 
 
 def _written(registry: Registry, arm: Arm, role: Role) -> str:
-    """As an option takes it."""
+    """Write the arm's plugin in this role as an option takes it."""
     if (recorded := arm.components.get(role)) is None:
         return RANDOM_START
     if recorded.name not in registry.offers(ROLES[role].kind):

@@ -16,6 +16,8 @@ from alharness.store.versions import slot_of
 
 @dataclass(frozen=True)
 class Admission:
+    """An arm that is submitted, and what the leaderboard does with it."""
+
     runs: ArmRecords
     old: list[ArmRecords]
     """The leaderboard's submissions of this arm. The last has the most seeds."""
@@ -23,7 +25,7 @@ class Admission:
 
 
 def admit(registry: Registry, results: Store, board: Store, *, replace: bool) -> list[Admission]:
-    """Raises `UsageError` unless all can be carried out."""
+    """Decide what to do with each submitted arm, or raise `UsageError` if any is refused."""
     present: defaultdict[tuple[str, ...], list[ArmRecords]] = defaultdict(list)
     for runs in sorted(board.versions(), key=lambda runs: len(runs.records)):
         if runs.file:
@@ -64,7 +66,7 @@ def _outcomes(runs: ArmRecords) -> Sequence[object]:
 
 
 def _complete_arms(registry: Registry, results: Store) -> list[ArmRecords]:
-    """Trial runs under other protocols share most results folders, so they are only passed over."""
+    """Return the arms under a ranked protocol, which must be complete. Others are passed over."""
     ranked, arms = rules.ranked_protocols(registry), results.latest()
     reasons = [rules.why_unranked(runs.arm, ranked) for runs in arms]
     eligible = [runs for runs, reason in zip(arms, reasons, strict=True) if not reason]

@@ -21,7 +21,7 @@ FILE = "README.md"
 MARK = "<!-- Written by `alharness submit` from the records. Do not edit. -->"
 
 _FIGURE = re.compile(r"[+-]?\d+\.\d{3,}")
-"""A score, a difference or a p-value. Ranks and counts follow from a release's rules."""
+"""Matches a score, a difference or a p-value, but not a rank or a count."""
 _VERDICT = re.compile("baseline|better|worse|equivalent|no evidence")
 
 _INTRODUCTION = """\
@@ -63,7 +63,7 @@ class _Row(NamedTuple):
     verdicts: set[str]
 
     def bears_out(self, older: "_Row") -> bool:
-        """A later release may add a column, or withhold a verdict that an older one gave."""
+        """Tell whether this row confirms an older one. It may add columns or withhold a verdict."""
         remaining = iter(self.figures)
         has_figures = all(figure in remaining for figure in older.figures)
         return has_figures and (older.verdicts <= self.verdicts or not self.verdicts)
@@ -86,16 +86,17 @@ def readme_in(folder: Path) -> str | None:
 
 
 def covered_by(readme: str) -> set[str] | None:
-    """The tags that it names, or None where it does not say what it covers."""
+    """Return the tags of the submissions that a README covers, or None if it does not say."""
     line = re.search(r"^<!-- Covers: (.*) -->$", readme, re.MULTILINE)
     return set(line[1].split()) if line else None
 
 
 def shows_any(readme: str, submitted: Sequence[ArmRecords]) -> bool:
-    """One that does not say what it covers may show any submission."""
+    """Tell whether the README covers any of these submissions, or does not say."""
     covered = covered_by(readme)
     return any(covered is None or tag in covered for tag in tags_of(submitted))
 
 
 def tags_of(submitted: Iterable[ArmRecords]) -> dict[str, ArmRecords]:
+    """Return the submissions by the short tags with which a README names them."""
     return {digest(runs.file.parts[-2:])[:10]: runs for runs in submitted if runs.file}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from alharness.analysis.settings import by_setting
+from alharness.analysis.settings import Setting, by_setting
 from alharness.loop.learner import LOOP_VERSION
 from alharness.records import Arm
 from alharness.registry.discovery import Registry
@@ -21,6 +21,7 @@ def ranked_protocols(registry: Registry) -> dict[str, Protocol]:
 
 
 def why_unranked(arm: Arm, ranked: dict[str, Protocol]) -> str | None:
+    """Say why a leaderboard does not take this arm's protocol, or return None if it does."""
     name = arm.protocol.name.partition(":")[0]
     if name not in ranked:
         return f"the protocol {name} is not ranked (run with --protocol {' or '.join(ranked)})"
@@ -33,7 +34,7 @@ def why_unranked(arm: Arm, ranked: dict[str, Protocol]) -> str | None:
 
 
 def ranked_view(arm: Arm, ranked: dict[str, Protocol]) -> dict[str, object]:
-    """How a leaderboard shows it, however its maker looked at it."""
+    """Return the metrics, baseline and negligible difference that a leaderboard shows it with."""
     protocol, labels = ranked[arm.protocol.name], {}
     for role, choice in protocol.baseline:
         # Only here is a label more than the choice: it holds the parameters that the protocol sets.
@@ -43,7 +44,7 @@ def ranked_view(arm: Arm, ranked: dict[str, Protocol]) -> dict[str, object]:
 
 
 def misnamed_plugins(arm: Arm) -> Iterator[str]:
-    """In Python any plugin can be given any name, even the baseline's."""
+    """Name each plugin that was relabelled in Python, and so could pose as another."""
     for role, plugin in arm.components.items():
         shown = {
             k: v
@@ -55,23 +56,25 @@ def misnamed_plugins(arm: Arm) -> Iterator[str]:
 
 
 def plugins_in(runs: ArmRecords) -> list[tuple[str, str, str | None, str | None]]:
-    """Kind, name, distribution and version. Seeds may have been added under a later release."""
+    """List the role, name, distribution and version of each plugin in any of the records."""
     used = (pair for record in runs.records for pair in record.run.arm.components.items())
     return list(dict.fromkeys((role, p.name, p.distribution, p.version) for role, p in used))
 
 
 def split_tables(arms: Sequence[ArmRecords]) -> Iterator[str]:
-    """A leaderboard has one table for a data set and model, so that all face one baseline."""
-    names = Counter(
-        (f"{a.model.label} on {a.dataset.name}, {a.protocol.name}", a.protocol.has_fixed_split)
-        for a in (group[0].arm for group in by_setting(arms).values())
-    )
-    for name in (name for (name, _), tables in names.items() if tables > 1):
-        yield f"the runs of {name} differ in their data, metrics, model's version or loop"
+    """Name each data set and model whose arms would fall into more than one table."""
+    one_of_each = (group[0].arm for group in by_setting(arms).values())
+    tables = Counter((Setting.of(arm), arm.protocol.has_fixed_split) for arm in one_of_each)
+    for (setting, _), count in tables.items():
+        if count > 1:
+            yield (
+                f"the runs of {setting.learner} on {setting.dataset}, {setting.protocol} differ in "
+                "their data, metrics, model's version or loop"
+            )
 
 
 def seed_faults(runs: ArmRecords, at_least: int = 0) -> Iterator[str]:
-    """Seeds count from 0 without a gap or a repeat, so that no one can favour the lucky ones."""
+    """Name missing and repeated seeds, by which someone could favour the lucky ones."""
     seeds = Counter(record.run.seed for record in runs.records)
     wanted = max(at_least, runs.seeds_asked, len(seeds))
     missing = [seed for seed in range(wanted) if seed not in seeds]

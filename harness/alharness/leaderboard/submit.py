@@ -22,13 +22,13 @@ from alharness.store.folder import Store, write_atomically
 from alharness.store.migration import files_of
 
 _SOURCE_LABELS = ("source", "sourcecode", "repository", "github", "homepage")
-"""Those of `[project.urls]` that may lead to the code, the likeliest first."""
+"""The keys of `[project.urls]` that may lead to the code, the likeliest first."""
 
 
 def submit(
     registry: Registry, results: Store, board: Store, *, replace: bool, sources: Mapping[str, str]
 ) -> list[str]:
-    """Return a line for each arm. Every reason to refuse is found before anything is written."""
+    """Copy the arms in, and return a line for each. Nothing is written if any is refused."""
     _check_destination(board.folder)
     if results.folder.resolve() == board.folder.resolve():
         _write_readme(board)
@@ -49,7 +49,8 @@ def submit(
             path = board.save_submission(submission)
             gone += [_removed(old) for old in each.old if old.file != path]
         is_amended = bool(submission) and each.action == "there already"
-        lines.append(f"{each.runs.arm}: {each.action}{', and given its address' * is_amended}")
+        amendment = ", and given its address" if is_amended else ""
+        lines.append(f"{each.runs.arm}: {each.action}{amendment}")
     if written is None or readme.shows_any(written, gone):
         _write_readme(board)
     elif any(submissions):
@@ -80,7 +81,7 @@ def _check_destination(folder: Path) -> None:
 def _submission(
     registry: Registry, admission: Admission, sources: Mapping[str, str]
 ) -> Submission | None:
-    """None where the leaderboard has the runs, and lacks none of the addresses."""
+    """Make the file to write, or return None if the leaderboard has the runs and addresses."""
     if admission.action != "there already":
         runs, plugins = admission.runs, _plugin_sources(registry, admission.runs, sources)
     else:
@@ -97,7 +98,7 @@ def _submission(
 
 
 def _for_the_public(record: Record, view: Mapping[str, object]) -> Record:
-    """Without what concerns one machine's files, or one user's way to look at the results."""
+    """Strip a record of what concerns one machine's files, or one user's view."""
     arm = record.run.arm
     arm = arm.model_copy(update={"edition": "", "protocol": arm.protocol.model_copy(update=view)})
     return record.model_copy(
@@ -159,7 +160,7 @@ def _write_readme(board: Store) -> None:
 
 
 def source_of(name: str) -> str | None:
-    """From the installed distribution's project URLs, or the repository it was installed from."""
+    """Return the address of an installed distribution's source, if its metadata has one."""
     try:
         installed = distribution(name)
     except (PackageNotFoundError, ValueError):

@@ -22,8 +22,8 @@ def datasets_table(ranking: Ranking) -> TextTable:
         header=["arm", "data sets", *_TEST_COLUMNS, "test"],
         rows=[
             [
-                each.place.label,
-                str(len(each.place.counted if each.place.is_baseline else each.datasets)),
+                each.ranked.label,
+                str(len(each.ranked.counted if each.ranked.is_baseline else each.datasets)),
                 difference_cell(each.difference),
                 p_cell(each.p_holm),
                 each.verdict,

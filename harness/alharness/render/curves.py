@@ -1,4 +1,4 @@
-"""The picture of the learning curves."""
+"""Draws learning curves, in the styles that the site's pages use too."""
 
 import io
 import math
@@ -31,7 +31,7 @@ _DASHES = ("-", "-.", ":")
 
 @dataclass(frozen=True)
 class Style:
-    """In Matplotlib's notation."""
+    """How an arm's curve looks, in Matplotlib's notation."""
 
     colour: str
     marker: str
@@ -55,7 +55,7 @@ class Picture(Figure):
     """A figure that a notebook shows, whether or not pyplot is in use."""
 
     def saved(self, path: str | Path | None) -> Self:
-        """In the format that the path's suffix names, if there is a path."""
+        """Save it in the format that the path's suffix names, if there is a path. Return it."""
         if path is not None:
             format = Path(path).suffix.lstrip(".").lower() or "png"
             check_name("picture format", format, self.canvas.get_supported_filetypes())
@@ -74,7 +74,9 @@ def draw(tables: Sequence[ResultTable], question: ForecastQuestion | None = None
     columns = min(len(tables), 2)
     rows = math.ceil(len(tables) / columns)
     figure = Picture(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
-    others = sorted({e.arm.label for c in tables for e in c.rows if e is not c.baseline})
+    others = sorted(
+        {e.arm.label for table in tables for e in table.rows if e is not table.baseline}
+    )
     for index, table in enumerate(tables):
         styles = styles_in_turn(table, others)
         axes = figure.add_subplot(rows, columns, index + 1)
@@ -87,7 +89,7 @@ def draw(tables: Sequence[ResultTable], question: ForecastQuestion | None = None
 
 
 def styles_in_turn(table: ResultTable, others: Sequence[str]) -> dict[ResultRow, Style]:
-    """For every arm with a run. `others` has the labels of all but the baseline, in their turns."""
+    """Give a style to each arm that has run, by its label's position in `others`."""
     return {
         row: BASELINE if row is table.baseline else style_of(others.index(row.arm.label))
         for row in table.rows
@@ -115,7 +117,7 @@ def draw_curves(axes: Axes, table: ResultTable, styles: Mapping[ResultRow, Style
 
 
 def draw_ceiling(axes: Axes, table: ResultTable) -> None:
-    """A level line that carries its own name, and so needs no place in a legend."""
+    """Draw the ceiling as a level line with its name on it, so that it needs no legend."""
     assert table.ceiling is not None
     mean, low, high = (float(curve[0]) for curve in table.ceiling.band)
     axes.axhline(mean, color=BASELINE.colour, linewidth=1, linestyle=":")

@@ -11,7 +11,7 @@ from alharness.notices import notice
 
 
 def with_fonts(figure: Figure) -> Figure:
-    """Each text falls back on installed fonts that have its characters."""
+    """Let each text of the figure fall back on installed fonts that have its characters."""
     for text in figure.findobj(Text):
         if not text.get_text().isascii():
             own = font_manager.findfont(text.get_fontproperties())

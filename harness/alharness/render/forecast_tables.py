@@ -17,7 +17,7 @@ from alharness.render.tables import TextTable, cost_cell, number_cell
 
 
 def forecast_tables(table: ResultTable, question: ForecastQuestion) -> Iterator[TextTable]:
-    """One for each number that is asked about."""
+    """Lay out a table for each cost or target that was asked about."""
     last, arms = table.protocol.spell(table.budgets[-1]), arm_forecasts(table)
     for asked in question.asked if arms else ():
         answers = {forecast: forecast.answer(question, asked) for forecast in arms}
@@ -69,6 +69,7 @@ def _has_seeds(forecast: ArmForecast) -> bool:
 
 
 def _reasons(table: ResultTable, answers: Mapping[ArmForecast, Prediction]) -> Iterator[str]:
+    """Explain why an arm has no forecast, or no interval."""
     first, last = table.budgets[0], table.budgets[-1]
     spell = table.protocol.spell
     labels: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
@@ -96,7 +97,7 @@ def _limits(
     asked: float,
     answers: Mapping[ArmForecast, Prediction],
 ) -> Iterator[str]:
-    """What the pool says of the question."""
+    """Remark on a question that goes beyond the pool or the ceiling."""
     pool, ceiling = table.rows[0].arm.dataset.pool, table.ceiling_score
     given = [answer for answer in answers.values() if answer.status == "forecast"]
     costs = [asked if question.costs else answer.mean for answer in given]

@@ -45,7 +45,7 @@ def _terminal(table: TextTable) -> str:
 
 
 def _columns(table: TextTable) -> Iterator[str]:
-    """Laid out here, since Rich's tables take seconds for a thousand rows."""
+    """Yield the table's lines for a terminal. Rich would take seconds for a thousand rows."""
     header, *rows = ([printable(cell) for cell in row] for row in [table.header, *table.rows])
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
     gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= WIDTH else " "

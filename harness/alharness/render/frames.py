@@ -23,6 +23,7 @@ Cells = dict[str, Any]
 
 
 def scores_frame(arms: Sequence[ArmRecords]) -> pd.DataFrame:
+    """Make a row for each score of each run, as `alharness export` writes them."""
     return pd.DataFrame(
         setting.columns | runs.arm.plugins | cells
         for setting, group in by_setting(arms).items()
@@ -33,6 +34,7 @@ def scores_frame(arms: Sequence[ArmRecords]) -> pd.DataFrame:
 
 
 def leaderboard_frame(tables: Sequence[ResultTable], pairs: bool) -> pd.DataFrame:
+    """Make a row for each budget and each arm or, with `pairs`, each pair of arms."""
     return pd.DataFrame(
         cells
         for table in tables
@@ -42,16 +44,16 @@ def leaderboard_frame(tables: Sequence[ResultTable], pairs: bool) -> pd.DataFram
 
 
 def datasets_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
-    """A row per arm: its test across data sets."""
+    """Make a row for each arm, with its test across data sets."""
     return pd.DataFrame(
         {
             "protocol": ranking.first.setting.protocol,
             **dict(ranking.first.setting.plugins),
-            **overall.place.arm.plugins,
+            **overall.ranked.arm.plugins,
             "metric": ranking.first.metric,
             "datasets": len(overall.datasets),
-            "mean_rank": overall.place.mean_rank,
-            **dict(zip(("wins", "ties", "losses"), overall.place.tally, strict=True)),
+            "mean_rank": overall.ranked.mean_rank,
+            **dict(zip(("wins", "ties", "losses"), overall.ranked.tally, strict=True)),
             **_area_test(overall.difference, overall.p_holm),
             "verdict": overall.verdict,
             "test": overall.test,
@@ -62,7 +64,7 @@ def datasets_frame(rankings: Sequence[Ranking]) -> pd.DataFrame:
 
 
 def models_frame(model_tables: Sequence[ModelTable]) -> pd.DataFrame:
-    """A row per arm and pair of models."""
+    """Make a row for each arm and pair of models."""
     return pd.DataFrame(
         {
             **models.table.setting.columns,
@@ -84,7 +86,7 @@ def models_frame(model_tables: Sequence[ModelTable]) -> pd.DataFrame:
 
 
 def forecast_frame(tables: Sequence[ResultTable], question: ForecastQuestion) -> pd.DataFrame:
-    """A row per arm and number asked about. Its `mean` is a score at a cost, or a target's cost."""
+    """Make a row for each arm and number asked about. Its `mean` is a score or a cost."""
     return pd.DataFrame(
         {
             **table.setting.columns,
@@ -114,7 +116,7 @@ def _area_test(difference: Difference, p_holm: float) -> Cells:
 
 
 def _score_rows(record: Record) -> Iterator[Cells]:
-    """An unscored round's picks and seconds go to the next row, so that they all add up."""
+    """Yield a run's scores. An unscored round's picks and seconds go to the next row."""
     picked: list[int] = []
     seconds = 0.0
     for number, round_ in enumerate(record.rounds):

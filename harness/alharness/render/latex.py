@@ -39,7 +39,7 @@ _OTHER_LETTERS = frozenset("ßæÆøØœŒłŁı–—‘’“”…")
 
 
 def as_latex(table: TextTable, part: str = "") -> str:
-    """A long or wide table, and its details, get floats of their own, so that each fits a page."""
+    """Write a table as LaTeX. A long or wide one becomes several floats, which each fit a page."""
     pieces = [
         _tabular(narrow, narrow.rows[start : start + _ROWS_PER_PAGE])
         for narrow in (_narrow_parts(table) if table.can_be_cut else [table])
@@ -61,7 +61,7 @@ def as_latex(table: TextTable, part: str = "") -> str:
 
 
 def _narrow_parts(table: TextTable) -> Iterator[TextTable]:
-    """Each has the first column, as many others as fit a line, and the rows with a cell in them."""
+    """Cut a wide table into parts that fit a line, and repeat the first column in each."""
     widths = [1 + max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
     groups = [[0, 1]]
     for column in range(2, len(widths)):
@@ -90,7 +90,7 @@ def _float(tabular: Iterable[str], caption: str, label: str, remarks: str) -> st
 
 
 def _label(table: TextTable) -> str:
-    """From the title, so that a paper's references outlast new runs."""
+    """Make the label from the title, so that a paper's references outlast new runs."""
     words = re.findall("[a-z0-9]+", table.title.lower())
     if not table.text_columns:  # Several tables by budget share a title.
         words.append(digest([table.title, table.header])[:6])

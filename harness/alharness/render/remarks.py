@@ -10,6 +10,7 @@ from alharness.analysis.comparisons import Comparison, Verdict
 from alharness.analysis.ranking import Ranking, repeated_datasets
 from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import POWER
+from alharness.analysis.sweeps import Sweep
 from alharness.analysis.table import NEAR_CEILING, ResultTable
 from alharness.notices import counted, listed, listed_arms
 
@@ -53,12 +54,23 @@ def ceiling_remark(table: ResultTable) -> str:
     )
 
 
+def sweep_remark(sweep: Sweep) -> str:
+    """Name the best arm of a sweep, and warn that choosing it has flattered it."""
+    rows = [point.comparison.row for _, line in sweep.lines for point in line]
+    best = max(rows, key=lambda row: row.aulc)
+    return (
+        f"Of these {len(rows)} arms, {best.arm.label} has the largest AULC. The best of a sweep is "
+        "flattered by having been chosen: part of its lead is luck, which its interval does not "
+        "allow for. Run that value on other data sets before you report its gain."
+    )
+
+
 def ranking_rule(ranking: Ranking) -> str:
     tally = "Wins, ties (equivalent, or no evidence) and losses are against the baseline."
     if not ranking.ranked_on:
         return f"{tally} Too few arms share their data sets to be ranked."
     rule = f"{tally} Ranks are by AULC on {listed(ranking.ranked_on, 'and')}."
-    if any(math.isnan(place.mean_rank) for place in ranking.places):
+    if any(math.isnan(ranked.mean_rank) for ranked in ranking.arms):
         rule += " A placebo has no rank, nor has an arm that lacks one of those, or its seeds."
     return rule
 
@@ -67,17 +79,17 @@ def caveats_across(ranking: Ranking) -> Iterator[str]:
     for name, first in repeated_datasets(ranking.tables).items():
         yield f"{name} shares its texts with {first}, so an arm that ran on both counts on {first}."
     lacking = [
-        place.label
-        for place in ranking.places
-        if any(each.table.lacks_placebo(each.row) for each in place.comparisons.values())
+        ranked.label
+        for ranked in ranking.arms
+        if any(each.table.lacks_placebo(each.row) for each in ranked.comparisons.values())
     ]
     if lacking:
         yield _without_placebo(lacking)
 
 
 def verdict_across(overalls: Sequence[OverallTest]) -> str:
-    """The verdicts in words."""
-    baseline = next((each.place.arm.label for each in overalls if each.place.is_baseline), None)
+    """Say in words what the tests across data sets found."""
+    baseline = next((each.ranked.arm.label for each in overalls if each.ranked.is_baseline), None)
     if baseline is None:
         return "No verdict across data sets: the baseline has not run."
     if all(math.isnan(each.p_holm) for each in overalls):
@@ -102,10 +114,11 @@ def verdict_across(overalls: Sequence[OverallTest]) -> str:
 
 
 def _labels(overalls: Sequence[OverallTest], verdict: Verdict) -> list[str]:
-    return [each.place.label for each in overalls if each.verdict == verdict]
+    return [each.ranked.label for each in overalls if each.verdict == verdict]
 
 
 def caveats(table: ResultTable) -> Iterator[str]:
+    """Yield a sentence for each thing that a reader must know before trusting the table."""
     if table.metric == "f1_remainder":
         yield (
             "f1_remainder is scored on the texts left in the pool, from which a sampler removes "
@@ -135,6 +148,7 @@ def caveats(table: ResultTable) -> Iterator[str]:
 
 
 def verdict(table: ResultTable) -> str:
+    """Say in words how each arm of the table compares with the baseline."""
     baseline = table.baseline
     others = [each for each in _without_placebos(table.comparisons) if each.row is not baseline]
     if not others:
@@ -160,7 +174,7 @@ def verdict(table: ResultTable) -> str:
     )
     better.sort(key=lambda each: each.row.is_control)
     best, also_better = better[:_FEW_ARMS], better[_FEW_ARMS:]
-    sentences = [f"{m.row.arm.label} is better than {name}{_saving(m)}." for m in best]
+    sentences = [f"{each.row.arm.label} is better than {name}{_saving(each)}." for each in best]
     if also_better:
         sentences.append(f"{_subject(also_better, other=True)} also better.")
     if worse:
@@ -182,7 +196,7 @@ def verdict(table: ResultTable) -> str:
 
 
 def headline(table: ResultTable) -> str:
-    """The verdict in short, for beside a table."""
+    """Give the verdict in short, for a page that also shows the table."""
     methods = _without_placebos(table.comparisons)
     tested = [comparison for comparison in methods if not math.isnan(comparison.area.p_holm)]
     if len(tested) <= _FEW_ARMS or table.over_restarts or table.baseline is None:
@@ -200,12 +214,12 @@ def headline(table: ResultTable) -> str:
 
 
 def _without_placebos(comparisons: Sequence[Comparison]) -> list[Comparison]:
-    """An augmenter's placebo is there to test that augmenter, and gets no sentence of its own."""
+    """Leave out the placebos, which get no sentence of their own."""
     return [comparison for comparison in comparisons if not comparison.row.is_placebo]
 
 
 def _owed_to_placebo(table: ResultTable, unproven: Sequence[Comparison], name: str) -> str:
-    """Why these arms get no credit for their gap to the baseline."""
+    """Explain why these arms get no credit for their gap to the baseline."""
     gap = f"the gap between {name} and {_listed(unproven, 'or')}"
     if unproven[0].row.arm.model.ignores_weights:
         return (

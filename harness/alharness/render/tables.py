@@ -1,4 +1,4 @@
-"""Lays a table out as tables of text, for any renderer."""
+"""Lays tables of results out as cells of text, which `formats.py` then writes."""
 
 from __future__ import annotations
 
@@ -18,14 +18,16 @@ _COLUMNS_PER_TABLE = 6
 
 @dataclass(frozen=True)
 class TextTable:
+    """A table whose cells are text, with its title, caption and closing remarks."""
+
     title: str
     header: list[str]
-    """Without one there is no grid, and the remarks are the whole text."""
+    """The columns' names. If there are none, only the title and remarks are written."""
     rows: list[list[str]]
     caption: str = ""
     remarks: list[str] = field(default_factory=list)
     text_columns: tuple[int, ...] = (0,)
-    """The others hold numbers."""
+    """The columns that are aligned left. The others hold numbers."""
     details: TextTable | None = None
     """A smaller table that stands between the rows and the remarks."""
     can_be_cut: bool = False
@@ -33,6 +35,10 @@ class TextTable:
 
 
 def text_tables(tables: Sequence[ResultTable], pairs: bool) -> Iterator[TextTable]:
+    """Lay out each table, and with `pairs` also its scores and tests at every budget.
+
+    Models that ran only the baseline are set side by side in one table.
+    """
     alone: dict[tuple[str, ...], list[ResultTable]] = {}
     for table in tables:
         if table.rows == [table.baseline] and not (pairs or table.ceiling):
@@ -48,19 +54,24 @@ def text_tables(tables: Sequence[ResultTable], pairs: bool) -> Iterator[TextTabl
 
 
 def _models(tables: Sequence[ResultTable]) -> TextTable:
-    """Models that each ran only the baseline, side by side."""
+    """Lay out models that each ran only the baseline, side by side."""
     first = tables[0]
-    rows = [[c.setting.learner, *score_cells(c, c.rows[0])] for c in tables]
+    rows = [[table.setting.learner, *score_cells(table, table.rows[0])] for table in tables]
     return TextTable(
         title=f"{first.setting.dataset}, protocol {first.setting.protocol}: {first.metric_name}",
         caption=f"Mean, max and std at {first.protocol.spell(first.budgets[-1])}.",
         header=["model", first.samples_are, "mean", "max", "std"],
         rows=sorted(rows, key=lambda row: row[2], reverse=True),
-        remarks=[f"{c.setting.learner}: {caveat}" for c in tables for caveat in remarks.caveats(c)],
+        remarks=[
+            f"{table.setting.learner}: {caveat}"
+            for table in tables
+            for caveat in remarks.caveats(table)
+        ],
     )
 
 
 def text_table(table: ResultTable) -> TextTable:
+    """Lay out one table of results, with its caveats and verdict."""
     first, last = (table.protocol.spell(table.budgets[end]) for end in (0, -1))
     area = f"the curve's mean height from {first.removesuffix(' labels')} to {last}"
     area = area if first != last else "the same, since there is only one score"
@@ -87,10 +98,11 @@ def text_table(table: ResultTable) -> TextTable:
 
 
 def _open_questions(comparisons: Sequence[Comparison]) -> TextTable | None:
+    """Lay out what the seeds could have detected, for the arms without evidence."""
     rows = [
-        [m.row.arm.label, number_cell(m.area.chosen.delta, "+.3f"), *sensitivity_cells(m)]
-        for m in comparisons
-        if not math.isnan(m.detectable) and not m.row.is_placebo
+        [each.row.arm.label, number_cell(each.area.chosen.delta, "+.3f"), *sensitivity_cells(each)]
+        for each in comparisons
+        if not math.isnan(each.detectable) and not each.row.is_placebo
     ]
     header = ["arm", "Δ AULC", "detectable", "seeds needed"]
     return TextTable("", header, rows, caption=remarks.SENSITIVITY) if rows else None
@@ -120,12 +132,12 @@ def ranking_table(ranking: Ranking) -> TextTable:
         header=["arm", "mean rank", "wins", "ties", "losses", *ranking.tables],
         rows=[
             [
-                place.label,
-                number_cell(place.mean_rank, ".1f"),
-                *("" if place.is_baseline else str(count) for count in place.tally),
-                *(cell(place.comparisons.get(dataset)) for dataset in ranking.tables),
+                ranked.label,
+                number_cell(ranked.mean_rank, ".1f"),
+                *("" if ranked.is_baseline else str(count) for count in ranked.tally),
+                *(cell(ranked.comparisons.get(dataset)) for dataset in ranking.tables),
             ]
-            for place in ranking.places
+            for ranked in ranking.arms
         ],
         can_be_cut=True,
     )
@@ -216,7 +228,7 @@ def number_cell(value: float, form: str = ".3f") -> str:
 
 
 def difference_cell(difference: Difference) -> str:
-    """With half the width of its 95% interval, where it has one."""
+    """Write a difference, with half the width of its 95% interval if it has one."""
     reach = difference.high - difference.delta
     delta = number_cell(difference.delta, "+.3f")
     return delta if math.isnan(reach) else f"{delta} ±{reach:.3f}"

@@ -18,14 +18,14 @@ FEW_LABELS = 600
 
 @dataclass(frozen=True)
 class Situation:
-    """What a visitor knows before choosing."""
+    """What a visitor knows before choosing: the number of classes, and the budget."""
 
     has_few_classes: bool
     has_few_labels: bool
 
     @classmethod
     def of(cls, table: ResultTable) -> "Situation | None":
-        """None where the table is no guide to how labels should be chosen."""
+        """Return the table's situation, or None if it is no guide to choosing labels."""
         protocol = table.protocol
         is_main_metric = table.metric == (table.view.metric or protocol.metrics[0])
         if protocol.unit != "labels" or len(table.budgets) == 1 or not is_main_metric:
@@ -43,7 +43,7 @@ class Situation:
 
 @dataclass(frozen=True, eq=False)
 class Recommendation:
-    """For one model and protocol, on the data sets of one situation."""
+    """The arm to use in one situation, for one model and protocol, and the evidence for it."""
 
     ranking: Ranking
     everywhere: Ranking
@@ -51,20 +51,20 @@ class Recommendation:
 
     @cached_property
     def tried(self) -> list[RankedArm]:
-        return [place for place in self.ranking.places if not place.is_control and _tests(place)]
+        return [ranked for ranked in self.ranking.arms if not ranked.is_control and _tests(ranked)]
 
     @cached_property
     def choice(self) -> RankedArm | None:
         """The simplest of the winners that gain about the most, or None to keep the baseline."""
         winners = [p for p in self.tried if len(_tests(p, "better")) > len(_tests(p, "worse"))]
-        winners = [place for place in winners if not _tests(place, "worse")] or winners
+        winners = [ranked for ranked in winners if not _tests(ranked, "worse")] or winners
         if not winners:
             return None
         enough = max(map(self._gain, winners)) - self.ranking.first.protocol.negligible
-        near_the_top = (place for place in winners if self._gain(place) >= enough)
+        near_the_top = (ranked for ranked in winners if self._gain(ranked) >= enough)
         return min(
             near_the_top,
-            key=lambda place: (nearest_baseline_first(place.arm)[0], -self._gain(place)),
+            key=lambda ranked: (nearest_baseline_first(ranked.arm)[0], -self._gain(ranked)),
         )
 
     @property
@@ -82,7 +82,7 @@ class Recommendation:
         if not self.tried:
             return f"No arm has run beside {baseline} with enough seeds for a test."
         if self.choice is None:
-            datasets = sorted({name for place in self.tried for name in _tests(place)})
+            datasets = sorted({name for ranked in self.tried for name in _tests(ranked)})
             return (
                 f"Of {counted(len(self.tried), 'arm')} tried on {listed(datasets, 'and')}, none "
                 "beat it more often than it lost. More seeds may yet show a small gain."
@@ -122,9 +122,9 @@ class Recommendation:
         return " ".join(sentences)
 
     def areas(self) -> dict[str, float]:
-        """Of the arm to use, by data set."""
-        place = self.choice or next((p for p in self.ranking.places if p.is_baseline), None)
-        comparisons = place.comparisons if place else {}
+        """Return the AULC of the recommended arm on each data set."""
+        ranked = self.choice or next((p for p in self.ranking.arms if p.is_baseline), None)
+        comparisons = ranked.comparisons if ranked else {}
         return {name: each.row.aulc for name, each in comparisons.items()}
 
     @cached_property
@@ -145,25 +145,27 @@ class Recommendation:
         return level, "a test across data sets does not show that it is better in general."
 
     def _better_in_general(self, ranking: Ranking) -> int:
-        """The number of data sets in the test that finds the choice better, or else 0."""
+        """Count the data sets in the test that finds the choice better, or return 0."""
         rows = {comparison.row for comparison in self.wins.values()}
         for overall in across_datasets(ranking):
-            ran = (each.row for each in overall.place.comparisons.values())
+            ran = (each.row for each in overall.ranked.comparisons.values())
             if overall.verdict == "better" and not rows.isdisjoint(ran):
                 return len(overall.datasets)
         return 0
 
-    def _gain(self, place: RankedArm) -> float:
-        """A data set that an arm skipped counts as no gain, so that skipping never pays."""
-        deltas = [comparison.area.chosen.delta for comparison in _tests(place).values()]
+    def _gain(self, ranked: RankedArm) -> float:
+        """Return the arm's mean Δ AULC. A data set that it skipped counts as no gain."""
+        deltas = [comparison.area.chosen.delta for comparison in _tests(ranked).values()]
         return sum(deltas) / len(self.ranking.tables)
 
 
 @dataclass(frozen=True)
 class SituationAdvice:
+    """All the recommendations for one situation."""
+
     situation: Situation
     advice: list[Recommendation]
-    """The two with the most runs behind them come first, the higher-scoring one ahead."""
+    """The two with the most runs behind them come first, and of those the higher-scoring one."""
     which_model: str = ""
 
 
@@ -180,12 +182,12 @@ def answers(rankings: Sequence[Ranking]) -> Iterator[SituationAdvice]:
                 }
             )
         ]
-        advice.sort(key=lambda each: -sum(len(_tests(place)) for place in each.tried))
+        advice.sort(key=lambda each: -sum(len(_tests(ranked)) for ranked in each.tried))
         yield _answer(situation, advice)
 
 
 def share_saved(comparison: Comparison) -> tuple[float, float, float]:
-    """Of the budget, with its 95% interval. An arm that ends below the other saves nothing."""
+    """Return the share of the budget that an arm saved, if any, and its 95% interval."""
     saved, budget = comparison.saved, comparison.table.budgets[-1]
     return saved.cost / budget if saved.cost > 0 else 0, saved.low / budget, saved.high / budget
 
@@ -208,11 +210,11 @@ def _answer(situation: Situation, advice: list[Recommendation]) -> SituationAdvi
     return SituationAdvice(situation, [ahead, behind, *advice[2:]], which_model)
 
 
-def _tests(place: RankedArm, verdict: str | None = None) -> dict[str, Comparison]:
-    """By data set, the comparisons that had enough seeds, or those of them with this verdict."""
+def _tests(ranked: RankedArm, verdict: str | None = None) -> dict[str, Comparison]:
+    """Return, by data set, the comparisons that had enough seeds and, if given, this verdict."""
     return {
         name: each
-        for name, each in place.counted.items()
+        for name, each in ranked.counted.items()
         if each.is_tested
         and not each.table.is_short_of_seeds(each.row)
         and verdict in (None, each.verdict)

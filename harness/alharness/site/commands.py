@@ -26,18 +26,20 @@ _METRIC_KEYS = ("metric", "also_report")
 
 @dataclass(frozen=True)
 class Commands:
+    """Writes the shell commands that a page shows for one table."""
+
     registry: Registry
     table: ResultTable
 
     @property
     def install(self) -> str:
-        """With the extras that the table's plugins and data need."""
+        """The command that installs the extras which the table's plugins and data need."""
         if self._location.startswith("hf:"):
             return _install(self._arms, "hf")
         return _install(self._arms)
 
     def for_your_file(self, row: ResultRow) -> str:
-        """Sets the arm against the baseline on a file of the reader's own."""
+        """Write the commands that test the arm against the baseline on a reader's own file."""
         arm, usual = row.arm, self.table.protocol.baseline_plugins
         own = {role: p for role, p in arm.components.items() if p.label != usual.get(role)}
         choices = ((f"--{role}", _choice(plugin)) for role, plugin in own.items())
@@ -45,13 +47,13 @@ class Commands:
         return f"{_install([arm])}\n{bench}"
 
     def for_arm(self, row: ResultRow) -> str:
-        """A placebo comes with the augmenter that it stands in for."""
+        """Write the command for one arm. That for a placebo runs its augmenter too."""
         arm = row.arm
         return self._bench(_Shared.of(row), [_choice(arm.sampler)], [_choice(arm.augmenter)])
 
     @property
     def for_all(self) -> list[str]:
-        """`bench` runs a cross product, so it takes one command per block of the grid."""
+        """The commands for all arms. Each crosses some samplers with some augmenters."""
         grids: defaultdict[_Shared, defaultdict[str, set[str]]]
         grids = defaultdict(lambda: defaultdict(set))
         for each in self.table.rows:
@@ -69,7 +71,7 @@ class Commands:
 
     @property
     def needs(self) -> Iterator[str]:
-        """What the commands cannot hold, because records name no path."""
+        """Sentences that say what else the commands need, since records hold no paths."""
         data, location = self._arms[0].dataset, self._location
         if data.origin is None:
             is_offered = data.name.partition(":")[0] in self.registry.offers("dataset")
@@ -92,7 +94,7 @@ class Commands:
 
     @cached_property
     def _location(self) -> str:
-        """A file is written as a path, so that it is never taken for a named data set."""
+        """The value for `--dataset`. A file gets a path, so that it is not taken for a name."""
         data = self._arms[0].dataset
         if data.origin is None:
             return data.name
@@ -155,15 +157,16 @@ def _loose_plugins(arm: Arm) -> list[tuple[str, str]]:
 
 
 def _choice(plugin: Component) -> str:
+    """Write a plugin as an option of `bench` takes it."""
     if plugin.label.partition(":")[0] == plugin.name:
         return plugin.label
     return spell(plugin.name, plugin.parameters)  # It was given a name of its own in Python.
 
 
 def _protocol_options(registry: Registry, summary: ProtocolSummary) -> tuple[Sequence[Option], int]:
-    """An offered protocol with the changes that make it this one, and its number of seeds.
+    """Return the options that turn an installed protocol into this one, and its seeds.
 
-    So a protocol from someone's file can be run without the file.
+    With them, a protocol from someone's file can be run without the file.
     """
     recorded = recorded_protocol(summary)
     wanted = dict(_flattened(recorded.model_dump(mode="json")))

@@ -23,7 +23,7 @@ _MARKS = {
 
 
 def curves_figure(page: TablePage) -> Figure:
-    """The legend stands below the curves, where it can hide none."""
+    """Draw the featured curves, with the legend below them, where it can hide none."""
     table, every, shown = page.table, page.styles, page.featured
     names = legend_names(shown)
     widest = max((len(line) for name in names for line in name.splitlines()), default=0)
@@ -40,7 +40,7 @@ def curves_figure(page: TablePage) -> Figure:
 
 
 def differences_figure(page: TablePage) -> Figure | None:
-    """The arms' differences from the baseline, or None where there is none."""
+    """Draw each arm's Δ AULC with its interval, or return None if no arm has one."""
     table = page.table
     every = [each for each in page.table.comparisons if not math.isnan(each.area.chosen.delta)]
     if not every or table.baseline is None:

@@ -34,8 +34,8 @@ class FrontPage:
 
     @property
     def source(self) -> str | None:
-        """Where alharness is published, if a submission says so."""
-        stated = (p for c in self.tables for each in c.rows for p in each.runs.plugins)
+        """The address of alharness's source, if a submission gives it."""
+        stated = (p for table in self.tables for each in table.rows for p in each.runs.plugins)
         return next((p.source for p in stated if p.distribution == "alharness" and p.source), None)
 
     def anchor(self, ranking: Ranking) -> str:
@@ -47,7 +47,7 @@ class FrontPage:
         return Commands(self.registry, win.table).for_your_file(win.row)
 
     def described(self, arm: Arm) -> Iterator[tuple[str, str]]:
-        """The model, and what sets the arm apart, in the words of `alharness list`."""
+        """Yield the name and description of the model, and of each plugin new to the baseline."""
         for role, plugin in arm.components.items():
             if plugin.label != arm.protocol.baseline_plugins.get(role):
                 for offer in self.registry.offers(ROLES[role].kind).get(plugin.name, [])[:1]:

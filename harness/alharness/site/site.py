@@ -1,6 +1,5 @@
 """All the files of a report, by their paths in the site."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -15,11 +14,12 @@ from alharness.render.across_tables import datasets_table
 from alharness.render.curves import as_file
 from alharness.render.formats import TABLE_FORMATS, as_csv
 from alharness.render.frames import leaderboard_frame
+from alharness.render.sweeps import sweep_figure
 from alharness.render.tables import TextTable, ranking_table, text_table
 from alharness.site.figures import curves_figure, differences_figure
 from alharness.site.front_page import FrontPage
 from alharness.site.pages import render
-from alharness.site.table_page import TablePage
+from alharness.site.table_page import TablePage, file_name
 from alharness.store.files import ArmRecords
 
 Files = Iterator[tuple[str, bytes]]
@@ -28,8 +28,8 @@ Files = Iterator[tuple[str, bytes]]
 def site_files(
     registry: Registry, arms: Sequence[ArmRecords], view: View, evidence: Sequence[Evidence] = ()
 ) -> Files:
-    """The tables that come with evidence get a page that explains them."""
-    found = [c for c in result_tables(arms, view) if any(row.samples for row in c.rows)]
+    """Yield each file's path and content. A table with evidence gets a page that explains it."""
+    found = [table for table in result_tables(arms, view) if any(row.samples for row in table.rows)]
     if not found:
         raise UsageError("No run in the folder has finished yet.")
     folders, front = _folders(found), FrontPage(found, registry)
@@ -51,6 +51,7 @@ def _downloads(page: TablePage) -> Files:
     yield from _for_papers("table", [text_table(table)])
     yield "table.csv", as_csv(leaderboard_frame([table], pairs=False)).encode()
     figures = {"curves": curves_figure(page), "differences": differences_figure(page)}
+    figures |= {name: sweep_figure(table, sweep) for name, sweep in page.sweeps.items()}
     for name, figure in figures.items():
         if figure:
             yield f"{name}.pdf", as_file(figure, "pdf")
@@ -64,22 +65,21 @@ def _for_papers(name: str, tables: Sequence[TextTable]) -> Files:
 
 
 def _folders(tables: Sequence[ResultTable]) -> dict[ResultTable, str]:
-    """Names that are safe in any address and file system, and stay the same as arms are added."""
-    parts = {
-        c: [c.setting.dataset, c.setting.learner, c.setting.protocol, c.metric] for c in tables
+    """Name each table's folder, in such a way that new arms do not change the name."""
+    words = {
+        table: [table.setting.dataset, table.setting.learner, table.setting.protocol, table.metric]
+        for table in tables
     }
-    plain = {
-        table: "_".join(re.sub(r"[^a-z0-9]+", "-", n.lower())[:30].strip("-") or "x" for n in names)
-        for table, names in parts.items()
-    }
+    plain = {table: "_".join(map(file_name, names)) for table, names in words.items()}
     uses = Counter(plain.values())
     return {
-        c: name if uses[name] == 1 else f"{name}_{digest(parts[c])}" for c, name in plain.items()
+        table: name if uses[name] == 1 else f"{name}_{digest(words[table])}"
+        for table, name in plain.items()
     }
 
 
 def _explain_files(table: ResultTable, evidence: Sequence[Evidence]) -> dict[str, bytes]:
-    """By their names in the table's folder. None where there is no evidence of it."""
+    """Return the files that show what `explain` found for this table, if it was asked."""
     for each in evidence:
         if (each.table.setting, each.table.metric) == (table.setting, table.metric):
             return {

@@ -1,6 +1,7 @@
 """What the page of one data set and model shows."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,7 +13,9 @@ from alharness.analysis.ablations import Parts, what_parts_add
 from alharness.analysis.comparisons import Comparison, compare
 from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import Difference
+from alharness.analysis.sweeps import Sweep, sweeps
 from alharness.analysis.table import ResultTable
+from alharness.records import digest
 from alharness.registry.discovery import Registry
 from alharness.render.curves import COLOURS, Style, styles_in_turn
 from alharness.site.commands import Commands
@@ -20,11 +23,13 @@ from alharness.site.pages import as_number
 from alharness.store.files import PluginSource
 
 MOST_PAIRED = 20
-"""The pairs of more arms fit no screen."""
+"""The grid of pairs has at most this many arms, since more would fit no screen."""
 
 
 @dataclass(frozen=True)
 class TablePage:
+    """Works out what `table.html` shows of one table of results."""
+
     table: ResultTable
     registry: Registry
 
@@ -56,7 +61,7 @@ class TablePage:
 
     @property
     def curves(self) -> dict[str, Any]:
-        """For the script, in the order of `styles`."""
+        """The data from which the page's script draws the curves, in the order of `styles`."""
         table = self.table
         ceiling = table.ceiling and {
             "score": table.ceiling_score,
@@ -79,12 +84,12 @@ class TablePage:
 
     @cached_property
     def scale(self) -> tuple[float, float]:
-        """What the differences in area span, with those intervals that flatten no other."""
+        """The least and greatest Δ AULC to draw, with the intervals of arms that have a band."""
         ends = [0, *(x for each in self.table.comparisons for x in _banded(each, each.area.chosen))]
         return min(ends), max(ends)
 
     def percent(self, delta: float) -> str:
-        """Where a difference in area lies on the table's little bars."""
+        """Return the position of a Δ AULC on the small bars in the table's cells."""
         low, high = self.scale
         return f"{5 + 90 * (delta - low) / (high - low) if high > low else 50:.1f}%"
 
@@ -93,8 +98,18 @@ class TablePage:
         return what_parts_add(self.table)
 
     @cached_property
+    def sweeps(self) -> dict[str, Sweep]:
+        """The table's sweeps, by the name of the files that hold each one's figure."""
+        found: dict[str, Sweep] = {}
+        for sweep in sweeps(self.table):
+            words = sweep.role, sweep.plugin, sweep.parameter
+            name = "-".join(["sweep", *map(file_name, words)])
+            found[f"{name}-{digest(words)}" if name in found else name] = sweep
+        return found
+
+    @cached_property
     def roles(self) -> list[str]:
-        """Those in which some combination differs from the baseline."""
+        """The roles in which some combination of plugins differs from the baseline."""
         in_use = {role for parts in self.parts.values() for role in parts}
         return [role for role in self.table.rows[0].arm.plugins if role in in_use]
 
@@ -104,7 +119,7 @@ class TablePage:
 
     @cached_property
     def pairs(self) -> dict[tuple[ResultRow, ResultRow | None], Comparison]:
-        """By row and column."""
+        """The comparison in each cell of the grid of pairs, by its row and column."""
         pairs = compare(self.table, list(combinations(self.paired, 2)))
         both_ways = (way for each in pairs for way in (each, each.mirrored()))
         return {(each.row, each.other): each for each in both_ways}
@@ -140,12 +155,17 @@ class TablePage:
         ]
 
 
+def file_name(name: str) -> str:
+    """Turn a name into one that is safe in any address and file system."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:30].strip("-") or "x"
+
+
 Point = tuple[float, float, float]
 """A mean, and the lower and upper end of its band."""
 
 
 def _curve(points: Iterable[Point], form: str) -> list[list[float | str]]:
-    """Each mean is also spelled here, since the script would round what is rounded already."""
+    """Round the points for the script, and add each mean as text, so that it is rounded once."""
     return [[*(round(float(x), 5) for x in point), as_number(point[0], form)] for point in points]
 
 

@@ -1,4 +1,7 @@
-"""What a folder holds besides records. docs/records.md describes the format."""
+"""An arm's records as a whole, and the files that a folder holds besides records.
+
+docs/records.md describes the format.
+"""
 
 import gzip
 import math
@@ -22,7 +25,7 @@ NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 class ArmRequest(BaseModel):
-    """When a version of an arm was last asked for, and for how many seeds."""
+    """The file `asked`: when a version of an arm was last asked for, and for how many seeds."""
 
     format: int = FORMAT
     arm: Arm
@@ -42,7 +45,7 @@ def _check_address(text: str) -> str:
 
 
 class PluginSource(BaseModel):
-    """Where a reader gets a plugin."""
+    """The package that offers a plugin or data set, and the address of its source."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -68,6 +71,7 @@ class Submission(BaseModel):
         return sorted(self.records, key=lambda record: record.run.seed)
 
     def as_found_at(self, path: Path) -> "ArmRecords":
+        """Return its runs, noting the path of the file that they were read from."""
         records: Sequence[Record] = self.records
         if isinstance(records, PackedRecords):
             return ArmRecords(records.arm, records, self.seeds, NEVER, path, self.plugins)
@@ -80,9 +84,11 @@ class Submission(BaseModel):
 
 @dataclass(frozen=True, eq=False)
 class RunSummary:
+    """What tables need of an arm's records, in a hundredth of their memory."""
+
     seeds: tuple[int, ...]
     scores: dict[str, Floats]
-    """For each metric that every run stored: by seed, budget and restart."""
+    """For each metric that every run stored, an array by seed, budget and restart."""
     labels: Floats
     """The mean number of labelled texts at each budget."""
     start: int
@@ -93,11 +99,13 @@ class RunSummary:
     """What a run took, on average."""
     endings: frozenset[Ending]
     varied_share: float
-    """Of the texts that were bought, those that got a variant."""
+    """The share of the bought texts that got a variant."""
     has_extra: bool
+    """Whether the augmenter's `expand` added any example."""
     has_generated: bool
+    """Whether any run bought written examples."""
     environment: frozenset[tuple[str, str]]
-    """The devices, and each library's versions."""
+    """Pairs of a name and a value: the devices, and each library's versions."""
 
     @classmethod
     def of(cls, arm: Arm, records: Sequence[Record]) -> Self:
@@ -134,7 +142,7 @@ class RunSummary:
 
 
 class PackedRecords(Sequence[Record]):
-    """A submission's records, which are unpacked again only if more than their summary is wanted."""
+    """A submission's records, which are only unpacked if their summary is not enough."""
 
     def __init__(self, records: Sequence[Record], unpack: Callable[[], Sequence[Record]]) -> None:
         self.arm = records[0].run.arm
@@ -150,15 +158,17 @@ class PackedRecords(Sequence[Record]):
 
 @dataclass(frozen=True)
 class ArmRecords:
+    """The finished runs of one version of an arm."""
+
     arm: Arm
     records: Sequence[Record]
-    """In the order of their seeds."""
+    """Its records, in the order of their seeds."""
     seeds_asked: int
     asked_at: datetime = NEVER
     file: Path | None = None
-    """Its submission, where it lies in a leaderboard."""
+    """The file of its submission, if it lies in a leaderboard."""
     plugins: tuple[PluginSource, ...] = ()
-    """As that submission states them."""
+    """The sources of its plugins, as that submission states them."""
 
     @cached_property
     def summary(self) -> RunSummary:
@@ -172,7 +182,7 @@ class ArmRecords:
 
 
 def check_same_rules(arm: Arm, other: Arm) -> None:
-    """Arms whose protocols have one fingerprint differ here only if a record was edited."""
+    """Raise an error if two arms of one protocol state different rules, as after an edit."""
     mine, theirs = arm.protocol, other.protocol
     if (mine.budgets, mine.settings) != (theirs.budgets, theirs.settings):
         raise AlharnessError(f"The records of {arm} and of {other} state different rules.")

@@ -22,6 +22,8 @@ Select = Callable[[Sequence[ArmRecords]], list[ArmRecords]]
 
 
 class Store:
+    """Reads and writes the files of one results folder or leaderboard."""
+
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser()
         self._read_ahead: dict[Path, Record] = {}
@@ -36,7 +38,7 @@ class Store:
         return self.arm_folder(run.arm) / f"seed-{run.seed}{suffix}"
 
     def record(self, run: Run) -> Record | None:
-        """The run's record. A damaged one is named, and counts as absent."""
+        """Return the run's record, or None. A damaged one is reported, and counts as absent."""
         path = self.path(run)
         try:
             record = self._read_ahead.pop(path, None) or read_stored(path, Record)
@@ -56,7 +58,7 @@ class Store:
             return Checkpoint()
 
     def inputs(self, arm: Arm) -> Iterator[Input]:
-        """What this version's runs have depended on, whether they are finished or not."""
+        """Yield the files and plugins that the arm's runs have used, finished or not."""
         folder = self.arm_folder(arm)
         for path in folder.glob("seed-*.json"):
             with suppress(DamagedError):
@@ -79,20 +81,21 @@ class Store:
         write_atomically(self.path(run, ".log"), text.encode(errors="backslashreplace"))
 
     def save_submission(self, submission: Submission) -> Path:
-        """Under a name that comes from its content, so that no two submissions share a file."""
+        """Save it under a name that comes from its content, so that no two share a file."""
         packed = submission.packed()
         name = f"runs-{hashlib.sha256(packed).hexdigest()[:12]}.json.gz"
         write_atomically(path := self.arm_folder(submission.records[0].run.arm) / name, packed)
         return path
 
     def mark_asked(self, arms_and_seeds: Iterable[tuple[Arm, int]]) -> None:
-        """Make these the versions that tables show."""
+        """Note that these arms were asked for now, which makes tables show these versions."""
         now = datetime.now(UTC)
         for arm, seeds in arms_and_seeds:
             asked = ArmRequest(arm=arm, seeds=seeds, at=now)
             write_atomically(self.arm_folder(arm) / "asked", asked.model_dump_json().encode())
 
     def require(self) -> None:
+        """Raise a `UsageError` unless the folder exists."""
         if self.folder.is_file():
             raise UsageError(f"{self.folder} is a file: name a folder of records.")
         if not self.folder.is_dir():
@@ -101,7 +104,7 @@ class Store:
             )
 
     def latest(self, select: Select | None = None) -> list[ArmRecords]:
-        """Every arm in the folder, or those that `select` keeps, as it was last asked for."""
+        """Return the last version asked for of every arm, or of those that `select` keeps."""
         self.require()
         versions = self.versions(keep_packed=True)
         if not versions:
@@ -112,6 +115,8 @@ class Store:
         return arms
 
     def versions(self, *, keep_packed: bool = False) -> list[ArmRecords]:
+        """Return every version of every arm. A damaged file is reported and left out."""
+
         def leave_out(path: Path, error: DamagedError) -> None:
             notice(f"{path} is damaged ({error}) and left out. Run bench again to remake it.")
 
@@ -120,7 +125,7 @@ class Store:
 
 
 def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
-    """Each submission, and each version of an arm that has loose records or was asked for."""
+    """Group what was read into versions of arms. Each submission is one version."""
     found: list[ArmRecords] = []
     records: defaultdict[str, dict[int, Record]] = defaultdict(dict)
     asked: dict[str, ArmRequest] = {}
@@ -141,7 +146,7 @@ def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
-    """Readers see the old file or the new one, whenever the writer dies and whoever else writes."""
+    """Write a file so that readers see the old content or the new, and never a part."""
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -163,7 +168,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Records hold no cycles, and searching them for some takes a third of the reading time."""
+    """Pause the garbage collector, which would take a third of the time of reading."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -9,14 +9,14 @@ from alharness.records import FORMAT, digest
 READ_AS_THEY_ARE = (2, FORMAT)
 """Format 3 only adds keys, whose defaults say what format 2 meant."""
 LOOSE_SUBMISSION = "submission.json"
-"""It lay beside its records, where a submission now holds them."""
+"""In format 1 a submission was this file, and its records lay beside it."""
 _EXTRAS = {
     "albert": "transformers",
     "sentence": "transformers",
     "mda": "chinese",
     "skactiveml": "skactiveml",
 }
-"""Format 1 did not say which of its day's plugins needed one."""
+"""The extra that each built-in plugin needs, which format 1 did not store."""
 
 
 def migrated(content: dict[str, Any]) -> dict[str, Any]:
@@ -28,12 +28,13 @@ def migrated(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def files_of(submission: Path) -> list[Path]:
+    """Return all the files that make up a submission."""
     loose = submission.parent.glob("seed-*.json") if submission.name == LOOSE_SUBMISSION else ()
     return [submission, *loose]
 
 
 def _migrate_arm(arm: dict[str, Any]) -> None:
-    """All its seeds shared one split, and its folder keeps the name that it had."""
+    """Update an arm of format 1, whose seeds all shared one split. Its folder keeps its name."""
     protocol = arm["protocol"]
     plugins = [arm[role] for role in ("model", "sampler", "augmenter", "policy")]
     for plugin in plugins:

@@ -1,4 +1,4 @@
-"""The one door through which stored files are read."""
+"""Reads stored files of any format, and checks them. Nothing else opens them."""
 
 import gzip
 import os
@@ -66,7 +66,7 @@ def read_all(
 
 
 def read_stored(path: Path, kind: type[Stored], **more: object) -> Stored | None:
-    """None where there is no such file."""
+    """Read and check one file, or return None if there is no such file."""
     try:
         text = path.read_bytes()
         content = from_json(_unpacked(text) if path.suffix == ".gz" else text)
@@ -93,7 +93,10 @@ def read_stored(path: Path, kind: type[Stored], **more: object) -> Stored | None
 
 
 def _skimmed(path: Path) -> Submission | None:
-    """Read without its picks, which are most of it. None if in doubt: a full reading says why."""
+    """Read a submission without its picks, which are most of it.
+
+    Return None if anything is amiss, so that a full reading can say what.
+    """
     try:
         packed = path.read_bytes()
         text = _PICKS.sub(b"{", _unpacked(packed))

@@ -1,4 +1,4 @@
-"""Finds the arms that ran with older code of a plugin than others in their table."""
+"""Decides which version of each arm the tables show, after a plugin's code has changed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ def shown(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
 
 
 def last_asked(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
-    """Of each arm, the version that was last asked for, or else the one with the most seeds."""
+    """Keep each arm's version that was last asked for, or else the one with the most seeds."""
     in_order = sorted(versions, key=lambda runs: (runs.asked_at, len(runs.records)))
     return [runs for _, runs in sorted({slot_of(runs.arm): runs for runs in in_order}.items())]
 

@@ -1,1 +1,1 @@
-"""Checks records against their own books, and against a replay."""
+"""Checks that records are consistent in themselves, and that a replay gives the same scores."""

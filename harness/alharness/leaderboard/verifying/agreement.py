@@ -32,7 +32,7 @@ class _Gap(NamedTuple):
 
 @dataclass
 class Agreement:
-    """Of all the replayed runs of one arm."""
+    """Collects the differences between one arm's records and their replays, and judges them."""
 
     metric: str = "f1"
     tolerance: Tolerance = field(default_factory=Tolerance)
@@ -46,6 +46,7 @@ class Agreement:
     _mismatches: list[str] = field(default_factory=list)
 
     def add(self, seed: int, replayed: Sequence[ReplayedRound]) -> None:
+        """Take in the replayed rounds of one seed."""
         chosen = replayed if self.has_chosen_start else replayed[1:]
         self._overlaps[seed] = [round_.overlap for round_ in chosen if round_.overlap is not None]
         self._odd_batches += [(seed, r.number, r.ruling) for r in chosen if r.ruling != "explained"]
@@ -76,7 +77,7 @@ class Agreement:
             self._gaps.append(_Gap(seed, number, metric, size))
 
     def rescored(self, runs: ArmRecords) -> ArmRecords:
-        """The arm's records, with each round that was scored again as the replay made it."""
+        """Return the arm's records with the replay's scores, wherever it made any."""
 
         def of(record: Record) -> Record:
             seed, numbered = record.run.seed, enumerate(record.rounds)
@@ -111,6 +112,7 @@ class Agreement:
         return not (has_gap or has_odd_picks or self.doubt or any(self.faults()))
 
     def faults(self) -> Iterator[str]:
+        """Yield the differences that other hardware cannot explain."""
         yield from sorted(self._mismatches)[:1]
         yield from islice(self._score_faults(self.tolerance.swing), 1)
         if _mean([gap.size == 0 for gap in self._gaps]) > 0.95:  # The model is the same here.
@@ -118,7 +120,7 @@ class Agreement:
 
     @property
     def doubt(self) -> str | None:
-        """What differs this much may come from other hardware, or from a person."""
+        """A difference that may come from other hardware or from an edit, if there is one."""
         if picks := next(self._picks_below(self.tolerance.overlap), None):
             reason = f"{picks}, too few to tell"
         elif batch := self._unexplained_batch():
@@ -150,7 +152,7 @@ class Agreement:
                 yield f"the replay makes only {_mean(shares):.0%} of the picks of seed {seed}"
 
     def _score_faults(self, swing: float) -> Iterator[str]:
-        """Over the arm, then over each run and each round, and last one by one."""
+        """Yield gaps that are too large: over the arm, by run and round, and one by one."""
         gaps = sorted(self._gaps, key=lambda gap: (gap.metric != self.metric, gap))
         for place in ("over the arm", "in seed {0.seed}", "in round {0.round}"):
             groups = defaultdict(list)

@@ -22,7 +22,7 @@ from alharness.store.folder import Store
 
 
 class _Claim(NamedTuple):
-    """What a verdict answers."""
+    """The comparison that a verdict is about, in a form that does not depend on the scores."""
 
     subjects: frozenset[str]
     """The keys of the arms that it is about."""
@@ -68,7 +68,7 @@ def _check_figures(finding: Finding) -> None:
 
 
 def _curves(runs: ArmRecords, metric: str) -> Floats:
-    """A row for each seed or, where there is only one, for each of its restarts."""
+    """Return a curve for each seed or, where there is only one, for each of its restarts."""
     scores = runs.summary.scores[metric]
     return scores.mean(axis=2) if len(scores) > 1 else scores[0].T
 
@@ -76,7 +76,7 @@ def _curves(runs: ArmRecords, metric: str) -> Floats:
 def _other_figures(
     arm: Arm, recorded: Floats, replayed: Floats, tolerance: Tolerance
 ) -> Iterator[tuple[str, float, float]]:
-    """The name, the gap and the limit of each. On a tiny test set, two texts may change sides."""
+    """Yield the name, gap and limit of each figure in a table besides AULC."""
     limit = max(tolerance.mean, tolerance.two_texts / len(recorded))
     for budget, gap in zip(arm.protocol.budgets, (recorded - replayed).mean(axis=0), strict=True):
         yield f"mean at {arm.protocol.spell(budget)}", float(gap), limit
@@ -89,7 +89,7 @@ def _other_figures(
 def _check_verdicts(
     stored: Sequence[ArmRecords], findings: Sequence[Finding], differing: Sequence[Finding]
 ) -> None:
-    """Arms that were not replayed keep their recorded scores."""
+    """Add a doubt for each verdict that changes when the replay's scores replace the records'."""
     models = {finding.runs.arm.model.label for finding in differing}
     arms = {runs.arm.key: runs for runs in stored if runs.arm.model.label in models}
     arms |= {finding.runs.arm.key: finding.runs for finding in differing}
@@ -114,7 +114,7 @@ def _among(findings: Sequence[Finding], keys: frozenset[str]) -> list[Finding]:
 
 
 def _verdicts(arms: Sequence[ArmRecords]) -> Iterator[tuple[_Claim, Verdict]]:
-    """Each arm against the baseline, against each other arm, and across data sets."""
+    """Yield each arm's verdicts: against the baseline, each other arm, and across data sets."""
     found = result_tables(arms)
     for table in found:
         sources = frozenset(row.arm.key for row in table.rows)
@@ -132,10 +132,10 @@ def _verdicts(arms: Sequence[ArmRecords]) -> Iterator[tuple[_Claim, Verdict]]:
             yield _Claim(frozenset([arm.key, other.key]), sources, words), each.verdict
     for ranking in rankings(found):
         keys = {
-            place.label: frozenset(each.row.arm.key for each in place.comparisons.values())
-            for place in ranking.places
+            ranked.label: frozenset(each.row.arm.key for each in ranked.comparisons.values())
+            for ranked in ranking.arms
         }
         sources = frozenset[str]().union(*keys.values())
         for overall in across_datasets(ranking):
-            words = f"{overall.place.label} in {ranking.first.metric_name} across data sets"
-            yield _Claim(keys[overall.place.label], sources, words), overall.verdict
+            words = f"{overall.ranked.label} in {ranking.first.metric_name} across data sets"
+            yield _Claim(keys[overall.ranked.label], sources, words), overall.verdict

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args
 
+from alharness.analysis.settings import Setting
 from alharness.leaderboard.verifying.agreement import Agreement
 from alharness.notices import counted, printable
 from alharness.render.formats import TABLE_FORMATS
@@ -17,7 +18,7 @@ Outcome = Literal["verified", "not verified", "failed"]
 
 @dataclass(eq=False)
 class Finding:
-    """Of one arm."""
+    """What `verify` found out about one arm."""
 
     runs: ArmRecords
     folder: Path
@@ -49,7 +50,7 @@ class Finding:
 class Findings:
     arms: list[Finding] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
-    """Those that belong to no arm."""
+    """The faults in the files that belong to no single arm."""
     are_replayed: bool = False
     is_of_a_study: bool = False
     """Whether the arms are a study's, whose verdicts do not depend on the folder's others."""
@@ -67,9 +68,7 @@ class Findings:
     def _tables(self) -> Iterator[TextTable]:
         groups = defaultdict(list)
         for finding in (each for each in self.arms if self.are_replayed or each.faults):
-            arm = finding.runs.arm
-            title = f"{arm.model.label} on {arm.dataset.name}, protocol {arm.protocol.name}"
-            groups[title].append(finding)
+            groups[Setting.of(finding.runs.arm).title].append(finding)
         for title, findings in groups.items():
             yield TextTable(
                 title,
@@ -102,7 +101,7 @@ def _row(finding: Finding) -> list[str]:
 
 
 def _remarks(findings: list[Finding]) -> Iterator[str]:
-    """A reason that all the arms share is given once."""
+    """Give each reason once, with the arms that it applies to."""
     arms = defaultdict(list)
     for finding in findings:
         for reason in finding.reasons:

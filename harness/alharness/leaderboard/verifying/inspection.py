@@ -10,6 +10,7 @@ from alharness.leaderboard.verifying.findings import Finding, Findings
 from alharness.notices import counted, notice
 from alharness.records import Arm, Record, digest
 from alharness.registry.discovery import Registry
+from alharness.roles import ROLES
 from alharness.store.files import ArmRecords, Submission
 from alharness.store.folder import Store, versions_in
 from alharness.store.reading import Found, read_all
@@ -71,7 +72,7 @@ def _whole_folder(part: Store, arm: Arm) -> Path:
 
 
 def _versions(store: Store, faults: list[str]) -> list[ArmRecords]:
-    """Where tables leave a bad file out, this makes it a fault."""
+    """Read the folder's arms, and add a fault for each damaged or misplaced file."""
     store.require()
     before = len(faults)
     files = read_all(
@@ -101,13 +102,13 @@ def _versions(store: Store, faults: list[str]) -> list[ArmRecords]:
 
 
 def _arm_faults(runs: ArmRecords) -> Iterator[str]:
-    """Those that the records show by themselves."""
+    """Yield the faults that an arm's records show by themselves."""
     arm = runs.arm
     yield from rules.seed_faults(runs, 1)
     if any(_what_ran(record.run.arm) != _what_ran(arm) for record in runs.records):
         yield "its records disagree about what was run"
-    plain = {"model": arm.model.label, **CEILING_PLUGINS}
-    if arm.ceiling and {role: each.label for role, each in arm.components.items()} != plain:
+    compared = {role: p.label for role, p in arm.components.items() if ROLES[role].is_compared}
+    if arm.ceiling and compared != CEILING_PLUGINS:
         yield "it is called the ceiling, but has plugins of its own"
     if digest(arm.protocol.settings) != arm.protocol.fingerprint:
         yield "its protocol's settings are not those of its fingerprint"
@@ -119,7 +120,7 @@ def _arm_faults(runs: ArmRecords) -> Iterator[str]:
 
 
 def _entry_faults(runs: ArmRecords, ranked: dict[str, Protocol]) -> Iterator[str]:
-    """The further rules of a leaderboard."""
+    """Yield the rules of a leaderboard that this arm breaks."""
     if runs.file is None:
         yield "it is no submission: add it with alharness submit"
     elif reason := rules.why_unranked(runs.arm, ranked):
@@ -136,7 +137,7 @@ def _entry_faults(runs: ArmRecords, ranked: dict[str, Protocol]) -> Iterator[str
 
 
 def _leaderboard_faults(store: Store, versions: Sequence[ArmRecords]) -> Iterator[str]:
-    """Two submissions that were made side by side may each bring the baseline."""
+    """Yield the faults of the leaderboard as a whole. Only a baseline or ceiling may repeat."""
     arms = shown(versions)
     identities = {slot_of(runs.arm): runs.arm.identity for runs in arms}
     uses = Counter(slot_of(runs.arm) for runs in versions)
@@ -175,7 +176,7 @@ def _readme_faults(folder: Path, written: str, versions: Sequence[ArmRecords]) -
 
 
 def _what_ran(arm: Arm) -> object:
-    """Without plugins' releases, since a later one may add seeds, and without the view."""
+    """Return what all records of an arm must agree on. A later release may have added seeds."""
     plugins = [(p.name, p.parameters, p.ignores_weights) for p in arm.components.values()]
     data = arm.dataset.name, arm.dataset.content
     return arm.key, arm.ceiling, data, arm.protocol.settings, arm.protocol.budgets, plugins

@@ -43,7 +43,7 @@ class NearTies:
 
     def __init__(self, *, is_network: bool) -> None:
         self.is_network = is_network
-        self.latest: _Question | None = None
+        self.latest: _SamplerCall | None = None
 
     def watching(self, setup: Setup) -> Setup:
         """The same setup, with every sampler reporting here: the start's and a policy's too."""
@@ -80,7 +80,7 @@ class NearTies:
 
 
 @dataclass(frozen=True)
-class _Question:
+class _SamplerCall:
     """A sampler and its query, with the random numbers and state that it had before it answered."""
 
     sampler: Sampler
@@ -181,7 +181,7 @@ class _WatchedSampler:
 
         with suppress(Exception):  # A sampler that cannot be copied is not asked again.
             sampler, rng = deepcopy((self._sampler, query.rng))
-            self._ties.latest = _Question(sampler, query, rng, members)
+            self._ties.latest = _SamplerCall(sampler, query, rng, members)
         return self._sampler.select(replace(query, train=train))
 
 

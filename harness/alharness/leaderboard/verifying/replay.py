@@ -25,6 +25,8 @@ class Script:
 
 @dataclass(frozen=True)
 class ReplayedRound:
+    """One round as it was recorded, beside the same round as this machine played it."""
+
     number: int
     recorded: Round
     here: Round
@@ -92,7 +94,7 @@ def _overlap(mine: Receipt | str, recorded: Receipt) -> float:
 
 
 def everything(records: Sequence[Record]) -> dict[int, Script]:
-    """By seed."""
+    """Return a script for each seed that replays every round."""
     return {r.run.seed: Script(r.rounds, frozenset(range(len(r.rounds)))) for r in records}
 
 

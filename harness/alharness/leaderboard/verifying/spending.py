@@ -10,7 +10,7 @@ from alharness.study.prepared import PreparedData
 
 
 def spending_faults(runs: ArmRecords, prepared: PreparedData) -> Iterator[str]:
-    """In every round of every run: was each label paid for, and from the pool?"""
+    """Check that, in every round of every run, each label was paid for and came from the pool."""
     stated = runs.arm.dataset.content, runs.arm.protocol.budgets
     if stated != (prepared.data.content, prepared.spending.budgets):
         yield "its sizes or budgets are not those that its protocol gives on this data"

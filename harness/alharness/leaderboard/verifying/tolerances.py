@@ -27,6 +27,8 @@ SWINGING_TEXTS = 10
 
 @dataclass(frozen=True)
 class Tolerance:
+    """The largest gaps between a record and its replay that still count as agreement."""
+
     is_network: bool = False
     aulc: float = 0.001
     mean: float = 0.002
@@ -46,7 +48,10 @@ class Tolerance:
 
     @classmethod
     def of(cls, *, is_network: bool, test_labels: Integers) -> Self:
-        """Training a network can blow a rounding error up, and with it change a whole batch."""
+        """Return the limits for a model and test set.
+
+        A network's are wider: it magnifies rounding.
+        """
         two_texts = 2 / len(test_labels)
         if not is_network:
             return cls(gap=max(GAP, two_texts), two_texts=two_texts)
@@ -67,7 +72,7 @@ class Tolerance:
 
 
 def scaled(gap: float, metric: str) -> float:
-    """MCC runs from -1 to 1, so its gaps count half."""
+    """Put a gap on the scale of 0 to 1. MCC runs from -1 to 1, so its gaps count half."""
     return gap / 2 if metric == "mcc" else gap
 
 
@@ -77,7 +82,7 @@ def off(gap: float) -> str:
 
 
 def is_biased(gaps: Sequence[float], swing: float) -> bool:
-    """Rounding errs in both directions, and whoever improves a record in one."""
+    """Tell whether the gaps lean one way, as edits do and rounding errors do not."""
     if len(gaps) < SMALLEST_GROUP:
         return False
     noise = Noise.of(np.array(gaps))

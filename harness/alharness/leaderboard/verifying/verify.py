@@ -33,7 +33,7 @@ class Verifier:
     rebuilder: Rebuilder
     workers: Workers
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
-    """Unseeded, so that whoever submits cannot know which rounds are looked at."""
+    """Samples the rounds. It is unseeded, so that a submitter cannot know which are replayed."""
 
     def verify(self, findings: Findings, *, every_round: bool) -> None:
         """Take up what the inspection of the files found, and add to it."""
@@ -50,7 +50,7 @@ class Verifier:
         check_conclusions(findings)
 
     def _prepare(self, finding: Finding) -> Rebuilt | None:
-        """The arm, if it is fit to be replayed."""
+        """Rebuild the arm from its records, or note why it cannot be replayed and return None."""
         arm = finding.runs.arm
         try:
             check_loop(arm)  # Another version may have drawn other splits.

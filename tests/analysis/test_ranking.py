@@ -17,33 +17,33 @@ def ranked(lifts):
         for sampler, lift in by_sampler.items()
     ]
     [ranking] = rankings(result_tables(arms))
-    return ranking, {place.arm.sampler.label: place for place in ranking.places}
+    return ranking, {each.arm.sampler.label: each for each in ranking.arms}
 
 
 def test_mean_ranks_are_scipy_s_and_ties_share():
     lifts = np.array([[0, 0.05, 0], [0, -0.05, 0.05], [0, 0.001, 0.1]])
     names = ("random", "a", "b")
-    _, places = ranked({f"d{i}": dict(zip(names, row, strict=True)) for i, row in enumerate(lifts)})
+    _, arms = ranked({f"d{i}": dict(zip(names, row, strict=True)) for i, row in enumerate(lifts)})
     expected = stats.rankdata(-lifts, axis=1).mean(axis=0)
-    assert [places[name].mean_rank for name in names] == pytest.approx(expected)
-    assert next(iter(places)) == "b"
-    assert (places["a"].tally, places["b"].tally) == ((1, 1, 1), (2, 1, 0))
+    assert [arms[name].mean_rank for name in names] == pytest.approx(expected)
+    assert next(iter(arms)) == "b"
+    assert (arms["a"].tally, arms["b"].tally) == ((1, 1, 1), (2, 1, 0))
 
 
 def test_an_arm_cannot_lead_by_running_only_where_it_wins():
     everywhere = {"random": 0, "a": 0.02, "b": -0.02}
-    ranking, places = ranked({"x": everywhere | {"picky": 0.1}, "y": everywhere})
+    ranking, arms = ranked({"x": everywhere | {"picky": 0.1}, "y": everywhere})
     assert ranking.ranked_on == ["x", "y"]
-    assert list(places) == ["a", "random", "b", "picky"]
-    assert (places["a"].mean_rank, places["picky"].tally) == (1, (1, 0, 0))
-    assert math.isnan(places["picky"].mean_rank)
+    assert list(arms) == ["a", "random", "b", "picky"]
+    assert (arms["a"].mean_rank, arms["picky"].tally) == (1, (1, 0, 0))
+    assert math.isnan(arms["picky"].mean_rank)
 
 
 def test_one_new_data_set_does_not_unrank_the_others():
     everywhere = {"random": 0, "a": 0.02, "b": -0.02, "c": 0.04}
-    ranking, places = ranked({"x": everywhere, "y": everywhere, "new": {"random": 0, "a": 0.02}})
+    ranking, arms = ranked({"x": everywhere, "y": everywhere, "new": {"random": 0, "a": 0.02}})
     assert ranking.ranked_on == ["x", "y"]
-    assert (places["a"].mean_rank, places["a"].tally) == (2, (3, 0, 0))
+    assert (arms["a"].mean_rank, arms["a"].tally) == (2, (3, 0, 0))
 
 
 def test_neither_a_placebo_nor_a_lucky_seed_is_ranked():
@@ -51,7 +51,7 @@ def test_neither_a_placebo_nor_a_lucky_seed_is_ranked():
     arms += [runs(arm("lucky"), curves(1, 0.1)), runs(arm(augmenter="repeat"), curves(5, 0.01))]
     [table] = result_tables(arms)
     [ranking] = rankings([table])
-    ranked = [place.label for place in ranking.places if not math.isnan(place.mean_rank)]
+    ranked = [each.label for each in ranking.arms if not math.isnan(each.mean_rank)]
     assert ranked == ["good + none", "random + none"]
     assert table.rows[-1].arm.label == "lucky + none"
 
@@ -59,7 +59,7 @@ def test_neither_a_placebo_nor_a_lucky_seed_is_ranked():
 def test_arms_that_all_have_few_seeds_are_ranked():
     arms = [runs(arm(), curves(2)), runs(arm("good"), curves(2, 0.02, seed=1))]
     [ranking] = rankings(result_tables(arms))
-    assert [place.mean_rank for place in ranking.places] == [1, 2]
+    assert [each.mean_rank for each in ranking.arms] == [1, 2]
 
 
 def test_an_arm_without_a_test_has_no_verdict():
@@ -73,8 +73,8 @@ def test_two_versions_of_a_plugin_are_two_arms():
     arms = [runs(arm(dataset=name), curves(5)) for name in "xy"]
     arms += [runs(arm("mine", dataset=name, code=name), curves(5, 0.02, seed=1)) for name in "xy"]
     [ranking] = rankings(result_tables(arms))
-    mine = [place for place in ranking.places if place.label.startswith("mine + none#")]
-    assert sorted(list(place.comparisons) for place in mine) == [["x"], ["y"]]
+    mine = [each for each in ranking.arms if each.label.startswith("mine + none#")]
+    assert sorted(list(each.comparisons) for each in mine) == [["x"], ["y"]]
 
 
 def test_differences_from_two_baselines_share_no_ranking():

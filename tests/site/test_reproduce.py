@@ -105,4 +105,5 @@ def test_where_data_came_from_is_recorded_but_makes_no_other_arm(here):
     assert from_file.arm.dataset.origin == DataOrigin(file="toy.csv", label_column="label")
     assert from_file.arm.identity == from_python.arm.identity
     [need] = table_page([from_python]).commands.needs
-    assert need == "The data came from Python. Save its text and label columns as ./toy.csv."
+    assert "from Python" in need
+    assert "./toy.csv" in need

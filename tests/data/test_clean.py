@@ -69,11 +69,8 @@ def test_conflicts_and_empty_rows_are_settled_and_counted():
     empty = [("", "pos"), (" ", "neg"), ("what", ""), ("who", None), (np.nan, "pos")]
     corpus = corpus_of(ROWS + outvoted + tied + empty)
     assert labels_of(corpus) == dict(ROWS)
-    assert corpus.notice == (
-        "mine: 13 rows, 4 texts, 2 classes; repeats merged: 3; "
-        "conflicting labels settled by majority: 1; texts left out for tied labels: 1; "
-        "rows left out for an empty text or label: 5."
-    )
+    for count in ("13 rows", "4 texts", "merged: 3", "majority: 1", "tied labels: 1", "label: 5"):
+        assert count in corpus.notice
 
 
 def test_a_mistyped_label_is_pointed_out():

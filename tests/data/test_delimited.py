@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import re
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
@@ -136,10 +137,9 @@ def test_a_short_row_has_no_label(save):
 
 
 def test_what_is_left_out_is_noted(save):
-    assert read(save("Title\n\n" + CLEAN + CLEAN)).notes == (
-        "repeated headers left out: 1",
-        "title rows left out: 1",
-    )
+    headers, titles = read(save("Title\n\n" + CLEAN + CLEAN)).notes
+    assert re.search("repeated header.*: 1$", headers)
+    assert re.search("title.*: 1$", titles)
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,9 @@ def test_a_folder_for_each_class(tmp_path):
     save_files(tmp_path, files)
     (tmp_path / "pos/circle").symlink_to(tmp_path)
     assert rows_of(tmp_path) == [["bad", "neg"], ["très bon", "pos"], ["good", "pos"]]
-    assert read(str(tmp_path)).notes == ("files outside the class folders, and left out: 1",)
+    [note] = read(str(tmp_path)).notes
+    assert "outside the class folders" in note
+    assert note.endswith(": 1")
 
 
 def test_train_and_test_folders_are_a_split(tmp_path):

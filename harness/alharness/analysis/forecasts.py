@@ -8,17 +8,17 @@ from typing import Literal, Self
 
 import numpy as np
 
-from alharness.analysis.contests import Contender, Contest
 from alharness.analysis.extrapolation import FEWEST_POINTS, Extrapolation
-from alharness.analysis.savings import cost_to_reach
-from alharness.analysis.statistics import mean_reach
+from alharness.analysis.row import ResultRow
+from alharness.analysis.statistics import cost_to_reach, mean_reach
+from alharness.analysis.table import ResultTable
 from alharness.api import Floats
 from alharness.errors import UsageError
 
 HORIZON = 16
 """Forecasts were checked up to this multiple of the budget, and none is made beyond it."""
 OUT_OF_REACH = 1000
-"""What even the interval's upper end misses at this multiple of the budget is out of reach."""
+"""A target is out of reach if the interval still misses it at this multiple of the budget."""
 
 Status = Literal["measured", "forecast", "too far to tell", "out of reach", "no forecast"]
 
@@ -27,8 +27,8 @@ _STEPS = 200
 
 
 @dataclass(frozen=True)
-class Question:
-    """It has costs or else targets."""
+class ForecastQuestion:
+    """What a user asks: the scores at these costs, or else the costs of these targets."""
 
     costs: Sequence[float]
     targets: Sequence[float]
@@ -52,8 +52,8 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
-    """A score or a cost, with its 95% interval. NaN where there is none."""
+class Prediction:
+    """A predicted score or cost, with its 95% interval. NaN stands for none."""
 
     status: Status
     mean: float = math.nan
@@ -62,66 +62,69 @@ class Answer:
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class ArmForecast:
     """One arm's curve, and its extension."""
 
-    contest: Contest
-    contender: Contender
+    table: ResultTable
+    row: ResultRow
 
-    def answer(self, question: Question, asked: float) -> Answer:
+    def answer(self, question: ForecastQuestion, asked: float) -> Prediction:
         return self.score_at(asked) if question.costs else self.cost_of(asked)
 
-    def score_at(self, cost: float) -> Answer:
-        budgets = self.contest.budgets
+    def score_at(self, cost: float) -> Prediction:
+        """Predict the mean score at this cost."""
+        budgets = self.table.budgets
         if budgets[0] <= cost <= budgets[-1]:
-            return Answer("measured", *(np.interp(cost, budgets, c).item() for c in self._measured))
+            return Prediction(
+                "measured", *(np.interp(cost, budgets, c).item() for c in self._measured)
+            )
         if cost < budgets[0] or self.obstacle:
-            return Answer("no forecast")
+            return Prediction("no forecast")
         if cost > self.horizon:
-            return Answer("too far to tell")
-        return Answer("forecast", *self.extended(np.array([cost]))[:, 0].tolist())
+            return Prediction("too far to tell")
+        return Prediction("forecast", *self.extended(np.array([cost]))[:, 0].tolist())
 
-    def cost_of(self, target: float) -> Answer:
-        """The interval's upper end is NaN where it lies beyond what can be told."""
-        costs, band, last = np.array(self.contest.budgets), self._measured, self.contest.budgets[-1]
+    def cost_of(self, target: float) -> Prediction:
+        """Predict the cost of this score. A bound that lies beyond the horizon is NaN."""
+        costs, band, last = np.array(self.table.budgets), self._measured, self.table.budgets[-1]
         if not self.obstacle:
             later = np.geomspace(last, self.horizon, _STEPS)[1:]
             costs, band = np.append(costs, later), np.hstack([band, self.extended(later)])
         mean, high, low = cost_to_reach(costs, band, np.full(3, target)).tolist()
-        found = Answer("measured" if mean <= last else "forecast", mean, low, high)
+        found = Prediction("measured" if mean <= last else "forecast", mean, low, high)
         if not math.isnan(mean):
             return found
         if self.obstacle:
-            return Answer("no forecast")
+            return Prediction("no forecast")
         if math.isnan(low) and self.extended(np.array([OUT_OF_REACH * last]))[2, 0] < target:
-            return Answer("out of reach")
+            return Prediction("out of reach")
         return replace(found, status="too far to tell")
 
     def extended(self, costs: Floats) -> Floats:
-        """Three rows: the mean at these later costs, and the ends of its interval."""
+        """Return three rows: the mean at these later costs, and the ends of its interval."""
         return np.array(self._extrapolation.band(costs))
 
     @property
     def horizon(self) -> float:
-        return HORIZON * self.contest.budgets[-1]
+        return HORIZON * self.table.budgets[-1]
 
     @cached_property
     def obstacle(self) -> str | None:
-        """Why its curve cannot be extended."""
+        """The reason why its curve cannot be extended, or None if it can."""
         extrapolation = self._extrapolation
         if len(extrapolation.costs) < FEWEST_POINTS:
             reason = f"it takes a curve of {FEWEST_POINTS} scores"
-            has_collapsed = self.contender.collapsed_runs.any()
+            has_collapsed = self.row.collapsed_runs.any()
             return f"{reason}, after a model last predicted one class" if has_collapsed else reason
         if ((self._curves < extrapolation.floor) | (self._curves > 1)).any():
-            return f"{self.contest.metric_name} does not lie between 0 and 1"
+            return f"{self.table.metric_name} does not lie between 0 and 1"
         return None
 
     @cached_property
     def _curves(self) -> Floats:
-        """A row per seed. Restarts of one seed say nothing of how seeds differ."""
-        curves = self.contender.curves
-        return curves.mean(axis=0, keepdims=True) if self.contest.over_restarts else curves
+        """Its curves, one per seed. Restarts are averaged, since they are not seeds."""
+        curves = self.row.curves
+        return curves.mean(axis=0, keepdims=True) if self.table.over_restarts else curves
 
     @cached_property
     def _measured(self) -> Floats:
@@ -131,14 +134,13 @@ class Outlook:
 
     @cached_property
     def _extrapolation(self) -> Extrapolation:
-        """From where every run has a model that tells classes apart."""
-        is_unsound = (self.contender.collapsed_runs > 0) | (self._curves == 0).any(axis=0)
+        """The fit to the part of the curve after a model last predicted a single class."""
+        is_unsound = (self.row.collapsed_runs > 0) | (self._curves == 0).any(axis=0)
         start = max(np.flatnonzero(is_unsound), default=-1) + 1
-        costs = np.array(self.contest.budgets[start:])
-        return Extrapolation(costs, self._curves[:, start:], _FLOORS.get(self.contest.metric, 0))
+        costs = np.array(self.table.budgets[start:])
+        return Extrapolation(costs, self._curves[:, start:], _FLOORS.get(self.table.metric, 0))
 
 
-def outlooks(contest: Contest) -> list[Outlook]:
-    """For each arm that has run, but for the placebos, which nobody would go on with."""
-    arms = (each for each in contest.contenders if each.samples and not each.arm.copies)
-    return [Outlook(contest, contender) for contender in arms]
+def arm_forecasts(table: ResultTable) -> list[ArmForecast]:
+    """Make a forecast for each arm of the table that has run and is not a placebo."""
+    return [ArmForecast(table, row) for row in table.methods]

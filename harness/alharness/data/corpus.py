@@ -1,4 +1,4 @@
-"""From rows to a corpus: distinct texts with one label each, in an order that the texts decide."""
+"""Cleans the reader's rows into a corpus: distinct texts with one label each, in a fixed order."""
 
 from __future__ import annotations
 
@@ -17,18 +17,18 @@ from alharness.data.twins import exact_twins
 from alharness.errors import UsageError, naming
 from alharness.readers import limits
 from alharness.readers.columns import NoLabelsError
-from alharness.readers.frames import table_of
 from alharness.readers.labels import majority
+from alharness.readers.rows import TextRows
 from alharness.readers.spelling import PARTS, label_key, merge_spellings, normalise_text
-from alharness.readers.table import Table, as_strings, quoted
+from alharness.readers.table import quoted
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from alharness.data.split import Groups
 
 
 class GroupColumn(NamedTuple):
+    """The column that says which texts belong together, such as a thread's id."""
+
     name: str
     groups: NDArray[np.int64]
     """For each text, a number that stands for its value in that column, or -1 if it has none."""
@@ -40,25 +40,26 @@ class Corpus:
 
     name: str
     texts: tuple[str, ...]
-    """Distinct, in the order of their SHA-256 hashes. An example's id is its position."""
+    """The distinct texts, in the order of their SHA-256 hashes. A text's id is its position."""
     labels: NDArray[np.int64]
     """Each text's position in `classes`."""
     classes: tuple[str, ...]
-    """Sorted without regard to case."""
+    """The names of the classes, sorted without regard to case."""
     in_test: NDArray[np.bool_] | None
     """Which texts the data set itself holds out, if it has a split."""
     hashes: NDArray[np.uint64]
     """Each text's SHA-256 as four numbers. The first decides its id; the others are independent."""
     fingerprint: str
+    """A hash of the texts, labels, split and groups, by which records recognise the data set."""
     remarks: tuple[str, ...]
     """What was read, and then what was merged, left out and grouped."""
     twins: NDArray[np.integer]
-    """For each text, the id of the first of its exact twins, which may be its own."""
+    """For each text, the id of the first that is the same but for case, punctuation or spacing."""
     uses: Sequence[tuple[str, str]]
     """The name of each column that it was read from, and what that was used as."""
     group_column: GroupColumn | None
     groups: Groups | None = None
-    """Set by `groups.grouped`, where some texts belong together."""
+    """Which texts must stay on one side of a split. `groups.grouped` sets it, if there are any."""
 
     @property
     def notice(self) -> str:
@@ -68,11 +69,13 @@ class Corpus:
         return replace(self, remarks=(*self.remarks, remark))
 
 
-def clean(frame: pd.DataFrame, name: str) -> Corpus:
-    """Clean a frame that has the columns `text` and `label`, and perhaps `split` and `group`."""
+def clean(rows: TextRows, name: str) -> Corpus:
+    """Make a corpus of the rows that have a text and a label.
+
+    Repeats of a text are merged, and take the label of their majority.
+    """
     with naming(name):
-        table = table_of(frame)
-        row_texts, row_labels, parts, groups = _complete_rows(table)
+        row_texts, row_labels, parts, groups = _complete_rows(rows)
         label_of, disputes = _vote(row_texts, row_labels)
         distinct = len(label_of)
         for text in (text for text, label in disputes.items() if label is None):
@@ -101,16 +104,19 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
         "repeats merged": len(row_texts) - distinct,
         "conflicting labels settled by majority": len(disputes) - ties,
         "texts left out for tied labels": ties,
-        "rows left out for an empty text or label": len(frame) - len(row_texts),
+        "rows left out for an empty text or label": len(rows.texts) - len(row_texts),
         "texts in its own test set": len(held_out) if has_split else 0,
     }
     remarks = (
-        f"{name}: {len(frame):,} rows, {len(texts):,} texts, {len(classes):,} classes",
+        f"{name}: {len(rows.texts):,} rows, {len(texts):,} texts, {len(classes):,} classes",
         *(f"{what}: {number:,}" for what, number in counts.items() if number),
         *_lone_classes(sizes),
-        *table.notes,
+        *rows.notes,
     )
-    column_name = frame.attrs.get("group_column") or "group"
+    group_column = None
+    if rows.groups:
+        group_numbers = _group_numbers(label_of, row_texts, groups)[order]
+        group_column = GroupColumn(rows.groups.name, group_numbers)
     return Corpus(
         name=name,
         texts=texts,
@@ -121,33 +127,26 @@ def clean(frame: pd.DataFrame, name: str) -> Corpus:
         fingerprint=fingerprint.hexdigest(),
         remarks=remarks,
         twins=exact_twins(texts),
-        uses=frame.attrs.get("uses", ()),
-        group_column=(
-            GroupColumn(column_name, _group_numbers(label_of, row_texts, groups)[order])
-            if groups
-            else None
-        ),
+        uses=rows.uses,
+        group_column=group_column,
     )
 
 
-def _complete_rows(table: Table) -> tuple[list[str], list[str], list[str], list[str]]:
-    """The text, class, part and group of each row that has the first two.
+def _complete_rows(rows: TextRows) -> tuple[list[str], list[str], list[str], list[str]]:
+    """Return the text, class, part and group of each row that has the first two.
 
-    The last two lists are empty where the table lacks their column.
+    The last two lists are empty where the data have no such column.
     """
-    texts = list(map(normalise_text, as_strings(table.by_name["text"])))
+    texts = list(map(normalise_text, rows.texts))
     lengths = list(map(len, texts))
     if longest := max(lengths, default=0):
         where = f"row {lengths.index(longest) + 1:,}"
         limits.check(longest, limits.TEXT_LENGTH, "characters in one text", where)
-    labels = as_strings(table.by_name["label"])
-    is_complete = list(map(all, zip(lengths, map(str.strip, labels), strict=True)))
+    is_complete = list(map(all, zip(lengths, map(str.strip, rows.labels), strict=True)))
     if not any(is_complete):
         raise NoLabelsError("no row has both a text and a label")
-    parts, groups = (as_strings(table.by_name.get(name, ())) for name in ("split", "group"))
-    texts, labels, parts, groups = (
-        list(compress(cells, is_complete)) for cells in (texts, labels, parts, groups)
-    )
+    columns = texts, rows.labels, rows.parts or [], rows.groups.of_row if rows.groups else []
+    texts, labels, parts, groups = (list(compress(cells, is_complete)) for cells in columns)
     if len(set(labels)) > limits.SPELLINGS:
         _check_classes(Counter(labels))
     names = merge_spellings(labels)
@@ -159,7 +158,7 @@ def _complete_rows(table: Table) -> tuple[list[str], list[str], list[str], list[
 def _group_numbers(
     distinct: Collection[str], texts: list[str], groups: list[str]
 ) -> NDArray[np.int64]:
-    """A number for the group of each distinct text, in the order of the rows.
+    """Return a number for the group of each distinct text, in the order of the rows.
 
     A text that stands in several groups joins one of them, whatever the order of the rows.
     """
@@ -173,7 +172,7 @@ def _group_numbers(
 
 
 def _vote(texts: list[str], labels: list[str]) -> tuple[dict[str, str], dict[str, str | None]]:
-    """Each distinct text's label, and the verdict on each text whose rows disagree."""
+    """Return each distinct text's label, and the majority (or None) of each disputed text."""
     label_of = dict(zip(texts, labels, strict=True))
     if len(label_of) == len(texts):
         return label_of, {}
@@ -207,7 +206,7 @@ def _lone_classes(sizes: Counter[str]) -> list[str]:
 
 
 def _held_out(texts: Sequence[str], words: Sequence[str]) -> set[str]:
-    """The texts of the test part or, where there is none, of the validation part."""
+    """Return the texts of the test part or, where there is none, of the validation part."""
     part_of = {word: PARTS.get(word.strip().lower()) for word in dict.fromkeys(words)}
     if unknown := [word for word, part in part_of.items() if part is None]:
         raise UsageError(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from alharness.analysis.standings import Comparison
+from alharness.analysis.comparisons import Comparison
 from alharness.analysis.statistics import ALPHA, holm, paired
 from alharness.explaining.profile import Profile
 from alharness.notices import listed
@@ -32,8 +32,8 @@ class _Finding(NamedTuple):
 
 
 def outcome(comparison: Comparison, baseline: Profile) -> str:
-    """What there is to explain."""
-    contest, mine = comparison.contest, comparison.contender
+    """Say how the arm did against the baseline, which is what the other sentences explain."""
+    table, mine = comparison.table, comparison.row
     standing = {
         "better": "is better than {}",
         "worse": "is worse than {}",
@@ -41,16 +41,17 @@ def outcome(comparison: Comparison, baseline: Profile) -> str:
     }.get(comparison.verdict, "is not shown to differ from {}")
     if comparison.unless_placebo and comparison.area.chosen.delta > 0 and not mine.is_control:
         standing = "is not shown to beat its placebo, though it is ahead of {}"
-    own, usual = (each.curves[:, -1].mean() for each in (mine, baseline.contender))
+    own, usual = (each.final.mean for each in (mine, baseline.row))
     may_be_luck = _ends_apart(comparison) and not comparison.final.chosen.p < ALPHA
     return (
         f"{mine.arm.label} {standing.format(baseline.label)} over the curve, and its "
-        f"{contest.metric_name} ends at {own:.3f} against {usual:.3f}"
-        f"{', which may be luck' * may_be_luck}."
+        f"{table.metric_name} ends at {own:.3f} against {usual:.3f}"
+        f"{', which may be luck' if may_be_luck else ''}."
     )
 
 
 def largest_differences(profile: Profile, baseline: Profile, comparison: Comparison) -> list[str]:
+    """Describe the few largest differences from the baseline, in a sentence each."""
     findings = [
         *_class_f1(profile, baseline, comparison),
         *_length_band(profile, baseline, comparison),
@@ -64,7 +65,7 @@ def largest_differences(profile: Profile, baseline: Profile, comparison: Compari
 
 
 def f1_gaps(profile: Profile, baseline: Profile) -> pd.DataFrame:
-    """A row for each seed that both were trained again on, and a column per class."""
+    """Return the arm's F1 less the baseline's, with a row per seed and a column per class."""
     return (profile.class_scores["f1"] - baseline.class_scores["f1"]).dropna(how="all")
 
 
@@ -82,7 +83,7 @@ def _ends_apart(comparison: Comparison) -> bool:
 
 
 def _class_f1(profile: Profile, baseline: Profile, comparison: Comparison) -> Iterator[_Finding]:
-    """The class that adds most to a gap in the end, or else one whose own gap is beyond chance."""
+    """Find the class that adds most to the final gap, or else one whose gap is beyond chance."""
     gaps, final = f1_gaps(profile, baseline), comparison.final.chosen
     means = gaps.mean().dropna()
     if _ends_apart(comparison):
@@ -102,7 +103,7 @@ def _class_f1(profile: Profile, baseline: Profile, comparison: Comparison) -> It
 
 
 def _length_band(profile: Profile, baseline: Profile, comparison: Comparison) -> Iterator[_Finding]:
-    """The test texts of one length, if they make up most of a gap in the end."""
+    """Find the band of text lengths that makes up most of the final gap, if one does."""
     if not profile.refits or profile.refits.keys() != baseline.refits.keys():
         return
     mine, theirs = (each.by_length(baseline.length_bands) for each in (profile, baseline))
@@ -122,7 +123,7 @@ def _length_band(profile: Profile, baseline: Profile, comparison: Comparison) ->
 
 
 def _mistake(profile: Profile, baseline: Profile, name: str, *, is_gain: bool) -> str:
-    """The confusion with that class which changed for the most test texts."""
+    """Describe the confusion with this class that changed for the most test texts."""
     mine, theirs, classes = profile.confusion, baseline.confusion, profile.classes
     change, own = theirs - mine if is_gain else mine - theirs, classes.index(name)
     mistakes = [pair for i in range(len(classes)) if i != own for pair in ((own, i), (i, own))]
@@ -174,7 +175,7 @@ def _confidence(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
 
 
 def _additions(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
-    if profile.contender.arm.has_augmenter_of(baseline.contender.arm):
+    if profile.row.arm.has_augmenter_of(baseline.row.arm):
         return
     if variants := profile.variants:
         lost, added = variants.lost / variants.words, variants.added.total() / variants.words
@@ -182,7 +183,8 @@ def _additions(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
         change = "which have the words of their originals"
         if lost or added:
             change = f"which lose {lost:.0%} of the words and gain {added:.0%}"
-            change += f", most often {listed(common, 'and')}" * bool(common)
+            if common:
+                change += f", most often {listed(common, 'and')}"
         yield _Finding(
             1 + (lost + added) / _WORDS_CHANGED,
             f"It trains on {variants.per_text:.1f} variants of each text, {change}.",
@@ -198,7 +200,7 @@ def _additions(profile: Profile, baseline: Profile) -> Iterator[_Finding]:
 
 def _likeness(profile: Profile, baseline: Profile) -> str:
     overlap = profile.overlap(baseline)
-    shared = f", with which it shares {overlap:.0%} of its picks" * (not math.isnan(overlap))
+    shared = "" if math.isnan(overlap) else f", with which it shares {overlap:.0%} of its picks"
     return f"No large difference that holds over the seeds sets it apart from the baseline{shared}."
 
 

@@ -24,16 +24,16 @@ _TEXTS_COMPARED = 200
 _VARIANTS_COMPARED = 4
 
 
-class Specimen(NamedTuple):
-    """A text to show."""
+class ShownText(NamedTuple):
+    """A text that the explanation quotes: a pick, a variant or one with a free label."""
 
     kind: str
     label: str
     text: str
     original: str | None = None
-    """Of a variant."""
+    """The text that it was made from, if it is a variant."""
     true_label: str | None = None
-    """Of a text with a free label."""
+    """Its true class, if its label was a free one."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Variants:
     """The words that a variant has and its original lacks."""
     lost: int
     words: int
-    """In the originals, counted once for each variant."""
+    """The number of words in the originals, counted once for each variant."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class FreeLabels:
 
 @dataclass(frozen=True)
 class Refit:
+    """How a run's last model behaves on the test set, and what it was trained on."""
+
     confusion: Integers
     """Test texts by true class (rows) and predicted class."""
     calibration: Floats
@@ -65,16 +67,16 @@ class Refit:
     lengths: Integers
     """The number of words in each test text."""
     is_right: NDArray[np.bool_]
-    """For each test text."""
+    """Whether it gets each test text right."""
     variants: Variants
     free_labels: FreeLabels
-    specimens: list[Specimen]
+    shown_texts: list[ShownText]
 
 
 def refit(
     setup: Setup, rounds: Sequence[Round], run: Run, split: Split, _: Checkpoint
 ) -> Iterator[Refit]:
-    """As a worker's task. It buys what the record bought, so no sampler is asked."""
+    """Buy what the record bought, train the model, and measure it. A worker runs this."""
     simulation = Simulation(setup, split, run.seed)
     for round_ in rounds:
         simulation.buy(round_)
@@ -91,17 +93,17 @@ def refit(
         is_right=predicted == truth,
         variants=_variants(learner.training_examples),
         free_labels=FreeLabels(len(free), sum(e.label == e.true_label for e in free)),
-        specimens=[*_some_variants(learner.training_examples, split), *spread(free, EXAMPLES)],
+        shown_texts=[*_some_variants(learner.training_examples, split), *spread(free, EXAMPLES)],
     )
 
 
 def class_names(classes: Sequence[str]) -> list[str]:
-    """Where one class stands against the rest, the rest has no name of its own."""
+    """Name the classes. Where one stands against the rest, the rest has no name of its own."""
     return [name or "(the rest)" for name in classes]
 
 
 def spread(items: Sequence[T], count: int) -> Sequence[T]:
-    """At most that many, from all along the sequence."""
+    """Take at most `count` items, evenly spaced along the sequence."""
     return items[:: max(len(items) // count, 1)][:count]
 
 
@@ -129,23 +131,23 @@ def _variants(examples: Sequence[Example]) -> Variants:
     return Variants(per_text, added, lost, total)
 
 
-def _some_variants(examples: Sequence[Example], split: Split) -> list[Specimen]:
-    """Of short texts, in which a reader can spot the change."""
+def _some_variants(examples: Sequence[Example], split: Split) -> list[ShownText]:
+    """Choose a few variants of short texts, in which a reader can spot the change."""
     varied = [each for each in examples if set(each.variants) - {each.text}]
     short = sorted(varied, key=lambda each: len(each.text))[: (len(varied) + 1) // 2]
     classes = class_names(split.classes)
     return [
-        Specimen("variant", classes[each.label], each.variants[0], each.text)
+        ShownText("variant", classes[each.label], each.variants[0], each.text)
         for each in spread(short[::-1], EXAMPLES)
     ]
 
 
-def _free_labels(extra: Extra, ledger: Ledger, split: Split) -> list[Specimen]:
+def _free_labels(extra: Extra, ledger: Ledger, split: Split) -> list[ShownText]:
     pool, classes = split.pool, class_names(split.classes)
     unpaid = ledger.unlabelled.tolist() if len(extra.texts) else []
     truth = {pool.texts[place]: pool.labels[place] for place in unpaid}
     return [
-        Specimen("free label", classes[label], text, true_label=classes[truth[text]])
+        ShownText("free label", classes[label], text, true_label=classes[truth[text]])
         for text, label in zip(extra.texts, np.asarray(extra.labels).tolist(), strict=True)
         if text in truth
     ]

@@ -1,4 +1,4 @@
-"""The classes of a file that is being labelled, and their spellings."""
+"""Keeps track of a file's classes as they are named, added, renamed and merged."""
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,18 +7,18 @@ from difflib import get_close_matches
 from alharness.errors import UsageError, suggest
 from alharness.labelling.entries import Classes, OwnLabel, Renamed
 from alharness.labelling.journal import Journal
-from alharness.labelling.label_column import Wanted
+from alharness.labelling.label_column import ExpectedClasses
 from alharness.labelling.sheet_files import find_sheets
 from alharness.labelling.source import Source
 from alharness.notices import notice
 from alharness.readers.spelling import label_key
 
-_WITNESSES = 20
+_TEXTS_REMEMBERED = 20
 """How many texts are noted for a label, to see later whether the file still gives it to them."""
 
 
-class Spellings:
-    """Finds a label's class, in any case and under any former name."""
+class ClassLookup:
+    """Finds the number of a label's class, in upper or lower case and under any former name."""
 
     def __init__(self, classes: Sequence[str], renamed: Mapping[str, str]) -> None:
         self._classes = classes
@@ -30,7 +30,7 @@ class Spellings:
         }
 
     def renamed(self, labels: Iterable[str]) -> dict[str, str]:
-        """Today's name for each of these labels that is a former name."""
+        """Map each of these labels that is a former name to the name of its class today."""
         indices = {label: self._former.get(label_key(label)) for label in set(labels)}
         return {label: self._classes[at] for label, at in indices.items() if at is not None}
 
@@ -42,6 +42,7 @@ class Spellings:
         return self._index_of.get(label_key(label.removeprefix("'"))) if index is None else index
 
     def index(self, label: str, where: object, advice: str = "") -> int:
+        """Return the number of the label's class, or raise an error that says `where` it is."""
         if (index := self.find(label)) is not None:
             return index
         [nearest] = get_close_matches(label, self._classes, n=1) or ["NAME"]
@@ -53,40 +54,42 @@ class Spellings:
         )
 
 
-def wanted_column(
+def expected_classes(
     journal: Journal, named: Sequence[str], renames: Sequence[tuple[str, str]]
-) -> Wanted:
-    """The file's labels are in a column with a class that is stored, or that this call names."""
+) -> ExpectedClasses:
+    """Return what the label column must hold: a class that is stored, or that this call names."""
     if not (classes := named or journal.classes):
-        return Wanted()
+        return ExpectedClasses()
     names = [*classes, *(name for rename in renames for name in rename)]
-    return Wanted(Spellings(names, journal.renamed).knows)
+    return ExpectedClasses(ClassLookup(names, journal.renamed).knows)
 
 
 def own_renamed(source: Source, journal: Journal) -> dict[str, str]:
-    """Today's name for each of the file's own labels that has changed its name.
+    """Map each of the file's own labels whose class was renamed to that class's name today.
 
     A label keeps its meaning even if another class has since taken its name. That ends only when
     the user brings the file up to date, so that most texts which had that label have another.
     """
-    renamed = Spellings(journal.classes, journal.renamed).renamed(source.row_labels)
+    renamed = ClassLookup(journal.classes, journal.renamed).renamed(source.row_labels)
     if not journal.own:
         return renamed
     keys = source.keys_by_label()
     labelled = set[str]().union(*keys.values())
     for label in set(source.row_labels):
         if label and (own := journal.own.get(label_key(label))):
-            witnesses = labelled.intersection(own.keys)
-            if 2 * len(witnesses & keys[label_key(label)]) >= len(witnesses):
+            remembered = labelled.intersection(own.keys)
+            if 2 * len(remembered & keys[label_key(label)]) >= len(remembered):
                 renamed[label] = own.name
     return renamed
 
 
-def own_classes(source: Source, spellings: Spellings, renamed: Mapping[str, str]) -> dict[str, int]:
-    """The class of each of the file's own labels."""
+def own_classes(
+    source: Source, class_lookup: ClassLookup, renamed: Mapping[str, str]
+) -> dict[str, int]:
+    """Map each of the file's own labels to the number of its class."""
     advice = " If that column is about something else, name a new one with --label-column."
     return {
-        label: spellings.index(renamed.get(label, label), source.path, advice)
+        label: class_lookup.index(renamed.get(label, label), source.path, advice)
         for label in dict.fromkeys(filter(None, source.row_labels))
     }
 
@@ -94,7 +97,7 @@ def own_classes(source: Source, spellings: Spellings, renamed: Mapping[str, str]
 def settle_classes(
     source: Source, journal: Journal, named: Sequence[str], renames: Sequence[tuple[str, str]]
 ) -> None:
-    """Store the classes that this call names or renames, unless a label would be left without."""
+    """Store the classes that this call names or renames, unless a label would then have none."""
     _check_renames(renames)
     if not journal.classes:
         _store(source, journal, tuple(named) or source.classes_found(), renames)
@@ -111,15 +114,15 @@ def _store(
     if len(set(map(label_key, names))) < max(len(names), 2):
         raise UsageError("Name two or more different classes, such as --classes good,bad.")
     if names != journal.classes:
-        spellings = Spellings(names, journal.renamed | {label_key(o): n for o, n in coming})
-        own_classes(source, spellings, own_renamed(source, journal))
+        class_lookup = ClassLookup(names, journal.renamed | {label_key(o): n for o, n in coming})
+        own_classes(source, class_lookup, own_renamed(source, journal))
         for label in dict.fromkeys(filter(None, journal.answers.values())):
-            spellings.index(label, journal.path)
+            class_lookup.index(label, journal.path)
         journal.append(Classes(names=names))
 
 
 def _check_renames(renames: Sequence[tuple[str, str]]) -> None:
-    """One after the other, a swap would merge two classes."""
+    """Refuse renames that depend on each other: done one by one, a swap would merge two classes."""
     olds = [label_key(old) for old, _ in renames]
     for at, (old, new) in enumerate(renames):
         if not old or not new:
@@ -132,7 +135,10 @@ def _check_renames(renames: Sequence[tuple[str, str]]) -> None:
 
 
 def _rename(source: Source, journal: Journal, old: str, new: str) -> None:
-    """A name that is no class may still be a slip in a sheet, or in the file."""
+    """Store one rename.
+
+    The old name need not be a class, since it may be a typo in a sheet or file.
+    """
     classes = set(map(label_key, journal.classes))
     if label_key(old) not in classes and label_key(new) not in classes:
         raise UsageError(f"There is no class {old!r}. {suggest(old, journal.classes)}")
@@ -140,19 +146,21 @@ def _rename(source: Source, journal: Journal, old: str, new: str) -> None:
         return
     if len(classes - {label_key(old)} | {label_key(new)}) < 2:
         raise UsageError(f"--rename {old}={new} would leave {source.path} with a single class.")
-    sheets, _ = find_sheets(source.path, journal.roles)
+    sheets, _ = find_sheets(source.path, journal.purposes)
     titles = tuple(sorted({sheet.title for sheet in sheets}))
-    journal.append(Renamed(old=old, new=new, own=_concerned(source, journal, old), sheets=titles))
+    journal.append(
+        Renamed(old=old, new=new, own=_affected_own_labels(source, journal, old), sheets=titles)
+    )
     notice(f"{old!r} now counts as {new!r}. The classes are {', '.join(journal.classes)}.")
 
 
-def _concerned(source: Source, journal: Journal, old: str) -> dict[str, OwnLabel]:
-    """The file's own labels that have been renamed, or are about to be, and what they mean."""
+def _affected_own_labels(source: Source, journal: Journal, old: str) -> dict[str, OwnLabel]:
+    """Return the own labels that are renamed, or about to be, with the class that each means."""
     meanings = {label_key(label): name for label, name in own_renamed(source, journal).items()}
     if label_key(old) not in meanings or label_key(old) not in map(label_key, journal.classes):
         meanings[label_key(old)] = old
     return {
-        label: OwnLabel(name=meanings[label], keys=tuple(sorted(keys)[:_WITNESSES]))
+        label: OwnLabel(name=meanings[label], keys=tuple(sorted(keys)[:_TEXTS_REMEMBERED]))
         for label, keys in source.keys_by_label().items()
         if label in meanings
     }

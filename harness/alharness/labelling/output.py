@@ -9,13 +9,13 @@ from typing import NamedTuple
 from alharness.errors import UsageError
 from alharness.labelling.classifier import TextClassifier
 from alharness.labelling.entries import Written
-from alharness.labelling.label_column import Wanted
-from alharness.labelling.provenance import CHOSEN, MODEL, PERSON, RANDOM, provenance_to_write
+from alharness.labelling.label_column import ExpectedClasses
 from alharness.labelling.session import Session
 from alharness.labelling.source import Source, beside, mode_for
 from alharness.labelling.trainer import Trainer
 from alharness.labelling.writers import WRITERS
 from alharness.notices import listed
+from alharness.readers.provenance import CHOSEN, MODEL, PERSON, RANDOM, columns_to_write
 from alharness.readers.read import read_table
 from alharness.readers.spelling import label_key, name_key
 from alharness.readers.table import Table
@@ -23,7 +23,7 @@ from alharness.store.folder import write_atomically
 
 
 class _Labelled(NamedTuple):
-    """A row's label, and then its cells in the order of `Provenance.names`."""
+    """A row's label, followed by its cells in the order of `AddedColumns.names`."""
 
     label: object = None
     source: str | None = None
@@ -33,10 +33,10 @@ class _Labelled(NamedTuple):
 
 
 def other_source(session: Session, path: Path) -> Source:
-    """Another file, read by the same columns where it has them.
+    """Read the file of `--apply`, by the same columns as the labelled file where it has them.
 
-    Nobody has said that it has labels, so most of a column's must be classes. Nor can it be told
-    whether it was labelled before or after a class took over another one's name.
+    Nobody has said that it has labels, so a column counts only if most of its cells are classes. It
+    must also lack any name that has passed from one class to another, which could mean either.
     """
     choices = session.journal.choices
     names = set(map(name_key, read_table(str(path), text_column=choices.text_column).header))
@@ -45,22 +45,22 @@ def other_source(session: Session, path: Path) -> Source:
         return bool(names & {name_key(column), name_key(column.partition(".")[0])})
 
     texts, label = choices.text_column, choices.label_column
-    if label and session.source.examples.has_label_column and not is_there(label):
+    if label and session.source.rows.has_label_column and not is_there(label):
         label = None
-    wanted = Wanted(
-        session.spellings.knows, share=0.5, unclear=frozenset(map(label_key, session.reused))
+    expected = ExpectedClasses(
+        session.class_lookup.knows, share=0.5, unclear=frozenset(map(label_key, session.reused))
     )
-    return Source(path, texts if any(map(is_there, texts)) else (), label, wanted)
+    return Source(path, texts if any(map(is_there, texts)) else (), label, expected)
 
 
 def output_for(file: Path) -> Path:
-    """JSON stays JSON, since CSV has no types."""
+    """Return the default path of the output. JSON stays JSON, since CSV has no types."""
     is_json = {".json", ".jsonl", ".ndjson"} & {suffix.lower() for suffix in file.suffixes[-2:]}
     return beside(file, "labelled.jsonl" if is_json else "labelled.csv")
 
 
 def write_labelled(session: Session, trainer: Trainer, source: Source, path: Path) -> Counter[str]:
-    """Return how many rows were labelled by a `person`, and how many by the `model`."""
+    """Write the output, and return how many rows a `person` labelled, and how many the `model`."""
     if path.suffix not in WRITERS:
         raise UsageError(f"--out must end in {listed(list(WRITERS), 'or')}, not {path.name!r}.")
     if path.exists() and not _may_replace(session, source, path):
@@ -76,6 +76,7 @@ def write_labelled(session: Session, trainer: Trainer, source: Source, path: Pat
 
 
 def _may_replace(session: Session, source: Source, path: Path) -> bool:
+    """Return whether the path holds an earlier output that nobody has edited since."""
     if not path.is_file() or any(map(path.samefile, (source.path, session.source.path))):
         return False
     return hashlib.sha256(path.read_bytes()).hexdigest() in session.journal.outputs
@@ -83,7 +84,9 @@ def _may_replace(session: Session, source: Source, path: Path) -> bool:
 
 def _labelled_rows(session: Session, trainer: Trainer, source: Source) -> Iterator[_Labelled]:
     is_own_file = source is session.source
-    renamed = session.own_renamed if is_own_file else session.spellings.renamed(source.row_labels)
+    renamed = (
+        session.own_renamed if is_own_file else session.class_lookup.renamed(source.row_labels)
+    )
     cells = _class_cells(session, source, renamed)
     sample = set(map(session.text, session.fair_sample())) if is_own_file else set()
     by_text = {
@@ -105,7 +108,7 @@ def _labelled_rows(session: Session, trainer: Trainer, source: Source) -> Iterat
 
 
 def _class_cells(session: Session, source: Source, renamed: Mapping[str, str]) -> list[object]:
-    """Each class as the file writes it, where that is not its name: a number, say, or a list."""
+    """Return the cell to write for each class: its name, or the file's number or list for it."""
     cells: list[object] = list(session.classes)
     written = dict(zip(source.row_labels, source.label_cells, strict=True))
     written.pop("", None)
@@ -113,7 +116,7 @@ def _class_cells(session: Session, source: Source, renamed: Mapping[str, str]) -
         cells = [int(name) if name.isdecimal() else name for name in session.classes]
     for label, cell in written.items():
         is_its_name = isinstance(cell, str) and label_key(cell) == label_key(label)
-        index = session.spellings.find(label)
+        index = session.class_lookup.find(label)
         if index is not None and not is_its_name and label not in renamed:
             cells[index] = cell
     return cells
@@ -122,10 +125,10 @@ def _class_cells(session: Session, source: Source, renamed: Mapping[str, str]) -
 def _with_labels(source: Source, rows: Sequence[_Labelled]) -> Table:
     header, values = list(source.table.header), list(source.table.values)
     labels, *added = zip(*rows, strict=True)
-    provenance = provenance_to_write(source.table, source.label_name)
-    for name, cells in zip((source.label_name, *provenance.names), (labels, *added), strict=True):
-        if cells is labels and source.examples.label_at is not None:
-            values[source.examples.label_at] = cells
+    columns = columns_to_write(source.table, source.label_name)
+    for name, cells in zip((source.label_name, *columns.names), (labels, *added), strict=True):
+        if cells is labels and source.rows.label_at is not None:
+            values[source.rows.label_at] = cells
         elif name in header:
             values[header.index(name)] = cells
         else:

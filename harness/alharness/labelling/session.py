@@ -1,46 +1,110 @@
-"""A file, its progress, and the questions that follow from them. Nothing here waits for a model."""
+"""Combines a file with its progress, and decides what to ask next. Nothing here trains a model.
+
+A text is known by its key, or by its position in `Source.texts`, and a class by its number. The
+seed gives every text a random rank, and checks are drawn in the order of those ranks.
+"""
 
 import hashlib
 from collections.abc import Container, Iterable
+from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from alharness.labelling.classes import Spellings, own_classes, own_renamed
-from alharness.labelling.entries import Answered, Asked, Role, Undone
+from alharness.errors import UsageError
+from alharness.labelling.classes import ClassLookup, own_classes, own_renamed
+from alharness.labelling.entries import Answered, BatchAsked, Purpose, Undone
 from alharness.labelling.journal import Journal
-from alharness.labelling.provenance import CHOSEN
-from alharness.labelling.snapshot import Checks, Snapshot
 from alharness.labelling.source import Source
+from alharness.readers.provenance import CHOSEN
 from alharness.readers.spelling import label_key
 from alharness.roles import RANDOM_START
+
+SMALL_SHARE = 0.1
+"""The share of the checks that may be missing without much harm.
+
+If more of them are new to the file, there is no estimate. If more are unanswered, the estimate is
+only an interval.
+"""
+
 
 CHECK_SHARE = 0.25
 
 
+@dataclass(frozen=True)
+class Checks:
+    """A random sample of the texts that are not for training."""
+
+    answered: dict[int, int]
+    """The class that was answered for each text of the sample."""
+    open: list[int]
+    """The texts of the sample that have no answer."""
+    unasked: int
+    """How many of the open ones came into the file after the checks were drawn."""
+    spare: dict[int, int]
+    """Answered checks that now lie outside the sample, because the file has gained texts."""
+
+    @property
+    def are_representative(self) -> bool:
+        """Return whether the checks still stand for the file, which may have gained a few texts."""
+        return self.unasked <= SMALL_SHARE * len(self.answered)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The answers at one moment, which a model can work on while the person goes on answering."""
+
+    training: dict[int, int]
+    """The class of each text to train on: the file's own first, then the picks in their order."""
+    awaited: list[int]
+    """The picks that have no answer yet."""
+    rounds: int
+    checks: Checks
+    left: int
+    """How many texts have no label."""
+
+    @property
+    def examined(self) -> list[list[int]]:
+        """Return the texts whose predictions an estimate needs, in four lists by their kind."""
+        checks = self.checks
+        return [list(checks.answered), list(checks.spare), checks.open, self.awaited]
+
+    @property
+    def can_train(self) -> bool:
+        return len(set(self.training.values())) > 1
+
+    def require_two_classes(self) -> None:
+        if not self.can_train:
+            raise UsageError(
+                "The model needs examples of at least two classes. Label more texts first."
+            )
+
+
 class Session:
-    """A position is a text's place in the source."""
+    """One file that is being labelled, with all that has been asked and answered about it."""
 
     def __init__(self, source: Source, journal: Journal) -> None:
         self.source = source
         self.journal = journal
         self.classes = journal.classes
-        self.spellings = Spellings(self.classes, journal.renamed)
+        self.class_lookup = ClassLookup(self.classes, journal.renamed)
         self.class_of = {
-            label: self.spellings.index(label, journal.path)
+            label: self.class_lookup.index(label, journal.path)
             for label in dict.fromkeys(filter(None, [*self.classes, *journal.answers.values()]))
         }
         self.own_renamed = own_renamed(source, journal)
-        self.given = source.given_labels(own_classes(source, self.spellings, self.own_renamed))
-        """The file's own labels, which count before any answer."""
+        self.own_labels = source.given_labels(
+            own_classes(source, self.class_lookup, self.own_renamed)
+        )
+        """The class of each text that the file itself labels, which overrules any answer."""
         self.position_of = {key: position for position, key in enumerate(source.keys)}
-        self._by_lot = sorted(source.keys, key=self._lot)
-        """The random order in which checks are drawn."""
+        self._in_random_order = sorted(source.keys, key=self._rank)
+        """The keys by their rank, which is the order in which checks are drawn."""
 
     def text(self, key: str) -> str:
         return self.source.texts[self.position_of[key]]
 
     @property
     def reused(self) -> dict[str, str]:
-        """The file's own labels whose names another class has taken, each with what it means."""
+        """Map each own label whose name another class has taken to the class that it means."""
         classes = set(map(label_key, self.classes))
         return {
             label: name
@@ -50,19 +114,19 @@ class Session:
 
     @property
     def answered(self) -> dict[str, int]:
-        """The class that was answered for each text of the file."""
+        """Map each answered text of the file to the class of its answer."""
         answers = self.journal.answers.items()
         return {k: self.class_of[label] for k, label in answers if label and k in self.position_of}
 
     @property
     def known(self) -> dict[str, int]:
-        """Every label that a person gave, in the file or here."""
-        return self.answered | self.given
+        """Map each text that a person labelled, in the file or by an answer, to its class."""
+        return self.answered | self.own_labels
 
     @property
     def pending(self) -> list[str]:
-        """The texts that were asked about and have no answer yet, in order."""
-        unanswered = (key for key in self.journal.roles if key not in self.journal.answers)
+        """Return the texts that were asked about and have no answer yet, in order."""
+        unanswered = (key for key in self.journal.purposes if key not in self.journal.answers)
         return list(filter(self._needs_label, unanswered))
 
     @property
@@ -80,9 +144,9 @@ class Session:
         return key
 
     def picks_among(self, n: int) -> int:
-        """How many of the next `n` questions are to train on."""
+        """Return how many of the next `n` questions are to be picks, and not checks."""
         drawn = sum(map(len, self.journal.draws))
-        checks_due = round((len(self.journal.roles) + n) * CHECK_SHARE) - drawn
+        checks_due = round((len(self.journal.purposes) + n) * CHECK_SHARE) - drawn
         return max(n - max(checks_due, 0), 0)
 
     def ask(self, n: int, picked: Iterable[int]) -> None:
@@ -91,28 +155,30 @@ class Session:
         The sampler cannot tell the checks from other texts, and one that it picks turns into
         training. So the checks stay a fair sample of what is left, which the model will label.
         """
-        roles, keys = self.journal.roles, self.source.keys
-        picks = {keys[position] for position in picked if roles.get(keys[position]) != "train"}
-        checks = self._unasked(n - len(picks - roles.keys()), besides=picks)
-        # Mixed by their keys, but with the checks in the order of their lots: see `_checks`.
+        purposes, keys = self.journal.purposes, self.source.keys
+        picks = {keys[position] for position in picked if purposes.get(keys[position]) != "train"}
+        checks = self._unasked(n - len(picks - purposes.keys()), besides=picks)
+        # Mixed by their keys, but with the checks in the order of their ranks: see `_checks`.
         in_turn = iter(checks)
         mixed = [key if key in picks else next(in_turn) for key in sorted([*picks, *checks])]
-        asked: dict[str, Role] = {key: "train" if key in picks else "check" for key in mixed}
+        asked: dict[str, Purpose] = {key: "train" if key in picks else "check" for key in mixed}
         if asked:
             drawn_from = len(keys) if self._picks_at_random else None
-            self.journal.append(Asked(roles=asked, drawn_from=drawn_from))
+            self.journal.append(BatchAsked(roles=asked, drawn_from=drawn_from))
 
     def ask_at_random(self, n: int) -> None:
-        """For when the model is not ready. Like a sampler, this is blind to lots and checks."""
-        roles, keys = self.journal.roles, reversed(self.source.keys)
-        free = (key for key in keys if roles.get(key) != "train" and key not in self.given)
+        """Ask about random texts while the model is not ready, ignoring ranks as a sampler does."""
+        purposes, keys = self.journal.purposes, reversed(self.source.keys)
+        free = (key for key in keys if purposes.get(key) != "train" and key not in self.own_labels)
         self.ask(n, map(self.position_of.__getitem__, islice(free, self.picks_among(n))))
 
     def snapshot(self) -> Snapshot:
         journal, at = self.journal, self.position_of
-        answered = {key: label for key, label in self.answered.items() if key not in self.given}
+        answered = {
+            key: label for key, label in self.answered.items() if key not in self.own_labels
+        }
         picks = list(filter(self._needs_label, journal.picks))
-        training = self.given | {key: answered[key] for key in picks if key in answered}
+        training = self.own_labels | {key: answered[key] for key in picks if key in answered}
         held_out = {key: label for key, label in answered.items() if key not in training}
         return Snapshot(
             training={at[key]: label for key, label in training.items()},
@@ -123,64 +189,68 @@ class Session:
         )
 
     def fair_sample(self) -> set[str]:
-        """The labelled texts that are a random sample of the whole file.
+        """Return the labelled texts that are a random sample of the whole file.
 
-        The checks alone are none, since they lack the hard texts, which the sampler took. So the
-        sample is every text up to the last check's lot, however it got its label. Picks that were
-        drawn at random before a sampler had its say are a second sample, and join it.
+        The checks alone are no such sample, since they lack the hard texts, which the sampler took.
+        So the sample is every text up to the rank of the last check, however it got its label.
+        Picks that were drawn at random before any sampler was used are a second sample, and join
+        it.
         """
         journal, known = self.journal, self.known
         if len(known) == len(self.position_of) and CHOSEN not in self.source.row_drawn:
             return set(known)
-        if not self.snapshot().checks.stand_for_the_rest:
+        if not self.snapshot().checks.are_representative:
             return set()
-        last = self._last_lot()
-        sample = set(takewhile(lambda key: self._lot(key) <= last, self._by_lot))
+        last = self._last_check_rank()
+        sample = set(takewhile(lambda key: self._rank(key) <= last, self._in_random_order))
         if journal.drawn_from == len(self.position_of):
             sample.update(journal.picks[: journal.random_picks])
         return sample & known.keys()
 
     @property
     def _picks_at_random(self) -> bool:
-        """Whether the next picks are drawn from the whole file, as the checks are."""
+        """Return whether the next picks are drawn at random from the whole file."""
         choices = self.journal.choices
         samplers = {choices.first, choices.sampler} if self.journal.picks else {choices.first}
-        return samplers == {RANDOM_START} and not self.given
+        return samplers == {RANDOM_START} and not self.own_labels
 
-    def _last_lot(self) -> bytes:
-        """That of the last answered check, in the latest batch that has one."""
+    def _last_check_rank(self) -> bytes:
+        """Return the rank of the last answered check, in the latest batch that has one."""
         journal = self.journal
         reached = ([key for key in draw if key in journal.answers] for draw in journal.draws[::-1])
-        return max(map(self._lot, next(filter(None, reached), [])), default=b"")
+        return max(map(self._rank, next(filter(None, reached), [])), default=b"")
 
     def _checks(self, training: Container[str], held_out: dict[str, int]) -> Checks:
-        """Of the texts that are not for training, those up to some lot are a random sample.
+        """Return the random sample by which the model is measured.
 
-        That holds whatever became of them, and whichever texts the file has gained. The sample
-        ends with the last answered check of the latest batch, and the answered ones that follow.
+        Of the texts that are not for training, those up to any rank are a random sample, whether or
+        not they were answered, and whichever texts the file has gained. The sample ends with the
+        last answered check of the latest batch, and the answered ones that follow it.
         """
-        journal, at, last = self.journal, self.position_of, self._last_lot()
+        journal, at, last = self.journal, self.position_of, self._last_check_rank()
         sample = []
-        for key in (key for key in self._by_lot if key not in training):
-            if key not in held_out and self._lot(key) > last:
+        for key in (key for key in self._in_random_order if key not in training):
+            if key not in held_out and self._rank(key) > last:
                 break
             sample.append(key)
         drawn = set(sample)
         return Checks(
             answered={at[key]: held_out[key] for key in sample if key in held_out},
             open=[at[key] for key in sample if key not in held_out],
-            unasked=sum(key not in journal.roles for key in sample),
+            unasked=sum(key not in journal.purposes for key in sample),
             spare={at[key]: label for key, label in held_out.items() if key not in drawn},
         )
 
     def _needs_label(self, key: str) -> bool:
-        return key in self.position_of and key not in self.given
+        return key in self.position_of and key not in self.own_labels
 
     def _unasked(self, n: int, besides: Container[str] = ()) -> list[str]:
-        """Those with the lowest lots."""
-        keys, roles, given = self._by_lot, self.journal.roles, self.given
-        free = (key for key in keys if key not in roles and key not in given and key not in besides)
+        """Return the `n` texts of lowest rank that have no label and were never asked about."""
+        keys, purposes, given = self._in_random_order, self.journal.purposes, self.own_labels
+        free = (
+            key for key in keys if key not in purposes and key not in given and key not in besides
+        )
         return list(islice(free, max(n, 0)))
 
-    def _lot(self, key: str) -> bytes:
+    def _rank(self, key: str) -> bytes:
         return hashlib.sha256(f"{self.journal.seed} {key}".encode()).digest()

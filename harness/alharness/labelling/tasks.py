@@ -1,27 +1,32 @@
-"""What one call of `label` does. Each task yields the lines that it has to say."""
+"""Does what one call of `label` was asked to. Each task yields the lines to print."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from alharness.labelling.assessment import Assessment
 from alharness.labelling.output import other_source, output_for, write_labelled
-from alharness.labelling.provenance import MODEL, PERSON
-from alharness.labelling.questions import Questions, ask
 from alharness.labelling.review import doubts, reviewable
 from alharness.labelling.session import Session
 from alharness.labelling.sheets import SKIP, write_batch, write_review
 from alharness.labelling.source import Source
-from alharness.labelling.terminal import converse, go_through, require_keyboard
-from alharness.labelling.trainer import Trainer
+from alharness.labelling.terminal import (
+    Questions,
+    ask_in_terminal,
+    require_keyboard,
+    review_in_terminal,
+)
+from alharness.labelling.trainer import Trainer, ask
 from alharness.notices import counted, notice
+from alharness.readers.provenance import MODEL, PERSON
 
 _MOST_NAMED = 12
 
 
 def answer(session: Session, trainer: Trainer) -> Iterator[str]:
+    """Ask questions in the terminal until the user quits."""
     require_keyboard(session.classes)
     questions = Questions(session, trainer, session.journal.choices.batch)
-    converse(session, questions)
+    ask_in_terminal(session, questions)
     yield (
         f"{counted(len(session.journal.answers), 'answer')} saved. Run this again to go on, "
         "or with --auto to label the rest."
@@ -31,7 +36,7 @@ def answer(session: Session, trainer: Trainer) -> Iterator[str]:
 
 
 def next_sheet(session: Session, trainer: Trainer, n: int) -> Iterator[str]:
-    """The questions that are still open come first."""
+    """Write a sheet of `n` questions, starting with those that are still open."""
     assessment = list(assess(session, trainer))  # New open questions would only widen it.
     if len(session.pending) < n:
         ask(session, trainer, n - len(session.pending))
@@ -48,12 +53,13 @@ def next_sheet(session: Session, trainer: Trainer, n: int) -> Iterator[str]:
 
 
 def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterator[str]:
+    """Ask again about the answers that the model doubts, in the terminal or in a sheet."""
     if not sheet_size:
         require_keyboard(session.classes)
     session.snapshot().require_two_classes()
-    if session.given:
+    if session.own_labels:
         notice(
-            f"A review does not look at the {counted(len(session.given), 'label')} that "
+            f"A review does not look at the {counted(len(session.own_labels), 'label')} that "
             f"{session.source.path} has itself."
         )
     if not (answers := reviewable(session)):
@@ -66,7 +72,7 @@ def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterat
             "Fill in its label column to confirm or correct them, save it, and run label again."
         )
     else:
-        go_through(session, doubted)
+        review_in_terminal(session, doubted)
         journal = session.journal
         seen = [doubt for doubt in doubted if doubt.key in journal.reviewed]
         changed = sum(journal.answers[doubt.key] != doubt.answer for doubt in seen)
@@ -75,11 +81,13 @@ def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterat
 
 
 def auto(session: Session, trainer: Trainer, out: Path | None) -> Iterator[str]:
+    """Write the file with a label in every row."""
     yield _write(session, trainer, session.source, out)
     yield from assess(session, trainer)
 
 
 def apply(session: Session, trainer: Trainer, other: Path, out: Path | None) -> Iterator[str]:
+    """Write another file with a label in every row."""
     if other.samefile(session.source.path):
         yield from auto(session, trainer, out)
         return
@@ -90,6 +98,7 @@ def apply(session: Session, trainer: Trainer, other: Path, out: Path | None) -> 
 
 
 def assess(session: Session, trainer: Trainer) -> Iterator[str]:
+    """Say how good the model is, and whether to go on."""
     return Assessment(trainer, session.snapshot()).lines()
 
 

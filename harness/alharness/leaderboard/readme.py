@@ -8,20 +8,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from alharness.analysis.contests import contests
 from alharness.analysis.ranking import rankings
+from alharness.analysis.table import result_tables
 from alharness.records import digest
 from alharness.render.across_tables import datasets_table
 from alharness.render.formats import TABLE_FORMATS
-from alharness.render.tables import ranking_table, tables
+from alharness.render.tables import ranking_table, text_tables
 from alharness.store.files import ArmRecords
-from alharness.store.folder import shown
+from alharness.store.versions import shown
 
 FILE = "README.md"
 MARK = "<!-- Written by `alharness submit` from the records. Do not edit. -->"
 
 _FIGURE = re.compile(r"[+-]?\d+\.\d{3,}")
-"""A score, a difference or a p-value. Ranks and counts follow from a release's rules."""
+"""Matches a score, a difference or a p-value, but not a rank or a count."""
 _VERDICT = re.compile("baseline|better|worse|equivalent|no evidence")
 
 _INTRODUCTION = """\
@@ -36,9 +36,9 @@ With this folder as DIR, `alharness report DIR --out site` makes pages with curv
 
 
 def readme_for(submitted: Sequence[ArmRecords]) -> str:
-    found, markdown = contests(shown(submitted)), TABLE_FORMATS["markdown"]
+    found, markdown = result_tables(shown(submitted)), TABLE_FORMATS["markdown"]
     across = [markdown(lay(r)) for r in rankings(found) for lay in (ranking_table, datasets_table)]
-    each = map(markdown, tables(found, pairs=False))
+    each = map(markdown, text_tables(found, pairs=False))
     covers = f"<!-- Covers: {' '.join(sorted(tags_of(submitted)))} -->"
     parts = (MARK, _INTRODUCTION, "## Across data sets", *across, "## Each data set", *each, covers)
     return "\n\n".join(parts) + "\n"
@@ -63,7 +63,7 @@ class _Row(NamedTuple):
     verdicts: set[str]
 
     def bears_out(self, older: "_Row") -> bool:
-        """A later release may add a column, or withhold a verdict that an older one gave."""
+        """Tell whether this row confirms an older one. It may add columns or withhold a verdict."""
         remaining = iter(self.figures)
         has_figures = all(figure in remaining for figure in older.figures)
         return has_figures and (older.verdicts <= self.verdicts or not self.verdicts)
@@ -86,16 +86,17 @@ def readme_in(folder: Path) -> str | None:
 
 
 def covered_by(readme: str) -> set[str] | None:
-    """The tags that it names, or None where it does not say what it covers."""
+    """Return the tags of the submissions that a README covers, or None if it does not say."""
     line = re.search(r"^<!-- Covers: (.*) -->$", readme, re.MULTILINE)
     return set(line[1].split()) if line else None
 
 
 def shows_any(readme: str, submitted: Sequence[ArmRecords]) -> bool:
-    """One that does not say what it covers may show any submission."""
+    """Tell whether the README covers any of these submissions, or does not say."""
     covered = covered_by(readme)
     return any(covered is None or tag in covered for tag in tags_of(submitted))
 
 
 def tags_of(submitted: Iterable[ArmRecords]) -> dict[str, ArmRecords]:
+    """Return the submissions by the short tags with which a README names them."""
     return {digest(runs.file.parts[-2:])[:10]: runs for runs in submitted if runs.file}

@@ -1,28 +1,34 @@
 """Packs complete sets of runs from a results folder into a leaderboard."""
 
+import json
+import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution
 from itertools import starmap
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from alharness.errors import UsageError, check_name
 from alharness.leaderboard import readme, rules
-from alharness.leaderboard.addresses import source_of
 from alharness.leaderboard.admission import Admission, admit
 from alharness.notices import notice
 from alharness.records import FORMAT, Record
 from alharness.registry.discovery import Origin, Registry
-from alharness.store.files import ArmRecords, Provenance, Submission, is_web_address
+from alharness.store.files import ArmRecords, PluginSource, Submission, is_web_address
 from alharness.store.folder import Store, write_atomically
 from alharness.store.migration import files_of
+
+_SOURCE_LABELS = ("source", "sourcecode", "repository", "github", "homepage")
+"""The keys of `[project.urls]` that may lead to the code, the likeliest first."""
 
 
 def submit(
     registry: Registry, results: Store, board: Store, *, replace: bool, sources: Mapping[str, str]
 ) -> list[str]:
-    """Return a line for each arm. Every reason to refuse is found before anything is written."""
+    """Copy the arms in, and return a line for each. Nothing is written if any is refused."""
     _check_destination(board.folder)
     if results.folder.resolve() == board.folder.resolve():
         _write_readme(board)
@@ -43,7 +49,8 @@ def submit(
             path = board.save_submission(submission)
             gone += [_removed(old) for old in each.old if old.file != path]
         is_amended = bool(submission) and each.action == "there already"
-        lines.append(f"{each.runs.arm}: {each.action}{', and given its address' * is_amended}")
+        amendment = ", and given its address" if is_amended else ""
+        lines.append(f"{each.runs.arm}: {each.action}{amendment}")
     if written is None or readme.shows_any(written, gone):
         _write_readme(board)
     elif any(submissions):
@@ -74,9 +81,9 @@ def _check_destination(folder: Path) -> None:
 def _submission(
     registry: Registry, admission: Admission, sources: Mapping[str, str]
 ) -> Submission | None:
-    """None where the leaderboard has the runs, and lacks none of the addresses."""
+    """Make the file to write, or return None if the leaderboard has the runs and addresses."""
     if admission.action != "there already":
-        runs, plugins = admission.runs, _provenances(registry, admission.runs, sources)
+        runs, plugins = admission.runs, _plugin_sources(registry, admission.runs, sources)
     else:
         runs = admission.old[-1]
         plugins = tuple(
@@ -91,7 +98,7 @@ def _submission(
 
 
 def _for_the_public(record: Record, view: Mapping[str, object]) -> Record:
-    """Without what concerns one machine's files, or one user's way to look at the results."""
+    """Strip a record of what concerns one machine's files, or one user's view."""
     arm = record.run.arm
     arm = arm.model_copy(update={"edition": "", "protocol": arm.protocol.model_copy(update=view)})
     return record.model_copy(
@@ -99,12 +106,14 @@ def _for_the_public(record: Record, view: Mapping[str, object]) -> Record:
     )
 
 
-def _provenances(
+def _plugin_sources(
     registry: Registry, runs: ArmRecords, sources: Mapping[str, str]
-) -> tuple[Provenance, ...]:
-    def provenance(kind: Any, name: str, package: str | None, version: str | None) -> Provenance:
+) -> tuple[PluginSource, ...]:
+    def plugin_source(
+        kind: Any, name: str, package: str | None, version: str | None
+    ) -> PluginSource:
         source = sources.get(name, package and source_of(package))
-        return Provenance(
+        return PluginSource(
             kind=kind, name=name, distribution=package, version=version, source=source
         )
 
@@ -112,7 +121,7 @@ def _provenances(
     offers = registry.offers("dataset").get(name)
     origin = offers[0].origin if offers else Origin(name)
     used = [("dataset", name, origin.distribution, origin.version), *rules.plugins_in(runs)]
-    return tuple(starmap(provenance, used))
+    return tuple(starmap(plugin_source, used))
 
 
 def _check_sources(admitted: Sequence[Admission], sources: Mapping[str, str]) -> None:
@@ -148,3 +157,24 @@ def _write_readme(board: Store) -> None:
     if not (submitted := [runs for runs in board.versions() if runs.file]):
         raise UsageError(f"{board.folder} holds no submissions.")
     write_atomically(board.folder / readme.FILE, readme.readme_for(submitted).encode())
+
+
+def source_of(name: str) -> str | None:
+    """Return the address of an installed distribution's source, if its metadata has one."""
+    try:
+        installed = distribution(name)
+    except (PackageNotFoundError, ValueError):
+        return None
+    entries = (entry.partition(",") for entry in installed.metadata.get_all("Project-URL") or ())
+    urls = {re.sub(r"[\W_]", "", label).lower(): url for label, _, url in entries}
+    candidates = [urls.get(label, "") for label in _SOURCE_LABELS]
+    candidates += installed.metadata.get_all("Home-page") or ()
+    origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin:
+        candidates.append(origin["url"])
+    return next(filter(is_web_address, map(_without_secrets, candidates)), None)
+
+
+def _without_secrets(url: str) -> str:
+    parts = urlsplit(url.strip())
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()

@@ -1,4 +1,4 @@
-"""Which columns are the text, the label and the split."""
+"""Finds the columns that hold the text, the label and the split, by name or else by content."""
 
 from __future__ import annotations
 
@@ -35,43 +35,50 @@ class NoLabelsError(UsageError):
 
 
 @dataclass(frozen=True)
-class Role:
-    """What a column is wanted for, and how it is known."""
+class ColumnSpec:
+    """Says how to recognise the column of texts, or the column of labels."""
 
     name: str
+    """Either `text` or `label`."""
     usual_names: frozenset[str]
     suits: Callable[[Sequence[str]], bool]
-    """Whether a column's filled cells could play the role."""
+    """Tells whether a column's filled cells look like those of such a column."""
     chosen: tuple[str, ...] = ()
+    """The columns that the user named, if any."""
     is_needed: bool = True
-    """If not, only a name gives a column the role."""
+    """A column that is not needed is found only by its name, and never guessed from its cells."""
 
     def is_named(self, cell: str) -> bool:
-        """Whether a header's cell names this role."""
+        """Return whether this cell of a header is a name for such a column."""
         key = name_key(cell)
         return key != "" and key in (
             map(name_key, self.chosen) if self.chosen else self.usual_names
         )
 
 
-def text_role(chosen: Names = None) -> Role:
-    """The columns that hold the texts."""
+def text_spec(chosen: Names = None) -> ColumnSpec:
+    """Return how to recognise the columns that hold the texts."""
     names = """text review sentence tweet comment message content body document question utterance
         post feedback description headline title abstract article sms email input"""
-    return Role("text", _forms(names, "texte", "texto", "文本", "评论"), _is_prose, _each(chosen))
+    return ColumnSpec(
+        "text", _forms(names, "texte", "texto", "文本", "评论"), _is_prose, _each(chosen)
+    )
 
 
-def label_role(chosen: str | None = None, *, is_needed: bool = True) -> Role:
-    """The column that holds the labels."""
+def label_spec(chosen: str | None = None, *, is_needed: bool = True) -> ColumnSpec:
+    """Return how to recognise the column that holds the labels."""
     names = "label class sentiment category target topic intent emotion polarity tag"
     others = "classes", "categories", "y", "标签", "类别"
-    return Role("label", _forms(names, *others), _is_categorical, _each(chosen), is_needed)
+    return ColumnSpec("label", _forms(names, *others), _is_categorical, _each(chosen), is_needed)
 
 
 def find_columns(
-    table: Table, text: Role, label: Role, group_at: int | None = None
+    table: Table, text: ColumnSpec, label: ColumnSpec, group_at: int | None = None
 ) -> tuple[list[int], int | None]:
-    """The positions of the texts and the label: by name, or else where only one reading fits."""
+    """Return the positions of the text columns and of the label column.
+
+    A column is found by its name, or else by its cells if no other column would fit as well.
+    """
     suggestions = [at for at, name in enumerate(table.header) if _is_by_a_model(name)]
     texts = _chosen(table, text)
     labels = _chosen(table, label) or _by_name(table, label, besides=[*texts, *suggestions])
@@ -86,7 +93,7 @@ def find_columns(
 
 
 def find_split(table: Table, besides: Collection[int | None] = ()) -> int | None:
-    """The column named `split`, or else one with a name like that and the values of a split."""
+    """Return the position of the column `split`, or of a similar one with the values of a split."""
     keys = {at: name_key(name) for at, name in enumerate(table.header) if at not in besides}
     named = (at for at, key in keys.items() if key == "split")
     alike = (at for at, key in keys.items() if _SPLITS & set(key.split()) and _has_parts(table, at))
@@ -94,13 +101,16 @@ def find_split(table: Table, besides: Collection[int | None] = ()) -> int | None
 
 
 def holds_prose(table: Table, position: int) -> bool:
-    """Whether a column's first cells look like texts."""
+    """Return whether a column's first cells look like texts."""
     cells = table.values[position][:_SAMPLE]
     return _is_prose([cell for cell in cells if isinstance(cell, str) and cell.strip()])
 
 
-def position_of(table: Table, chosen: str, role: str) -> int:
-    """The column that a user chose for a role, by its name or its number."""
+def position_of(table: Table, chosen: str, use: str) -> int:
+    """Return the position of the column that a user named, or gave by its number from 1.
+
+    `use` is the word in the option that named it, such as `label` in `--label-column`.
+    """
     names = list(enumerate(table.header))
     matches = (
         [at for at, name in names if name == chosen]
@@ -109,18 +119,18 @@ def position_of(table: Table, chosen: str, role: str) -> int:
     )
     if not matches:
         raise UsageError(
-            f"--{role}-column {chosen!r} is none of its columns, "
+            f"--{use}-column {chosen!r} is none of its columns, "
             f"which are {_listed(table, range(len(names)))}"
         )
-    return _unambiguous(matches, table, role)[0]
+    return _unambiguous(matches, table, use)[0]
 
 
-def _chosen(table: Table, role: Role) -> list[int]:
-    return [position_of(table, chosen, role.name) for chosen in role.chosen]
+def _chosen(table: Table, spec: ColumnSpec) -> list[int]:
+    return [position_of(table, chosen, spec.name) for chosen in spec.chosen]
 
 
-def _guessed_texts(table: Table, text: Role, besides: Collection[int]) -> list[int]:
-    """By name or else by content, but never a column such as a task's title, which rows share."""
+def _guessed_texts(table: Table, text: ColumnSpec, besides: Collection[int]) -> list[int]:
+    """Find the text columns, passing over any that rows share, such as the title of a task."""
     others = (at for at in range(len(table.header)) if at not in besides)
     shared = {at: values for at in others if (values := _few_values(table, at))}
     if by_name := _by_name(table, text, besides=[*besides, *shared]):
@@ -132,7 +142,7 @@ def _guessed_texts(table: Table, text: Role, besides: Collection[int]) -> list[i
 
 
 def _few_values(table: Table, position: int) -> set[str]:
-    """The column's values if all rows have the same one, or many rows each of a very few."""
+    """Return the column's values if it has only one, or a very few for many rows, or else none."""
     most = max(1, min(5, len(table) // 20))
     if len(table) < 3 or len(_sample(table, position)) > most:
         return set()
@@ -146,7 +156,7 @@ def _is_by_a_model(name: str) -> bool:
 
 
 def _refuse_suggestions(table: Table, suggestions: Sequence[int]) -> None:
-    """Beside a model's labels, a column that merely repeats its values is too weak a guess."""
+    """Raise an error if a column holds a model's labels, so that no other is guessed beside it."""
     if found := [at for at in suggestions if _is_categorical(list(filter(None, table.column(at))))]:
         raise NoLabelsError(
             f"found no labels by people. Going by the name, {table.title(found[0])!r} holds a "
@@ -155,62 +165,62 @@ def _refuse_suggestions(table: Table, suggestions: Sequence[int]) -> None:
         )
 
 
-def _by_name(table: Table, role: Role, besides: Collection[int]) -> list[int]:
+def _by_name(table: Table, spec: ColumnSpec, besides: Collection[int]) -> list[int]:
     keys = {at: name_key(name) for at, name in enumerate(table.header) if at not in besides}
     matches = (
-        [at for at, key in keys.items() if key == role.name]
-        or [at for at, key in keys.items() if key in role.usual_names]
-        or [at for at, key in keys.items() if key.rpartition(" ")[2] in role.usual_names]
+        [at for at, key in keys.items() if key == spec.name]
+        or [at for at, key in keys.items() if key in spec.usual_names]
+        or [at for at, key in keys.items() if key.rpartition(" ")[2] in spec.usual_names]
         # Mechanical Turk's name for what it showed a worker.
-        or [at for at in keys if role.name == "text" and table.header[at].startswith("Input.")]
+        or [at for at in keys if spec.name == "text" and table.header[at].startswith("Input.")]
     )
     if len(matches) == 2:
         heading, body = sorted(matches, key=lambda at: keys[at] in _BODIES)
         if keys[heading] in _HEADINGS and keys[body] in _BODIES:
             return [heading, body]
-    return _unambiguous(matches, table, role.name)
+    return _unambiguous(matches, table, spec.name)
 
 
-def _by_content(table: Table, role: Role, besides: Collection[int | None]) -> list[int]:
+def _by_content(table: Table, spec: ColumnSpec, besides: Collection[int | None]) -> list[int]:
     taken = {*besides, find_split(table)}
     others = [at for at in range(len(table.header)) if at not in taken]
     cells = ((at, [cell for cell in table.column(at) if cell.strip()]) for at in others)
-    if matches := [at for at, filled in cells if filled and role.suits(filled)]:
-        return _unambiguous(matches, table, role.name)
+    if matches := [at for at, filled in cells if filled and spec.suits(filled)]:
+        return _unambiguous(matches, table, spec.name)
     advice = "Name the columns with --text-column and --label-column"
-    if role.name == "text" and (named := [at for at in others if role.is_named(table.header[at])]):
+    if spec.name == "text" and (named := [at for at in others if spec.is_named(table.header[at])]):
         advice = f"{table.title(named[0])!r} is the same in every row. {advice}"
-    if not others and role.name == "label":
+    if not others and spec.name == "label":
         advice = "If each line holds its label too, put a tab between the two, and a header on top"
-    raise (NoLabelsError if role.name == "label" else UsageError)(
-        f"found no {role.name} column among {_listed(table, range(len(table.header)))}. {advice}"
+    raise (NoLabelsError if spec.name == "label" else UsageError)(
+        f"found no {spec.name} column among {_listed(table, range(len(table.header)))}. {advice}"
     )
 
 
-def _unambiguous(matches: list[int], table: Table, role: str) -> list[int]:
+def _unambiguous(matches: list[int], table: Table, use: str) -> list[int]:
     if len(matches) <= 1:
         return matches
     flags = [at for at in matches if set(map(label_key, _sample(table, at))) - {""} <= _FLAGS]
-    if role == "text":
+    if use == "text":
         remark = ". Repeat the option to join several"
     elif len(flags) > 1:
         remark = ". These look like several labels, a column for each: one stands against the rest"
     else:
         remark = ""
     raise UsageError(
-        f"the {role} could be in any of the columns {_listed(table, matches)}. "
-        f"Choose one, by name or number, with --{role}-column{remark}"
+        f"the {use} could be in any of the columns {_listed(table, matches)}. "
+        f"Choose one, by name or number, with --{use}-column{remark}"
     )
 
 
-def _refuse_objects(table: Table, positions: Iterable[tuple[Role, list[int]]]) -> None:
-    """No model should be trained on the JSON that an object is written as."""
+def _refuse_objects(table: Table, positions: Iterable[tuple[ColumnSpec, list[int]]]) -> None:
+    """Raise an error if a column holds JSON objects, and name the fields that could be meant."""
     advice = [
-        f"{table.title(at)!r} holds the fields {quoted(paths)}: name one with --{role.name}-column"
-        for role, columns in positions
+        f"{table.title(at)!r} holds the fields {quoted(paths)}: name one with --{spec.name}-column"
+        for spec, columns in positions
         for at in columns
         # A user who names a column of strings means them, even if they are JSON.
-        if not (role.chosen and set(map(type, table.values[at])) == {str})
+        if not (spec.chosen and set(map(type, table.values[at])) == {str})
         # Label Studio's flat JSON puts several labels under `choices`.
         if (paths := nested.paths(table, at)) not in ([], [f"{table.header[at]}.choices"])
     ]
@@ -242,7 +252,7 @@ def _has_parts(table: Table, position: int) -> bool:
 
 
 def _is_prose(cells: Sequence[str]) -> bool:
-    """Mostly distinct, and mostly several words."""
+    """Return whether most of the cells are distinct, and most hold several words."""
     distinct = set(cells)
     if 2 * len(distinct) <= len(cells):
         return False

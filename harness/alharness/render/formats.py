@@ -45,7 +45,7 @@ def _terminal(table: TextTable) -> str:
 
 
 def _columns(table: TextTable) -> Iterator[str]:
-    """Laid out here, since Rich's tables take seconds for a thousand rows."""
+    """Yield the table's lines for a terminal. Rich would take seconds for a thousand rows."""
     header, *rows = ([printable(cell) for cell in row] for row in [table.header, *table.rows])
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
     gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= WIDTH else " "
@@ -55,7 +55,8 @@ def _columns(table: TextTable) -> Iterator[str]:
     can_fit = excess <= sum(max(widths[column] - _NARROWEST, 0) for column in folding)
     for _ in range(excess):
         widest = max(folding, key=widths.__getitem__)
-        widths[widest] -= widths[widest] > (_NARROWEST if can_fit else WIDTH // 2)
+        if widths[widest] > (_NARROWEST if can_fit else WIDTH // 2):
+            widths[widest] -= 1
 
     def padded(column: int, text: str) -> str:
         room = " " * (widths[column] - cell_len(text))
@@ -99,3 +100,8 @@ TABLE_FORMATS: dict[str, Callable[[TextTable], str]] = {
     "latex": as_latex,
 }
 FRAME_FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {"csv": as_csv, "json": as_json}
+
+
+def as_text(tables: Iterable[TextTable], format: str) -> str:
+    """Write the tables one below the other, in one of `TABLE_FORMATS`."""
+    return "\n\n\n".join(map(TABLE_FORMATS[format], tables)) + "\n"

@@ -14,14 +14,16 @@ from pathlib import Path
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
 from alharness.records import Arm, Checkpoint, Input, Record, Run
-from alharness.store.files import NEVER, ArmRecords, Asked, Submission
-from alharness.store.outdated import split_by_age
+from alharness.store.files import NEVER, ArmRecords, ArmRequest, Submission
 from alharness.store.reading import DamagedError, Found, read_all, read_stored
+from alharness.store.versions import last_asked, split_by_age
 
 Select = Callable[[Sequence[ArmRecords]], list[ArmRecords]]
 
 
 class Store:
+    """Reads and writes the files of one results folder or leaderboard."""
+
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).expanduser()
         self._read_ahead: dict[Path, Record] = {}
@@ -36,7 +38,7 @@ class Store:
         return self.arm_folder(run.arm) / f"seed-{run.seed}{suffix}"
 
     def record(self, run: Run) -> Record | None:
-        """The run's record. A damaged one is named, and counts as absent."""
+        """Return the run's record, or None. A damaged one is reported, and counts as absent."""
         path = self.path(run)
         try:
             record = self._read_ahead.pop(path, None) or read_stored(path, Record)
@@ -56,7 +58,7 @@ class Store:
             return Checkpoint()
 
     def inputs(self, arm: Arm) -> Iterator[Input]:
-        """What this version's runs have depended on, whether they are finished or not."""
+        """Yield the files and plugins that the arm's runs have used, finished or not."""
         folder = self.arm_folder(arm)
         for path in folder.glob("seed-*.json"):
             with suppress(DamagedError):
@@ -79,20 +81,21 @@ class Store:
         write_atomically(self.path(run, ".log"), text.encode(errors="backslashreplace"))
 
     def save_submission(self, submission: Submission) -> Path:
-        """Under a name that comes from its content, so that no two submissions share a file."""
+        """Save it under a name that comes from its content, so that no two share a file."""
         packed = submission.packed()
         name = f"runs-{hashlib.sha256(packed).hexdigest()[:12]}.json.gz"
         write_atomically(path := self.arm_folder(submission.records[0].run.arm) / name, packed)
         return path
 
     def mark_asked(self, arms_and_seeds: Iterable[tuple[Arm, int]]) -> None:
-        """Make these the versions that tables show."""
+        """Note that these arms were asked for now, which makes tables show these versions."""
         now = datetime.now(UTC)
         for arm, seeds in arms_and_seeds:
-            asked = Asked(arm=arm, seeds=seeds, at=now)
+            asked = ArmRequest(arm=arm, seeds=seeds, at=now)
             write_atomically(self.arm_folder(arm) / "asked", asked.model_dump_json().encode())
 
     def require(self) -> None:
+        """Raise a `UsageError` unless the folder exists."""
         if self.folder.is_file():
             raise UsageError(f"{self.folder} is a file: name a folder of records.")
         if not self.folder.is_dir():
@@ -101,17 +104,19 @@ class Store:
             )
 
     def latest(self, select: Select | None = None) -> list[ArmRecords]:
-        """Every arm in the folder, or those that `select` keeps, as it was last asked for."""
+        """Return the last version asked for of every arm, or of those that `select` keeps."""
         self.require()
         versions = self.versions(keep_packed=True)
         if not versions:
             raise UsageError(f"{self.folder} holds no records. Run alharness bench first.")
-        arms, outdated = split_by_age(_last_asked(select(versions) if select else versions))
+        arms, outdated = split_by_age(last_asked(select(versions) if select else versions))
         for runs, plugin in outdated:
             notice(f"Left out: {runs.arm}, which ran with older code of {plugin}. Run it again.")
         return arms
 
     def versions(self, *, keep_packed: bool = False) -> list[ArmRecords]:
+        """Return every version of every arm. A damaged file is reported and left out."""
+
         def leave_out(path: Path, error: DamagedError) -> None:
             notice(f"{path} is damaged ({error}) and left out. Run bench again to remake it.")
 
@@ -120,10 +125,10 @@ class Store:
 
 
 def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
-    """Each submission, and each version of an arm that has loose records or was asked for."""
+    """Group what was read into versions of arms. Each submission is one version."""
     found: list[ArmRecords] = []
     records: defaultdict[str, dict[int, Record]] = defaultdict(dict)
-    asked: dict[str, Asked] = {}
+    asked: dict[str, ArmRequest] = {}
     for path, stored in files:
         if isinstance(stored, Submission):
             found.append(stored.as_found_at(path))
@@ -131,7 +136,7 @@ def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
             arm = stored.run.arm
             records[arm.key][stored.run.seed] = stored
             if arm.key not in asked:
-                asked[arm.key] = Asked(arm=arm, seeds=0, at=NEVER)
+                asked[arm.key] = ArmRequest(arm=arm, seeds=0, at=NEVER)
         else:
             asked[stored.arm.key] = stored
     for key, each in asked.items():
@@ -140,27 +145,8 @@ def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
     return found
 
 
-def shown(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
-    """The versions that tables show: one of each arm, unless its plugins' code is outdated."""
-    return split_by_age(_last_asked(versions))[0]
-
-
-def _last_asked(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
-    """Of each arm, the version that was last asked for, or else the one with the most seeds."""
-    in_order = sorted(versions, key=lambda runs: (runs.asked_at, len(runs.records)))
-    return [runs for _, runs in sorted({slot_of(runs.arm): runs for runs in in_order}.items())]
-
-
-def slot_of(arm: Arm) -> tuple[str, ...]:
-    """What all versions of an arm have in common."""
-    return (
-        *(arm.dataset.name, arm.dataset.fingerprint, arm.protocol.name, arm.protocol.fingerprint),
-        *(arm.model.label, *arm.plugins.values()),
-    )
-
-
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
-    """Readers see the old file or the new one, whenever the writer dies and whoever else writes."""
+    """Write a file so that readers see the old content or the new, and never a part."""
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -182,7 +168,7 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Records hold no cycles, and searching them for some takes a third of the reading time."""
+    """Pause the garbage collector, which would take a third of the time of reading."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

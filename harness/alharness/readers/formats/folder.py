@@ -1,17 +1,20 @@
-"""A folder or a zip archive: of tables that are the parts, or of a folder for each class."""
+"""Reads a folder or a zip archive.
+
+It may hold a table for each part of a split, a table for each annotator, or a folder for each class
+with a file for each text.
+"""
 
 import os
 import re
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, compress, islice
 from pathlib import Path
 
 from alharness.errors import UsageError, naming
 from alharness.readers import limits
-from alharness.readers.columns import Role
-from alharness.readers.formats import annotators
+from alharness.readers.columns import ColumnSpec, find_columns
 from alharness.readers.formats.decoding import decode
 from alharness.readers.parts import find_parts, join_parts, left_out
 from alharness.readers.spelling import PARTS, marks_of_no_label, name_key
@@ -30,11 +33,11 @@ File = Path | zipfile.Path
 Place = tuple[str, ...]
 """The folders that lead to a file, and then its name."""
 Files = dict[Place, File]
-Reader = Callable[[File, Sequence[Role]], Table]
+Reader = Callable[[File, Sequence[ColumnSpec]], Table]
 
 
 def on_disk(root: Path) -> Files:
-    """The folder's visible files at any depth, sorted."""
+    """Return the folder's visible files at any depth, sorted."""
     places = list(islice(_walk(root), limits.ROWS + 1))
     limits.check(len(places), limits.ROWS, "files")
     files = {place: root.joinpath(*place) for place in sorted(places)}
@@ -43,7 +46,7 @@ def on_disk(root: Path) -> Files:
 
 
 def in_archive(archive: zipfile.ZipFile) -> Files:
-    """The archive's visible files, sorted. None is written to a disk."""
+    """Return the archive's visible files, sorted, without unpacking any to disk."""
     members = [member for member in archive.infolist() if not member.is_dir()]
     limits.check(len(members), limits.ROWS, "files")
     # `zipfile` never unpacks more than is declared here.
@@ -54,8 +57,8 @@ def in_archive(archive: zipfile.ZipFile) -> Files:
     }
 
 
-def read(files: Files, read_table: Reader, roles: Sequence[Role]) -> Table:
-    """Read the tables that are its parts, or else its folders, or else its tables as one."""
+def read(files: Files, read_table: Reader, specs: Sequence[ColumnSpec]) -> Table:
+    """Read the tables that are the parts of a split, or else the folders, or all tables as one."""
     folders = _folders(files)
     loose = {place[0]: file for place, file in files.items() if len(place) == 1}
     # Beside folders, `train.txt` may be a list of their files.
@@ -64,23 +67,23 @@ def read(files: Files, read_table: Reader, roles: Sequence[Role]) -> Table:
     word_of = find_parts(stems.values())
     words = {name: word_of[stem] for name, stem in stems.items() if stem in word_of}
     if len(set(words.values())) > 1 or (words and len(folders) < 2):
-        parts = dict(_read_each({name: loose[name] for name in words}, read_table, roles))
+        parts = dict(_read_each({name: loose[name] for name in words}, read_table, specs))
         others = [name for name in (*tables, *folders) if name not in words]
         return join_parts(parts, words).noting(
             f"read {quoted(list(words))}", *left_out("files", others)
         )
     if len(folders) == 1 and not tables:
         [(name, inside)] = folders.items()
-        return read(inside, read_table, roles).noting(
+        return read(inside, read_table, specs).noting(
             *left_out(f"files beside {name!r}", list(loose))
         )
     if len(folders) > 1:
-        return _read_folders(files, folders, read_table, roles)
+        return _read_folders(files, folders, read_table, specs)
     if tables and not folders:
         # An annotator who has finished no text has an empty file.
         filled = [name for name in tables if not _is_blank(loose[name])] or tables
-        each = _read_each({name: loose[name] for name in filled}, read_table, roles)
-        if (table := _one_table(each, roles)) is not None:
+        each = _read_each({name: loose[name] for name in filled}, read_table, specs)
+        if (table := _one_table(each, specs)) is not None:
             return table
     raise UsageError(
         "a folder needs a subfolder for each class, with a file for each text; or tables whose "
@@ -89,19 +92,19 @@ def read(files: Files, read_table: Reader, roles: Sequence[Role]) -> Table:
     )
 
 
-def _one_table(each: Iterator[tuple[str, Table]], roles: Sequence[Role]) -> Table | None:
-    """The only table, or all of them as one if they are several people's answers."""
+def _one_table(each: Iterator[tuple[str, Table]], specs: Sequence[ColumnSpec]) -> Table | None:
+    """Return the only table, or all of them joined if they are several people's answers."""
     name, first = next(each)
     tables = {name: first}
     for name, table in each:
         if table.header != first.header:
             return None
         tables[name] = table
-    return annotators.joined(tables, roles) if len(tables) > 1 else first.noting(f"read {name!r}")
+    return _joined_annotators(tables, specs) if len(tables) > 1 else first.noting(f"read {name!r}")
 
 
 def _read_folders(
-    files: Files, folders: dict[str, Files], read_table: Reader, roles: Sequence[Role]
+    files: Files, folders: dict[str, Files], read_table: Reader, specs: Sequence[ColumnSpec]
 ) -> Table:
     words = find_parts(folders)
     classes = {name: _folders(folders[name]) for name in words}
@@ -113,13 +116,13 @@ def _read_folders(
         parts = {}
         for name in words:
             with naming(repr(name)):
-                parts[name] = read(folders[name], read_table, roles)
+                parts[name] = read(folders[name], read_table, specs)
         return join_parts(parts, words).noting(*others)
     return _read_texts(files, words, notes=[*others, *_lacking(classes)])
 
 
 def _read_texts(files: Files, words: dict[str, str], notes: list[str]) -> Table:
-    """`CLASS/FILE`, or `PART/CLASS/FILE` if there are parts."""
+    """Read a text from each file, laid out as `CLASS/FILE` or as `PART/CLASS/FILE`."""
     depth = 2 if words else 1
     remarks: Counter[str] = Counter()
     inside = [place for place in files if len(place) > depth]
@@ -149,7 +152,7 @@ def _read_texts(files: Files, words: dict[str, str], notes: list[str]) -> Table:
 
 
 def _lacking(classes: dict[str, dict[str, Files]]) -> Iterator[str]:
-    """A folder that only some parts have may be no class at all."""
+    """Yield a note for each part that lacks a class's folder, since that may be no class at all."""
     names = {name for part in classes.values() for name in part}
     names -= marks_of_no_label(names)
     for part, present in classes.items():
@@ -158,12 +161,12 @@ def _lacking(classes: dict[str, dict[str, Files]]) -> Iterator[str]:
 
 
 def _read_each(
-    files: dict[str, File], read_table: Reader, roles: Sequence[Role]
+    files: dict[str, File], read_table: Reader, specs: Sequence[ColumnSpec]
 ) -> Iterator[tuple[str, Table]]:
     rows = 0
     for name, file in files.items():
         with naming(repr(name)):
-            table = read_table(file, roles)
+            table = read_table(file, specs)
         rows += len(table)
         limits.check(rows, limits.ROWS, "rows")
         yield name, table
@@ -178,7 +181,7 @@ def _folders(files: Files) -> dict[str, Files]:
 
 
 def _is_table(name: str, *, or_plain: bool) -> bool:
-    """By its ending, or as a plain file whose name says which part it is, such as `tweets.dev`."""
+    """Return whether a file is a table by its ending, or by a name such as `tweets.dev`."""
     ending = Path(name.lower().removesuffix(".gz")).suffix
     is_plain = ending in ("", ".txt") or ending[1:] in PARTS
     return ending in _TABLES or (
@@ -202,7 +205,7 @@ def _is_visible(name: str) -> bool:
 
 
 def _walk(folder: Path, place: Place = (), above: frozenset[Path] = frozenset()) -> Iterator[Place]:
-    """Links are followed, but never in a circle."""
+    """Yield the place of every visible file, following links but never in a circle."""
     above |= {folder.resolve()}
     with os.scandir(folder) as entries:
         for entry in (entry for entry in entries if _is_visible(entry.name)):
@@ -210,3 +213,32 @@ def _walk(folder: Path, place: Place = (), above: frozenset[Path] = frozenset())
                 yield (*place, entry.name)
             elif entry.is_dir() and Path(entry).resolve() not in above:
                 yield from _walk(Path(entry), (*place, entry.name), above)
+
+
+def _joined_annotators(tables: Mapping[str, Table], specs: Sequence[ColumnSpec]) -> Table | None:
+    """Join tables with one header if they hold the same texts, as doccano's for each annotator do.
+
+    The rows of one text later vote on its label. Return None if the texts differ.
+    """
+    header = next(iter(tables.values())).header
+    limits.check_shape(sum(map(len, tables.values())), len(header))
+    columns = zip(*(table.values for table in tables.values()), strict=True)
+    values = [list(chain.from_iterable(column)) for column in columns]
+    table = Table(header, [*values])
+    if not table:
+        return None
+    text_spec, label_spec = specs
+    text_at, label_at = find_columns(table, text_spec, label_spec)
+    texts_of = [set(each.column(text_at[0])) for each in tables.values()]
+    most = max(texts_of, key=len)
+    if any(2 * len(texts & most) < len(texts) for texts in texts_of):
+        return None
+    if label_at is not None:
+        # Each file has every text, with an empty list where its annotator did not get to it.
+        texts, labels = table.column(text_at[0]), values[label_at]
+        answered = set(compress(texts, labels))
+        for row, text in enumerate(texts):
+            if labels[row] == [] and text in answered:
+                labels[row] = None
+    notes = [note for each in tables.values() for note in each.notes]
+    return table.noting(f"read {quoted(list(tables), 5)} as one file for each annotator", *notes)

@@ -1,0 +1,181 @@
+"""What the page of one data set and model shows."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+from alharness.analysis.ablations import Parts, what_parts_add
+from alharness.analysis.comparisons import Comparison, compare
+from alharness.analysis.row import ResultRow
+from alharness.analysis.statistics import Difference
+from alharness.analysis.sweeps import Sweep, sweeps
+from alharness.analysis.table import ResultTable
+from alharness.records import digest
+from alharness.registry.discovery import Registry
+from alharness.render.curves import COLOURS, Style, styles_in_turn
+from alharness.site.commands import Commands
+from alharness.site.pages import as_number
+from alharness.store.files import PluginSource
+
+MOST_PAIRED = 20
+"""The grid of pairs has at most this many arms, since more would fit no screen."""
+
+
+@dataclass(frozen=True)
+class TablePage:
+    """Works out what `table.html` shows of one table of results."""
+
+    table: ResultTable
+    registry: Registry
+
+    @cached_property
+    def styles(self) -> dict[ResultRow, Style]:
+        """The style of each arm that has run, in order of rank. Featured arms share no colour."""
+        turns = dict.fromkeys([*self.featured, *(row for row in self.table.rows if row.samples)])
+        labels = [row.arm.label for row in turns if row is not self.table.baseline]
+        return styles_in_turn(self.table, labels)
+
+    @cached_property
+    def featured(self) -> list[ResultRow]:
+        """The curves that are drawn at first: the baseline, and one arm for each colour.
+
+        Those are the winner, the last arm and the best ones, without curves that hide another.
+        """
+        table = self.table
+        others = [row for row in table.rows if row.samples and row is not table.baseline]
+        if len(others) > len(COLOURS):
+            ranked = [r for r in others if not r.is_control and not table.is_short_of_seeds(r)]
+            first_with = {row.curves.tobytes(): row for row in reversed(ranked or others)}
+            if table.baseline:
+                first_with.pop(table.baseline.curves.tobytes(), None)
+            others = [row for row in others if row in first_with.values()]
+        winner = [table.winner.row] if table.winner else []
+        wanted = list(dict.fromkeys([*winner, *others[-1:], *others]))
+        shown = {*wanted[: len(COLOURS)], table.baseline}
+        return [row for row in table.rows if row.samples and row in shown]
+
+    @property
+    def curves(self) -> dict[str, Any]:
+        """The data from which the page's script draws the curves, in the order of `styles`."""
+        table = self.table
+        ceiling = table.ceiling and {
+            "score": table.ceiling_score,
+            "name": f"ceiling: {table.ceiling_score:.3f} with every label",
+        }
+        return {
+            "budgets": table.budgets,
+            "spelled": list(map(table.protocol.spell, table.budgets)),
+            "unit": table.protocol.unit,
+            "ceiling": ceiling,
+            "arms": [
+                {
+                    "score": _curve(zip(*comparison.row.band, strict=True), ".3f"),
+                    "difference": _curve(_differences(comparison), "+.3f"),
+                }
+                for comparison in self.table.comparisons
+                if comparison.row in self.styles
+            ],
+        }
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        """The least and greatest Δ AULC to draw, with the intervals of arms that have a band."""
+        ends = [0, *(x for each in self.table.comparisons for x in _banded(each, each.area.chosen))]
+        return min(ends), max(ends)
+
+    def percent(self, delta: float) -> str:
+        """Return the position of a Δ AULC on the small bars in the table's cells."""
+        low, high = self.scale
+        return f"{5 + 90 * (delta - low) / (high - low) if high > low else 50:.1f}%"
+
+    @cached_property
+    def parts(self) -> dict[ResultRow, Parts]:
+        return what_parts_add(self.table)
+
+    @cached_property
+    def sweeps(self) -> dict[str, Sweep]:
+        """The table's sweeps, by the name of the files that hold each one's figure."""
+        found: dict[str, Sweep] = {}
+        for sweep in sweeps(self.table):
+            words = sweep.role, sweep.plugin, sweep.parameter
+            name = "-".join(["sweep", *map(file_name, words)])
+            found[f"{name}-{digest(words)}" if name in found else name] = sweep
+        return found
+
+    @cached_property
+    def roles(self) -> list[str]:
+        """The roles in which some combination of plugins differs from the baseline."""
+        in_use = {role for parts in self.parts.values() for role in parts}
+        return [role for role in self.table.rows[0].arm.plugins if role in in_use]
+
+    @cached_property
+    def paired(self) -> list[ResultRow]:
+        return list(self.styles)[:MOST_PAIRED]
+
+    @cached_property
+    def pairs(self) -> dict[tuple[ResultRow, ResultRow | None], Comparison]:
+        """The comparison in each cell of the grid of pairs, by its row and column."""
+        pairs = compare(self.table, list(combinations(self.paired, 2)))
+        both_ways = (way for each in pairs for way in (each, each.mirrored()))
+        return {(each.row, each.other): each for each in both_ways}
+
+    @cached_property
+    def commands(self) -> Commands:
+        return Commands(self.registry, self.table)
+
+    @property
+    def environment(self) -> dict[str, list[str]]:
+        """The devices, and each library's versions."""
+        found: defaultdict[str, list[str]] = defaultdict(list)
+        summaries = (row.runs.summary for row in self.table.rows)
+        for name, value in sorted({pair for summary in summaries for pair in summary.environment}):
+            found[name].append(value)
+        return found
+
+    @property
+    def origins(self) -> dict[tuple[str | None, ...], list[str]]:
+        """The plugins' names, by distribution, version and source."""
+        names: defaultdict[tuple[str | None, ...], set[str]] = defaultdict(set)
+        for row in self.table.rows:
+            for plugin in self._plugin_source(row):
+                names[plugin.distribution, plugin.version, plugin.source].add(plugin.name)
+        return {origin: sorted(each) for origin, each in names.items()}
+
+    def _plugin_source(self, row: ResultRow) -> Iterable[PluginSource]:
+        return row.runs.plugins or [
+            PluginSource(
+                kind=role, name=p.name, distribution=p.distribution, version=p.version, source=None
+            )
+            for role, p in row.arm.components.items()
+        ]
+
+
+def file_name(name: str) -> str:
+    """Turn a name into one that is safe in any address and file system."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:30].strip("-") or "x"
+
+
+Point = tuple[float, float, float]
+"""A mean, and the lower and upper end of its band."""
+
+
+def _curve(points: Iterable[Point], form: str) -> list[list[float | str]]:
+    """Round the points for the script, and add each mean as text, so that it is rounded once."""
+    return [[*(round(float(x), 5) for x in point), as_number(point[0], form)] for point in points]
+
+
+def _differences(comparison: Comparison) -> Iterator[Point]:
+    return (_banded(comparison, tests.chosen) for tests in comparison.at_budget)
+
+
+def _banded(comparison: Comparison, difference: Difference) -> Point:
+    delta = 0 if math.isnan(difference.delta) else difference.delta
+    arms = filter(None, (comparison.row, comparison.other))
+    if math.isnan(difference.low) or not all(each.has_band for each in arms):
+        return delta, delta, delta
+    return delta, difference.low, difference.high

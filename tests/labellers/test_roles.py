@@ -153,7 +153,9 @@ def test_neither_a_sampler_nor_a_labeller_that_does_not_simulate_reaches_the_tru
     setup, split, seed = first_run(dataset=with_columns(), **choices)
     run = finish(Simulation(setup, split, seed))
     run.score_assistant()
-    secrets = [split.pool.labels, split.test.labels, run.answers["labeller"].labels]
+    secrets = [split.pool.labels, split.test.labels]
+    if choices["labeller"] == "noisy":
+        secrets.append(run.answers["labeller"].labels)
     assert SEEN
     for seen in SEEN:
         own = getattr(seen, "columns", {}).values()

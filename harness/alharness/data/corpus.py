@@ -55,8 +55,8 @@ class Corpus:
     """What was read, and then what was merged, left out and grouped."""
     twins: NDArray[np.integer]
     """For each text, the id of the first that is the same but for case, punctuation or spacing."""
-    uses: Sequence[tuple[str, str]]
-    """The name of each column that it was read from, and what that was used as."""
+    rows: TextRows | None
+    """What it was read from, with all the other columns. A worker's copy goes without."""
     group_column: GroupColumn | None
     groups: Groups | None = None
     """Which texts must stay on one side of a split. `groups.grouped` sets it, if there are any."""
@@ -127,7 +127,7 @@ def clean(rows: TextRows, name: str) -> Corpus:
         fingerprint=fingerprint.hexdigest(),
         remarks=remarks,
         twins=exact_twins(texts),
-        uses=rows.uses,
+        rows=rows,
         group_column=group_column,
     )
 

@@ -19,7 +19,7 @@ def describe(corpus: Corpus) -> str:
     sizes, *remarks = corpus.remarks
     return _page(
         _wrapped(f"{sizes}."),
-        _columns(corpus.uses),
+        _columns(corpus.rows.uses if corpus.rows else ()),
         _classes(corpus),
         _wrapped(_split(corpus)),
         _list(remarks) or ["No row was merged or left out."],

@@ -1,27 +1,91 @@
 """Finds the answers that the columns of a data set hold for a labeller."""
 
 import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 
+import numpy as np
+
+from alharness.api import NO_ANSWER, Integers
 from alharness.data.corpus import Corpus
+from alharness.errors import UsageError, naming, suggest
 from alharness.loop.answering import KnownAnswers
+from alharness.readers.labels import majority
+from alharness.readers.rows import TextRows
+from alharness.readers.spelling import label_key, marks_of_no_label, normalise_text
+from alharness.readers.table import quoted
 from alharness.registry.choice import Choice
 from alharness.roles import Role
+
+_MOST_UNKNOWN = 0.2
+"""A column whose answers name no class more often than this has other classes than the data."""
 
 
 def known_answers(labeller: Choice, role: Role, corpus: Corpus) -> KnownAnswers:
     """Read the columns that the labeller asks for, if it asks for any."""
-    if getattr(labeller.build(), "columns", None):
-        raise NotImplementedError
-    return KnownAnswers()
+    if labeller.component.answers_are != "recorded":
+        return KnownAnswers()
+    assert corpus.rows is not None
+    with naming(corpus.name):
+        positions = _columns_named(labeller.build().columns, corpus.rows)
+        for name, at in positions.items():
+            if role == "assistant" and corpus.rows.uses[at][1] == "label":
+                raise UsageError(
+                    f"the column {name!r} holds its own labels, which no assistant may give away"
+                )
+        return KnownAnswers({name: _answers_in(corpus, at) for name, at in positions.items()})
 
 
 def column_digests(known: Mapping[Role, KnownAnswers]) -> dict[str, str]:
     """By role, a short hash of the answers in the columns, for the arm's identity."""
-    return {
-        role: hashlib.sha256(
-            b"".join(column.astype("<i8").tobytes() for column in each.columns.values())
-        ).hexdigest()[:16]
-        for role, each in known.items()
-        if each.columns
-    }
+    digests = {}
+    for role, each in known.items():
+        if each.columns:
+            content = np.array(list(each.columns.values()), "<i8").tobytes()
+            digests[str(role)] = hashlib.sha256(content).hexdigest()[:16]
+    return digests
+
+
+def _columns_named(pattern: str, rows: TextRows) -> dict[str, int]:
+    """The positions of the columns that a name stands for, in which `*` is any text."""
+    matches = re.compile(".*".join(map(re.escape, pattern.split("*")))).fullmatch
+    header = rows.table.header
+    found = {name: at for at, name in enumerate(header) if matches(name.strip())}
+    if not found:
+        raise UsageError(f"it has no column {pattern!r}. {suggest(pattern, header)}")
+    return dict(sorted(found.items()))
+
+
+@lru_cache(maxsize=16)
+def _answers_in(corpus: Corpus, position: int) -> Integers:
+    """The class that a column gives each text. A repeated text's rows vote, and a tie abstains."""
+    assert corpus.rows is not None
+    cells = corpus.rows.table.column(position)
+    class_of = _classes_named(cells, corpus, corpus.rows.table.title(position))
+    votes = defaultdict(list)
+    for text, cell in zip(corpus.rows.texts, cells, strict=True):
+        if cell in class_of:
+            votes[normalise_text(text)].append(class_of[cell])
+    winners = (majority(votes[text]) if text in votes else None for text in corpus.texts)
+    return np.array([NO_ANSWER if winner is None else winner for winner in winners], np.int16)
+
+
+def _classes_named(cells: list[str], corpus: Corpus, column: str) -> dict[str, int]:
+    """For each cell that names a class, that class. Any other cell is no answer."""
+    answers = {cell for cell in cells if cell.strip()}
+    answers -= marks_of_no_label(answers)
+    numbers = {label_key(name): number for number, name in enumerate(corpus.classes)}
+    if not corpus.classes[0]:  # One class stands against the rest, which may go by many names.
+        assert corpus.rows is not None
+        numbers = dict.fromkeys(map(label_key, set(corpus.rows.labels)), 0) | numbers
+    known = {cell: numbers[label_key(cell)] for cell in answers if label_key(cell) in numbers}
+    unknown = [cell for cell in cells if cell in answers and cell not in known]
+    if not known or len(unknown) > _MOST_UNKNOWN * sum(cell in answers for cell in cells):
+        found = quoted(list(dict.fromkeys(unknown)), 3) if unknown else "nothing"
+        raise UsageError(
+            f"the column {column!r} holds {found}, and so often none of the classes, which are "
+            f"{quoted([name for name in corpus.classes if name], 3)}"
+        )
+    return known

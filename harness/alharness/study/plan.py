@@ -216,7 +216,7 @@ def _arms(registry: Registry, block: _Block, prepared: PreparedData) -> Iterator
         known = {}
         for role in (role for role in LABELLERS if role in plugins):
             with block.grid.naming(role):
-                known[role] = known_answers(plugins[role], role, prepared.splitter.corpus)
+                known[role] = known_answers(plugins[role], role, prepared.corpus)
         setup = Setup(plugins, prepared.spending, scoring, is_placebo, known)
         if is_ceiling:
             setup = setup.as_ceiling(prepared.data.pool)

@@ -1,6 +1,6 @@
 """A protocol applied to one data set: the splits and the spending that all its arms share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from alharness.text import content_words
 
 @dataclass(frozen=True)
 class PreparedData:
+    corpus: Corpus
+    """The whole data set, of which the splitter keeps only what workers need."""
     splitter: Splitter
     spending: Spending
     data: DataSummary
@@ -38,7 +40,9 @@ def prepare_data(protocol: Protocol, corpus: Corpus, generated: str | None) -> P
         usable = usable[lengths <= protocol.drop_longer_than]
     pool, test = (count_of(amount, len(usable)) for amount in (protocol.pool, protocol.test))
     sizes = Sizes(pool, test, protocol.skew, protocol.test_positives)
-    splitter = Splitter.of(corpus, usable, sizes, protocol.split == "fixed", written)
+    splitter = Splitter.of(
+        replace(corpus, rows=None), usable, sizes, protocol.split == "fixed", written
+    )
     split = splitter.first_split
     spending = spending_for(protocol, len(split.pool))
     if splitter.twins_left_out:
@@ -57,7 +61,7 @@ def prepare_data(protocol: Protocol, corpus: Corpus, generated: str | None) -> P
         grouping=Grouping(column=corpus.groups.column) if corpus.groups else None,
         texts=sketch_of_texts(corpus.hashes),
     )
-    return PreparedData(splitter, spending, data, notices)
+    return PreparedData(corpus, splitter, spending, data, notices)
 
 
 def spending_for(protocol: Protocol, pool: int) -> Spending:

@@ -181,7 +181,7 @@ def _recorded_answers(
     arm: Arm, plugins: Plugins, prepared: PreparedData
 ) -> dict[Role, KnownAnswers]:
     """Find what the arm's labeller and assistant answered from, without asking either."""
-    corpus = prepared.splitter.corpus
+    corpus = prepared.corpus
     try:
         known = {r: known_answers(plugins[r], r, corpus) for r in LABELLERS if r in plugins}
     except UsageError as error:

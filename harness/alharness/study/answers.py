@@ -12,6 +12,7 @@ from alharness.api import NO_ANSWER, Integers
 from alharness.data.corpus import Corpus
 from alharness.errors import UsageError, naming, suggest
 from alharness.loop.answering import KnownAnswers
+from alharness.notices import notice
 from alharness.readers.labels import majority
 from alharness.readers.rows import TextRows
 from alharness.readers.spelling import label_key, marks_of_no_label, normalise_text
@@ -35,7 +36,10 @@ def known_answers(labeller: Choice, role: Role, corpus: Corpus) -> KnownAnswers:
                 raise UsageError(
                     f"the column {name!r} holds its own labels, which no assistant may give away"
                 )
-        return KnownAnswers({name: _answers_in(corpus, at) for name, at in positions.items()})
+        columns = {name: _answers_in(corpus, at) for name, at in positions.items()}
+        if all((answers == NO_ANSWER).all() for answers in columns.values()):
+            raise UsageError(f"there is no answer in {quoted(list(columns), 3)}")
+    return KnownAnswers(columns)
 
 
 def column_digests(known: Mapping[Role, KnownAnswers]) -> dict[str, str]:
@@ -82,10 +86,12 @@ def _classes_named(cells: list[str], corpus: Corpus, column: str) -> dict[str, i
         numbers = dict.fromkeys(map(label_key, set(corpus.rows.labels)), 0) | numbers
     known = {cell: numbers[label_key(cell)] for cell in answers if label_key(cell) in numbers}
     unknown = [cell for cell in cells if cell in answers and cell not in known]
-    if not known or len(unknown) > _MOST_UNKNOWN * sum(cell in answers for cell in cells):
-        found = quoted(list(dict.fromkeys(unknown)), 3) if unknown else "nothing"
-        raise UsageError(
-            f"the column {column!r} holds {found}, and so often none of the classes, which are "
-            f"{quoted([name for name in corpus.classes if name], 3)}"
+    if unknown:
+        fault = (
+            f"in the column {column!r}, {len(unknown):,} answers such as "
+            f"{quoted(list(dict.fromkeys(unknown)), 3)} are none of the classes"
         )
+        if len(unknown) > _MOST_UNKNOWN * sum(cell in answers for cell in cells):
+            raise UsageError(f"{fault}, which are {quoted(list(filter(None, corpus.classes)), 3)}")
+        notice(f"{corpus.name}: {fault}, and count as abstentions.")
     return known

@@ -19,6 +19,7 @@ from alharness.store.folder import Store
 from alharness.study.editions import in_current_edition
 from alharness.study.options import Options, Study
 from alharness.study.plan import PlannedArm, check_plugins, make_plan
+from alharness.study.questions import Questions
 from alharness.workers.dispatch import Event
 from alharness.workers.local import Workers
 from alharness.workers.playing import ask_for_gpu, play
@@ -67,16 +68,19 @@ class Benchmark:
             each.arm.key: {run.seed: record for run in each.runs if (record := store.record(run))}
             for each in self._arms
         }
+        self._questions = Questions({each: self._records[each.arm.key] for each in self._arms})
         self._failures: dict[str, list[Run]] = {}
 
     def run(self, workers: Workers) -> Results:
-        """Have the workers make the missing runs, and store each as it comes."""
-        tasks = [self._task(each, run) for each in self._arms for run in self._to_make(each)]
-        if tasks and self._device == "gpu":
+        """Ask the labellers, have the workers make the missing runs, and store each as it comes."""
+        unfinished = [each for each in self._arms if self._to_make(each)]
+        if unfinished and self._device == "gpu":
             self._require_gpu(workers)
-        check_plugins(each for each in self._arms if self._to_make(each))
+        check_plugins(unfinished)
         for line in self._plan.notices:
             notice(line)
+        self._questions.ask()
+        tasks = [self._task(each, run) for each in unfinished for run in self._to_make(each)]
         self._store.mark_asked((each.arm, each.seeds) for each in self._arms)
         notice(self._summary())
         for event in carry_out(tasks, workers):
@@ -100,6 +104,7 @@ class Benchmark:
                 f"{counted(len(budgets), 'score')} up to {protocol.spell(budgets[-1])}"
             )
         yield self._summary()
+        yield from self._questions.describe()
 
     def _to_make(self, planned: PlannedArm) -> list[Run]:
         return [run for run in planned.runs if run.seed not in self._records[planned.arm.key]]
@@ -111,8 +116,9 @@ class Benchmark:
         return f"{counted(len(seeds), 'arm')}{each}: {counted(sum(seeds), 'run')}{already}."
 
     def _task(self, planned: PlannedArm, run: Run) -> tuple[Task, Splitter]:
-        work = partial(play, planned.setup, self._device)
-        task = Task.of(run, work, self._registry, self._store.checkpoint(run))
+        work = partial(play, self._questions.setup_with_answers(planned), self._device)
+        checkpoint = None if self._questions.has_new_answers(run) else self._store.checkpoint(run)
+        task = Task.of(run, work, self._registry, checkpoint)
         may_use_gpu = hasattr(planned.setup.plugins["model"].build(), "missing_gpu")
         return replace(task, may_use_gpu=may_use_gpu), planned.splitter
 

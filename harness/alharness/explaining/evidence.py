@@ -111,8 +111,9 @@ class EvidenceCollector:
         registry = self._rebuilder.registry
         # The records say what was picked, so the arm's own samplers need not be installed.
         stand_in = {"first": None, "sampler": choose(registry, "sampler", RANDOM_START).component}
+        arm = row.arm.model_copy(update=stand_in)
         try:
-            rebuilt = self._rebuilder.rebuild(row.arm.model_copy(update=stand_in))
+            rebuilt = self._rebuilder.rebuild(arm, row.runs.records)
         except MissingError as error:
             self._obstacles[row] = str(error)
             return

@@ -1,8 +1,9 @@
 """What makes two uses of a plugin the same. docs/records.md gives the rules."""
 
+import copy
 import inspect
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -35,9 +36,13 @@ def identify(
 ) -> Identity:
     """`objects` are for a plugin that was not made from `arguments`, but handed in as it is.
 
-    A file that a parameter names counts by its content, and is shown by its name alone.
+    A file that a parameter names counts by its content, and is shown by its name alone. Those
+    parameters that the plugin lists in `neutral_parameters` neither count nor are shown.
     """
-    declared = parameters.parameters_of(offer.target)
+    neutral = getattr(plugin, "neutral_parameters", ())
+    declared = _without(neutral, parameters.parameters_of(offer.target))
+    arguments, shown = _without(neutral, arguments), _without(neutral, shown)
+    objects = [_without_attributes(neutral, each) for each in objects]
     changed = {k: v for k, v in arguments.items() if not _is_same(v, declared[k].default)}
     files = {key: path for key, value in changed.items() if (path := _as_path(value))}
     others = {key: value for key, value in arguments.items() if key not in files}
@@ -75,6 +80,19 @@ def identify(
     is_settled = not own_files and not objects and offer.origin.distribution is not None
     source = "" if is_settled else digest([code.fingerprint, *(each.source for each in wrapped)])
     return Identity(component, source, own_files)
+
+
+def _without(names: Collection[str], values: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in names}
+
+
+def _without_attributes(names: Collection[str], plugin: object) -> object:
+    if not names:
+        return plugin
+    bare = copy.copy(plugin)
+    for name in names:
+        getattr(bare, "__dict__", {}).pop(name, None)
+    return bare
 
 
 def takes_weights(model: Any) -> bool:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from alharness.data.split import Splitter
 from alharness.errors import MissingError, UsageError, summarise
@@ -16,11 +17,11 @@ from alharness.loop.answering import KnownAnswers
 from alharness.loop.learner import LOOP_VERSION, Plugins
 from alharness.loop.scoring import Scoring
 from alharness.loop.simulation import Setup
-from alharness.records import Arm, Component
+from alharness.records import Arm, Component, Record
 from alharness.registry import parameters
 from alharness.registry.choice import METHODS, Choice, choose, from_offer
 from alharness.registry.discovery import HOOKS, Offer, Origin, Registry
-from alharness.registry.identity import off_default
+from alharness.registry.identity import Identity, off_default
 from alharness.registry.trust import first_unsafe
 from alharness.roles import LABELLERS, ROLES, Kind, Role
 from alharness.study.answers import column_digests, known_answers
@@ -29,6 +30,7 @@ from alharness.study.plan import Plan, metric_fingerprints, scoring_for
 from alharness.study.prepared import PreparedData
 from alharness.study.protocol import recorded_protocol
 from alharness.study.recorded_data import RecordedData
+from alharness.study.stored_answers import StoredAnswers, stored_labellers
 
 _FLAGS = ("ignores_weights", "is_placebo", "answers_are")
 
@@ -74,8 +76,11 @@ class Rebuilder:
         planned = self._planned.get(arm.identity)
         return planned.prepared if planned else self._data.prepared(arm)
 
-    def rebuild(self, arm: Arm) -> Rebuilt:
-        """Find all that the arm ran with. Raises `MissingError` if any of it is not here."""
+    def rebuild(self, arm: Arm, records: Sequence[Record] = ()) -> Rebuilt:
+        """Find all that the arm ran with, and the stored answers that these of its records had.
+
+        Raises `MissingError` if any of it is not here.
+        """
         check_loop(arm)
         planned = self._planned.get(arm.identity)
         known = [*self._trusted, *(planned.setup.plugins.values() if planned else ())]
@@ -84,7 +89,9 @@ class Rebuilder:
             for role, recorded in arm.components.items()
         }
         prepared = self.prepared(arm)
-        answers = _recorded_answers(arm, plugins, prepared)
+        answers = _recorded_answers(arm, plugins, prepared) | _stored_answers(
+            arm, records, prepared
+        )
         setup = Setup(plugins, prepared.spending, self._scoring(arm), arm.copies, answers)
         setup = setup.as_ceiling(prepared.data.pool) if arm.ceiling else setup
         return Rebuilt(arm, setup, prepared.splitter)
@@ -106,6 +113,8 @@ class Rebuilder:
         return [choose(self.registry, kind, text) for kind in kinds]
 
     def _choice(self, kind: Kind, recorded: Component, known: Sequence[Choice]) -> Choice:
+        if recorded.answers_are == "stored":  # Its answers are all that a replay needs of it.
+            return Choice(kind, _never_asked, Identity(recorded))
         for choice in known:
             if choice.kind == kind and _is_same(choice.component, recorded):
                 return choice
@@ -180,15 +189,32 @@ def check_loop(arm: Arm) -> None:
 def _recorded_answers(
     arm: Arm, plugins: Plugins, prepared: PreparedData
 ) -> dict[Role, KnownAnswers]:
-    """Find what the arm's labeller and assistant answered from, without asking either."""
-    corpus = prepared.corpus
+    """Find the columns that the arm's labeller and assistant answered from."""
+    corpus, stored = prepared.corpus, stored_labellers(arm)
+    roles = [role for role in LABELLERS if role in plugins and role not in stored]
     try:
-        known = {r: known_answers(plugins[r], r, corpus) for r in LABELLERS if r in plugins}
+        known = {role: known_answers(plugins[role], role, corpus) for role in roles}
     except UsageError as error:
         raise MissingError(str(error).removesuffix(".")) from None
     if column_digests(known) != arm.columns:
         raise MissingError("the answers in its data's columns are not those that it ran with")
     return known
+
+
+def _stored_answers(
+    arm: Arm, records: Sequence[Record], prepared: PreparedData
+) -> dict[Role, KnownAnswers]:
+    """Find in the user's cache the very answers that the records had."""
+    known = {}
+    for role, labeller in stored_labellers(arm).items():
+        stored = StoredAnswers(labeller, prepared.splitter)
+        stored.check(role, records)
+        known[role] = stored.known
+    return known
+
+
+def _never_asked() -> NoReturn:
+    raise MissingError("a replay reads a labeller's stored answers, and never asks it")
 
 
 def _is_same(here: Component, recorded: Component) -> bool:

@@ -2,9 +2,10 @@
 
 import alharness
 from alharness_plugins.labellers.column import Column
+from alharness_plugins.labellers.llm import LLM
 from alharness_plugins.labellers.simulated import Nobody, Noisy, Truth
 
 
 @alharness.hookimpl
 def alharness_labellers() -> dict[str, type[alharness.Labeller]]:
-    return {"truth": Truth, "noisy": Noisy, "column": Column, "none": Nobody}
+    return {"truth": Truth, "noisy": Noisy, "column": Column, "llm": LLM, "none": Nobody}

@@ -55,7 +55,7 @@ class Verifier:
         try:
             check_loop(arm)  # Another version may have drawn other splits.
             finding.faults += spending_faults(finding.runs, self.rebuilder.prepared(arm))
-            rebuilt = None if finding.faults else self.rebuilder.rebuild(arm)
+            rebuilt = None if finding.faults else self.rebuilder.rebuild(arm, finding.runs.records)
         except MissingError as error:
             finding.obstacle = str(error)
             return None

@@ -387,3 +387,17 @@ def test_any_labeller_is_asked_once_and_stored():
         ask(Keywords(token))
     assert sorted(map(int, Path("asked").read_text().split())) == [3] + [7] * 11
     assert len(stored()) == TEXTS
+
+
+def test_a_cluster_needs_neither_the_server_nor_the_store(server):
+    from distributed import LocalCluster
+
+    options = {"dataset": "toy.csv", "set": ONE_SEED, "assistant": llm(server)}
+    elsewhere = {"ALHARNESS_CACHE": str(Path("another cache").resolve())}
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, env=elsewhere
+    ) as cluster:
+        results = alharness.bench(**options, scheduler=cluster.scheduler_address)
+    [assistant] = [record.assistant for record in results.records if record.assistant]
+    assert assistant.scores["accuracy"] == 1
+    assert len(server.requests) == TEXTS

@@ -1,4 +1,4 @@
-"""The object that `alharness.bench` and `alharness.load` return."""
+"""The objects that `alharness.bench`, `alharness.load` and `Results.forecast` return."""
 
 from __future__ import annotations
 
@@ -58,13 +58,13 @@ class Results:
         return [record for runs in self.arms for record in runs.records]
 
     def scores(self) -> pd.DataFrame:
-        """A row per score, as `alharness export` writes them."""
+        """Return a row per score, as `alharness export` writes them."""
         return scores_frame(self.arms)
 
     def leaderboard(
         self, *, pairs: bool = False, across: Across | None = None, **view: Unpack[ViewOptions]
     ) -> pd.DataFrame:
-        """A row per arm and budget or, with `pairs`, per pair of arms and budget.
+        """Return a row per arm and budget or, with `pairs`, per pair of arms and budget.
 
         Across `"datasets"` it has a row per arm, and across `"models"` one per pair of models.
         """
@@ -83,7 +83,7 @@ class Results:
         across: Across | None = None,
         **view: Unpack[ViewOptions],
     ) -> str:
-        """The leaderboard as `table`, `markdown`, `latex`, `csv` or `json`."""
+        """Return the leaderboard as `table`, `markdown`, `latex`, `csv` or `json`."""
         check_name("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
         if format in FRAME_FORMATS:
             return FRAME_FORMATS[format](self.leaderboard(pairs=pairs, across=across, **view))
@@ -99,7 +99,7 @@ class Results:
         return as_text(shown, format)
 
     def plot(self, path: str | Path | None = None, **view: Unpack[ViewOptions]) -> Figure:
-        """The learning curves, which are also saved if a path (.png, .svg, .pdf) is given."""
+        """Draw the learning curves, and save them if a path (.png, .svg, .pdf) is given."""
         from alharness.render.curves import draw
 
         return draw(self._tables(view)).saved(path)
@@ -111,7 +111,7 @@ class Results:
         target: float | Sequence[float] | None = None,
         metric: str | None = None,
     ) -> Forecast:
-        """The score of each arm `at` more labels, or the labels that it needs for a `target`."""
+        """Predict each arm's score `at` more labels, or the labels it needs for a `target`."""
         return Forecast(self._tables({"metric": metric}), ForecastQuestion.of(at, target))
 
     def __repr__(self) -> str:
@@ -123,7 +123,7 @@ class Results:
     def _comparable(
         self, view: ViewOptions, pairs: bool, across: Across | None
     ) -> list[ResultTable]:
-        """The tables, if they allow the comparison that is asked for."""
+        """Return the tables, if they allow the comparison that is asked for."""
         found = self._tables(view)
         if across is not None:
             check_name("comparison across", across, get_args(Across))
@@ -147,17 +147,17 @@ class Forecast:
             raise UsageError("No run has finished yet, so there is no curve to extend.")
 
     def frame(self) -> pd.DataFrame:
-        """A row per arm and number asked about, with `mean`, `low`, `high` and `status`."""
+        """Return a row per arm and number asked about, with `mean`, `low`, `high` and `status`."""
         return forecast_frame(self._tables, self._question)
 
     def plot(self, path: str | Path | None = None) -> Figure:
-        """The extended curves, which are also saved if a path (.png, .svg, .pdf) is given."""
+        """Draw the extended curves, and save them if a path (.png, .svg, .pdf) is given."""
         from alharness.render.curves import draw
 
         return draw(self._tables, self._question).saved(path)
 
     def render(self, format: str = "table") -> str:
-        """As `table`, `markdown`, `latex`, `csv` or `json`."""
+        """Return the forecast as `table`, `markdown`, `latex`, `csv` or `json`."""
         check_name("format", format, [*TABLE_FORMATS, *FRAME_FORMATS])
         if format in FRAME_FORMATS:
             return FRAME_FORMATS[format](self.frame())

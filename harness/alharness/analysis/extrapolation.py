@@ -37,7 +37,7 @@ class Extrapolation:
     """The scores run from here to 1."""
 
     def band(self, costs: Floats) -> tuple[Floats, Floats, Floats]:
-        """The mean score at these later costs, and the ends of its 95% interval.
+        """Return the mean score at these later costs, and the ends of its 95% interval.
 
         The ends are NaN for a single seed.
         """

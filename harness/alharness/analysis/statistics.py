@@ -71,7 +71,7 @@ class Difference:
         return replace(self, delta=0 - self.delta, low=-self.high, high=-self.low)
 
     def is_within(self, bound: float) -> bool:
-        """Whether the whole interval lies no further than this from 0."""
+        """Tell whether the whole interval lies no further than this from 0."""
         return -bound <= self.low and self.high <= bound
 
 
@@ -117,7 +117,8 @@ def _t_test(delta: float, noise: Noise) -> Difference:
 
 
 def signed_rank_p(differences: Floats) -> float:
-    """The exact two-sided p of Wilcoxon's test. Zeros are dropped, and ties share their ranks.
+    """Return the exact two-sided p of Wilcoxon's test. Zeros are dropped, and ties share their
+    ranks.
 
     SciPy's approximates where there are zeros or ties, and its versions differ in when.
     """

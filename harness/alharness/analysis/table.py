@@ -121,7 +121,7 @@ class ResultTable:
         return self.ceiling.at(0).mean if self.ceiling else math.nan
 
     def cost_to_ceiling(self, row: ResultRow) -> float:
-        """Return the cost at which the row's mean reaches `NEAR_CEILING` of it, or else NaN."""
+        """Return the cost at which the row's mean nears the ceiling, or NaN if it never does."""
         if self.ceiling is None or not row.samples:
             return math.nan
         curve = row.curves.mean(axis=0, keepdims=True)
@@ -173,7 +173,7 @@ def result_tables(arms: Sequence[ArmRecords], view: View | None = None) -> list[
     view = _checked(view or View(), [runs for group in groups.values() for runs in group])
     found = []
     for setting, group in groups.items():
-        if not (others := [runs for runs in group if not runs.arm.ceiling]):
+        if not (compared := [runs for runs in group if not runs.arm.ceiling]):
             continue
         whole_pool = next((runs for runs in group if runs.arm.ceiling and runs.records), None)
         protocol = group[0].arm.protocol
@@ -182,7 +182,7 @@ def result_tables(arms: Sequence[ArmRecords], view: View | None = None) -> list[
             notice(f"Left out, for lack of {view.metric}: {setting.learner} on {setting.dataset}.")
             continue
         for metric in [view.metric] if view.metric else protocol.metrics:
-            rows = _ranked([_row(runs, metric, over_restarts) for runs in others])
+            rows = _ranked([_row(runs, metric, over_restarts) for runs in compared])
             ceiling = _row(whole_pool, metric, over_restarts) if whole_pool else None
             found.append(ResultTable(setting, metric, rows, over_restarts, view, ceiling))
     return found

@@ -205,6 +205,6 @@ def _likeness(profile: Profile, baseline: Profile) -> str:
 
 
 def _beyond_chance(gaps: pd.DataFrame) -> list[str]:
-    """The columns whose mean over the seeds is not 0, by the paired test and Holm's correction."""
+    """Return the columns whose mean over seeds is not 0, by the paired test with Holm."""
     p_values = holm(np.array([paired(gaps[name].dropna().to_numpy(float)).p for name in gaps]))
     return list(gaps.columns[p_values < ALPHA])

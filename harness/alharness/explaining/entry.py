@@ -58,7 +58,7 @@ def picks(
     plugin: str | Path | Iterable[str | Path] = (),
     **data: Unpack[DataOptions],
 ) -> pd.DataFrame:
-    """A row per pick, with its text and label, as `alharness export --picks` writes them."""
+    """Return a row per pick, with its text and label, as `alharness export --picks` writes them."""
     return picks_frame(_loaded(results), _rebuilder(plugin, data))
 
 

@@ -32,49 +32,49 @@ class Explanation:
         self.evidence = evidence
 
     def differences(self) -> pd.DataFrame:
-        """A row for each of an arm's largest differences, in words."""
+        """Return a row for each of an arm's largest differences, in words."""
         return self._frame(frames.differences)
 
     def classes(self) -> pd.DataFrame:
-        """A row per round and class: the texts that a run bought, and their share of the round."""
+        """Return a row per round and class: the texts that a run bought, and their share."""
         return self._frame(frames.classes)
 
     def lengths(self) -> pd.DataFrame:
-        """A row per round: the words in the texts bought."""
+        """Return a row per round: the words in the texts bought."""
         return self._frame(frames.lengths)
 
     def overlap(self) -> pd.DataFrame:
-        """A row per other arm: the share of this arm's picks that it made too."""
+        """Return a row per other arm: the share of this arm's picks that it made too."""
         return self._frame(frames.overlap)
 
     def class_scores(self) -> pd.DataFrame:
-        """A row per class: the last model's precision, recall and F1."""
+        """Return a row per class: the last model's precision, recall and F1."""
         return self._frame(frames.class_scores)
 
     def length_scores(self) -> pd.DataFrame:
-        """A row per band of lengths: its share of the texts, and the last model's accuracy."""
+        """Return a row per band of lengths: its share of texts, and the last model's accuracy."""
         return self._frame(frames.length_scores)
 
     def calibration(self) -> pd.DataFrame:
-        """A row per arm: the last model's confidence, accuracy and calibration error."""
+        """Return a row per arm: the last model's confidence, accuracy and calibration error."""
         return self._frame(frames.calibration)
 
     def additions(self) -> pd.DataFrame:
-        """A row per arm with variants or free labels: how many, and what they are like."""
+        """Return a row per arm with variants or free labels: how many, and what they are like."""
         return self._frame(frames.additions)
 
     def examples(self) -> pd.DataFrame:
-        """A few of each arm's picks, variants and free labels."""
+        """Return a few of each arm's picks, variants and free labels."""
         return self._frame(frames.examples)
 
     def plot(self, path: str | Path | None = None) -> Figure:
-        """The figures, which are also saved if a path (.png, .svg, .pdf) is given."""
+        """Draw the figures, and save them if a path (.png, .svg, .pdf) is given."""
         from alharness.explaining.figures import draw
 
         return draw(self.evidence).saved(path)
 
     def render(self, format: str = "table") -> str:
-        """As `table` or `markdown`."""
+        """Return the explanation as text, in the format `table` or `markdown`."""
         check_name("format", format, FORMATS)
         return as_text(self._tables(), format)
 

@@ -22,7 +22,7 @@ Looks = Mapping[Profile, dict[str, Any]]
 
 
 def draw(evidence: Sequence[Evidence]) -> Picture:
-    """For each table, two panels of what was bought, and two of the models that came of it."""
+    """Draw, for each table, two panels of what was bought and two of the resulting models."""
     heights = [8.0 if any(p.refits for p in each.profiles) else 4.4 for each in evidence]
     figure = Picture(figsize=(11, sum(heights)), dpi=100, layout="constrained")
     parts = figure.subfigures(len(evidence), squeeze=False, height_ratios=heights)

@@ -39,7 +39,10 @@ class Profile:
         return self.bought.groupby("seed").words.mean()
 
     def overlap(self, other: "Profile") -> float:
-        """The share of its picks that the other made too. A start that they share is left out."""
+        """Return the share of its picks that the other made too.
+
+        A start that they share is left out.
+        """
         shares = []
         for seed in self._picks.keys() & other._picks.keys():
             (start, mine), (their_start, theirs) = self._picks[seed], other._picks[seed]
@@ -87,7 +90,7 @@ class Profile:
         return pd.DataFrame(columns | {"share": texts / texts.sum()})
 
     def by_length(self, bands: pd.IntervalIndex) -> pd.DataFrame:
-        """A row per band of lengths: its share of the texts bought and tested, and the accuracy."""
+        """Return a row per band of lengths, with its shares bought and tested, and accuracy."""
         refits = self.refits.values()
         is_right = pd.Series(np.concatenate([each.is_right for each in refits]))
         lengths = pd.Series(np.concatenate([each.lengths for each in refits]))

@@ -15,7 +15,7 @@ COLUMNS = ["seed", "round", "source", "id", "label", "text"]
 
 
 def purchases_of(runs: ArmRecords, splitter: Splitter) -> pd.DataFrame:
-    """A row per text, in the order of choice. Its `source` is a field of `Receipt`.
+    """Return a row per text, in the order of choice. Its `source` is a field of `Receipt`.
 
     `label` is the true class, also for a text that a policy only assumed to be negative.
     """
@@ -26,7 +26,7 @@ def purchases_of(runs: ArmRecords, splitter: Splitter) -> pd.DataFrame:
 
 
 def pool_shares(splitter: Splitter, seed: int) -> "pd.Series[float]":
-    """Each class's share of the pool, which is drawn by class and so alike for all seeds."""
+    """Return each class's share of the pool, which is drawn by class and so alike for all seeds."""
     split = remembered_split(splitter, seed)
     counts = np.bincount(split.pool.labels, minlength=len(split.classes))
     return pd.Series(counts / counts.sum(), class_names(split.classes))

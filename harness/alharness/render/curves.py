@@ -67,9 +67,9 @@ class Picture(Figure):
 
 
 def draw(tables: Sequence[ResultTable], question: ForecastQuestion | None = None) -> Picture:
-    """A panel per table: each arm's mean, in a band that is its 95% interval.
+    """Draw a panel per table, with each arm's mean in a band that is its 95% interval.
 
-    With a question, the curves go on as far as its answers.
+    With a forecast's question, the curves go on as far as its answers.
     """
     columns = min(len(tables), 2)
     rows = math.ceil(len(tables) / columns)

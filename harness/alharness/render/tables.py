@@ -158,7 +158,7 @@ def _cells(table: ResultTable, comparison: Comparison) -> list[str]:
 
 
 def score_cells(table: ResultTable, row: ResultRow) -> list[str]:
-    """The number of samples, and their mean, max and std at the last budget."""
+    """Write the number of samples, and their mean, max and std at the last budget."""
     final = row.final
     samples = str(len(row.samples))
     if row.runs.missing_seeds and not table.over_restarts:
@@ -167,7 +167,7 @@ def score_cells(table: ResultTable, row: ResultRow) -> list[str]:
 
 
 def _by_budget(table: ResultTable) -> Iterator[TextTable]:
-    """The mean, max and std of each arm and the test of each pair, at every budget."""
+    """Lay out each arm's mean, max and std, and each pair's test, at every budget."""
     columns = range(len(table.budgets))
     for statistic in ("mean", "max", "std"):
         cells = {

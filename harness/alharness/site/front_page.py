@@ -42,7 +42,7 @@ class FrontPage:
         return re.sub(r"\W+", "-", ranking.title.lower())
 
     def trial(self, advice: Recommendation) -> str:
-        """The commands that test the advised arm on a visitor's data."""
+        """Return the commands that test the advised arm on a visitor's data."""
         win = next(iter(advice.wins.values()))
         return Commands(self.registry, win.table).for_your_file(win.row)
 

@@ -34,7 +34,7 @@ class ArmRequest(BaseModel):
 
 
 def is_web_address(text: str) -> bool:
-    """Whether it is safe to publish as a link. A user name or a query might hold a password."""
+    """Tell whether it is safe to publish as a link. A user name or query might hold a secret."""
     return bool(re.fullmatch(r"https?://[\w.:-]+(/[\w.~%+@/-]*)?(#[\w=./-]+)?", text, re.ASCII))
 
 

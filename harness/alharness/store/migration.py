@@ -20,7 +20,7 @@ _EXTRAS = {
 
 
 def migrated(content: dict[str, Any]) -> dict[str, Any]:
-    """The content of a file of any earlier format, as today's format has it."""
+    """Return the content of a file of any earlier format, as today's format has it."""
     if content["format"] == 1:
         with suppress(KeyError, TypeError):  # Validation names what is missing.
             _migrate_arm(content.get("run", content)["arm"])

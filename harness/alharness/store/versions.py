@@ -25,7 +25,8 @@ def last_asked(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
 
 def slot_of(arm: Arm) -> tuple[str, ...]:
     """Return a key that all versions of an arm share, however its plugins' code has changed."""
-    labels = [setting_plugin(arm, role).label for role in SETTING_ROLES]
+    # An absent role has an empty label here, so that the tables without it come first.
+    labels = [plugin.label if (plugin := getattr(arm, role)) else "" for role in SETTING_ROLES]
     return (*_data_and_protocol(arm), *labels, *arm.plugins.values())
 
 
@@ -38,7 +39,7 @@ def setting_plugin(arm: Arm, role: Role) -> Component:
 def split_by_age(
     arms: Sequence[ArmRecords],
 ) -> tuple[list[ArmRecords], list[tuple[ArmRecords, str]]]:
-    """The current arms, and each outdated one with the name of the plugin that has changed.
+    """Return the current arms, and each outdated one with the name of its changed plugin.
 
     The code that was last asked for is the current one, so undoing an edit brings its arms back.
     """
@@ -69,7 +70,7 @@ def _data_and_protocol(arm: Arm) -> tuple[str, ...]:
 
 
 def _changed_plugin(arm: Arm, newer: Arm) -> str | None:
-    """The name of a plugin that both arms use, with any parameters, but with different code."""
+    """Name a plugin that both arms use, with any parameters, but with different code."""
     for role, old in arm.components.items():
         new = newer.components.get(role)
         # By its label, since a user may name two versions in order to compare them.

@@ -62,7 +62,7 @@ def _narrow_to(plan: Plan, findings: Findings) -> None:
 
 
 def _whole_folder(part: Store, arm: Arm) -> Path:
-    """The results folder or leaderboard, where the user has named only a part of it."""
+    """Return the results folder or leaderboard, where the user has named only a part of it."""
     named = part.folder.resolve()
     for folder in named.parents:
         place = Store(folder).arm_folder(arm)

@@ -46,7 +46,7 @@ class NearTies:
         self.latest: _SamplerCall | None = None
 
     def watching(self, setup: Setup) -> Setup:
-        """The same setup, with every sampler reporting here: the start's and a policy's too."""
+        """Return the same setup, in which every sampler reports here, even a policy's."""
 
         def watched(choice: Choice) -> Choice:
             wrap = {"sampler": _WatchedSampler, "policy": _WatchedPolicy}.get(choice.kind)

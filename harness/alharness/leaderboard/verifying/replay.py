@@ -46,14 +46,14 @@ def replay_run(
 
 
 def is_network(setup: Setup) -> bool:
-    """A model that names a device before it is trained counts as a network."""
+    """Tell whether the model is a neural network, which is one that names a device."""
     return hasattr(setup.plugins["model"].build(), "device")
 
 
 def replay(
     simulation: Simulation, script: Script, ties: NearTies | None = None
 ) -> Iterator[ReplayedRound]:
-    """Each model that is trained again is scored, and then chooses the next batch.
+    """Buy what the record bought. After each round that the script names, train, score and pick.
 
     Given the `ties` that watch the simulation, it rules on each batch until one is unexplained.
     That one settles the case, and a search that finds nothing is slow.

@@ -6,7 +6,7 @@ import pytest
 import alharness
 from alharness_plugins.augmenters import alharness_adapt
 from alharness_plugins.augmenters.function import Function
-from alharness_plugins.augmenters.repeat import Repeat
+from alharness_plugins.augmenters.placebos import Repeat
 from support import simulate
 
 

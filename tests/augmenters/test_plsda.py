@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import chi2_contingency
 
-from alharness_plugins.augmenters.choices import draw_choices
-from alharness_plugins.augmenters.plsda import Plsda
+from alharness_plugins.augmenters.plsda import Plsda, draw_choices
 from alharness_plugins.augmenters.tokens import join, split
 
 SEEDED = settings(max_examples=100, derandomize=True, database=None, deadline=None)

@@ -10,7 +10,7 @@ import pytest
 
 import alharness
 from alharness import cli
-from alharness.testing import check_plugin, patience
+from alharness.testing import check_plugin, suite
 from alharness.workers import local, progress
 from support import COMMAND, SMALL, SMALL_ARGUMENTS, run, sampler_file, timeless
 
@@ -41,7 +41,7 @@ def test_progress_names_the_run_and_the_stage_that_is_slow(capsys, monkeypatch):
 
 
 def test_the_check_gives_up_on_a_sampler_that_never_returns_and_says_where(monkeypatch):
-    monkeypatch.setattr(patience, "SECONDS", 1)
+    monkeypatch.setattr(suite, "SECONDS", 1)
     *_, last = check_plugin(sampler_file("mine.py", "while True: abs(0)"))
     assert last.fault == "Gave up: it had not returned after 1 s (mine.py, line 10)"
 

@@ -121,7 +121,7 @@ def _at_most(n_texts, in_calls):
 if __name__ == "__main__":
     report = {"advice": CNN().missing_gpu(), "cpu path": ROUNDS["cnn"](STEPS).tolist()}
     spy, backend.card = Spy(), "Pretend card"
-    shapes.room_for.__kwdefaults__["least_on_card"] = 512  # A CPU pays for a card's padding.
+    shapes.capacity_for.__kwdefaults__["least_on_card"] = 512  # A CPU pays for a card's padding.
     word_fits.CARD_CHUNK = albert_head.CARD_CHUNK = (32, 8)
     mda_fits.CARD_CHUNK, embedding._LEAST_BLOCKS = 8, 1
     for name, round in ROUNDS.items():

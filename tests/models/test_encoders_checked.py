@@ -20,7 +20,7 @@ from alharness import UsageError
 from alharness_plugins.augmenters.masked_lm import MaskedLm
 from alharness_plugins.models import Albert, FineTune, Sentence, SetFit
 from alharness_plugins.models.encoders.hugging_face import MULTILINGUAL
-from alharness_plugins.models.encoders.vocabulary import Vocabulary
+from alharness_plugins.models.encoders.vocabulary import EncoderVocabulary
 from support import SMALL, toy_frame
 
 EVERY_PLUGIN = pytest.mark.parametrize("plugin", [Sentence, FineTune, SetFit, Albert, MaskedLm])
@@ -183,7 +183,7 @@ def test_a_few_odd_texts_pass_and_the_sample_spans_them_all(folder):
 def test_a_tokenizer_of_bytes_has_no_unknown_token_and_still_cannot_read_everything():
     trained = ByteLevelBPETokenizer()
     trained.train_from_iterator([ENGLISH] * 2, show_progress=False)
-    vocabulary = Vocabulary.of(Tokenizer.from_str(trained.to_str()))
+    vocabulary = EncoderVocabulary.of(Tokenizer.from_str(trained.to_str()))
     assert vocabulary.shares([ENGLISH]) == (0, 0)
     assert vocabulary.shares(list(FOREIGN.values())) == (0, 1)
 

@@ -8,11 +8,9 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from alharness_plugins.models.mda.batching import by_length
-from alharness_plugins.models.mda.lexicon import UNKNOWN, Lexicon
-from alharness_plugins.models.mda.tagging import tag, tagger
-from alharness_plugins.models.mda.views import VIEWS, aligned
-from alharness_plugins.models.mda.word2vec import vectors
+from alharness_plugins.models.mda.fitted import by_length
+from alharness_plugins.models.mda.lexicon import UNKNOWN, ViewVectors, vectors
+from alharness_plugins.models.mda.views import VIEWS, aligned, tag, tagger
 
 needs_gensim = pytest.mark.skipif(not find_spec("gensim"), reason="word2vec needs gensim")
 
@@ -46,7 +44,7 @@ def test_a_text_is_tagged_once(monkeypatch):
 
 @needs_gensim
 def test_each_view_has_its_own_rows_and_unseen_tokens_are_zero():
-    lexicon = Lexicon(("真是很好",), ["word", "char"], width=4, max_tokens=3)
+    lexicon = ViewVectors(("真是很好",), ["word", "char"], width=4, max_tokens=3)
     good, bad = lexicon.encode("好，差")[[0, 2]]
     for view, row in zip(["word", "char"], good, strict=True):
         tokens, table = vectors(view, ("真是很好",), 4)
@@ -71,7 +69,7 @@ def test_characters_with_the_same_neighbours_get_like_vectors():
 def test_vectors_do_not_depend_on_the_hash_seed():
     texts = ("真是很好", "早餐让我十分满意", "房间很差")
     script = (
-        "from alharness_plugins.models.mda.word2vec import vectors\n"
+        "from alharness_plugins.models.mda.lexicon import vectors\n"
         f"tokens, table = vectors('char_4tag_pos', {texts!a}, 4)\n"
         "print(ascii((tokens, table.tolist())))"
     )

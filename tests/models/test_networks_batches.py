@@ -115,4 +115,4 @@ def test_the_room_for_distinct_words_holds_those_of_every_batch(seed):
     texts, batches = packing.lay_out(words, lengths), rng.integers(200, size=(20, 32))
     each = np.split(words, np.cumsum(lengths))
     most = max(len({0, *np.concatenate([each[row] for row in batch])}) for batch in batches)
-    assert most <= embedding.most_distinct(texts["cells"], texts["starts"], batches) < 2 * most
+    assert most <= embedding.max_distinct_words(texts["cells"], texts["starts"], batches) < 2 * most

@@ -8,8 +8,8 @@ from alharness_plugins.models.networks.backend import backend, keras
 from alharness_plugins.models.networks.fitted import Fit
 from alharness_plugins.models.networks.graphs import CNNNetwork, CoLSTMNetwork
 from alharness_plugins.models.networks.network import network_of
-from alharness_plugins.models.networks.recipe import Rates
-from alharness_plugins.models.networks.shapes import Rooms, room_for
+from alharness_plugins.models.networks.schedule import Rates
+from alharness_plugins.models.networks.shapes import Capacity, capacity_for
 from alharness_plugins.models.networks.training import Adam, Steps, train
 from alharness_plugins.models.networks.vocabulary import Lexicon, Vocabulary
 
@@ -60,9 +60,9 @@ def pair(request):
         rows = np.tile(np.arange(len(TEXTS)), (1, steps, 1))
         data = packing.for_device(packing.lay_out(*VOCABULARY.encode(TEXTS)))
         plan = Steps.of(rows, LABELS[rows], Rates(layers=0.01, embeddings=0.02))
-        rooms = Rooms(cells=room_for(32), words=room_for(32))
+        capacity = Capacity(cells=capacity_for(32), words=capacity_for(32))
         start = Adam.start([weights])
-        _, [trained] = train(network, start, data, plan, rooms, [embedding.given(table)])
+        _, [trained] = train(network, start, data, plan, capacity, [embedding.given(table)])
         return Fit(trained, VOCABULARY)
 
     embedded = keras.Input((None, 300))

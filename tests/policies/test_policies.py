@@ -3,8 +3,7 @@ import pytest
 
 from alharness import Generate, History, Label, Purchase, UsageError
 from alharness_plugins.policies.guided import Guided, GuidedHybrid
-from alharness_plugins.policies.mb_cb import MakeBalancedCostBound
-from alharness_plugins.policies.rare import LabelOnly, RoundRobin
+from alharness_plugins.policies.rare import LabelOnly, MakeBalancedCostBound, RoundRobin
 from alharness_plugins.policies.switch import Switch
 from support import outcome, plan, simulate
 

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from skactiveml.pool import CoreSet
 
 from alharness.testing.queries import make_query
-from alharness_plugins.samplers import alharness_samplers, geometry, seeding, uncertainty
+from alharness_plugins.samplers import alharness_samplers, clustering, geometry, uncertainty
 
 EXAMPLE = np.array([[0.1, 0.85, 0.05], [0.6, 0.3, 0.1], [0.39, 0.61, 0]])
 
@@ -104,7 +104,7 @@ def test_coreset_matches_scikit_activeml():
 
 @pytest.mark.parametrize("proposals", [1, 16])
 def test_badge_draws_as_kmeans_plus_plus_on_whole_gradients(proposals, monkeypatch):
-    monkeypatch.setattr(seeding, "_PROPOSALS", proposals)  # With 1, D² is often renewed.
+    monkeypatch.setattr(clustering, "_PROPOSALS", proposals)  # With 1, D² is often renewed.
     embeddings = np.array([[3, 0], [-2, 1], [-2, 2], [0, 3], [2, 2]])
     p = np.array([[4, 3, 3], [5, 4, 1], [5, 3, 2], [2, 7, 1], [1, 4, 5]]) / 10
     gradients = np.array(

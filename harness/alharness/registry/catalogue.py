@@ -1,4 +1,4 @@
-"""The text of `alharness list`."""
+"""Writes the text of `alharness list`: every plugin, with its help and its parameters."""
 
 import inspect
 import textwrap
@@ -15,6 +15,7 @@ _NAME_WIDTH = 20
 
 
 def catalogue(registry: Registry) -> str:
+    """Return the listing, with a section for each kind of plugin and each package."""
     sections = []
     for kind in KINDS:
         by_origin: dict[str, list[Offer]] = {}

@@ -1,4 +1,4 @@
-"""Turns what a user chose, by name or as an object, into a plugin that can be made afresh."""
+"""Turns what a user chose, by name or as an object, into a `Choice` that builds new plugins."""
 
 import copy
 import inspect
@@ -32,6 +32,8 @@ Defaults = Mapping[str, Mapping[str, object]]
 
 @dataclass(frozen=True)
 class Choice:
+    """A plugin with its parameters filled in. Each run builds an object of its own from it."""
+
     kind: Kind
     build: Callable[[], Any]
     identity: Identity
@@ -41,7 +43,7 @@ class Choice:
         return self.identity.component
 
     def fetched(self) -> Any:
-        """A new plugin object, with whatever it must download in place."""
+        """Build a plugin object, and let it download whatever it needs."""
         plugin = self.build()
         if hasattr(plugin, "fetch"):
             plugin.fetch()
@@ -103,7 +105,7 @@ def make(kind: Kind, name: str) -> Any:
 
 @contextmanager
 def watching_make() -> Iterator[dict[tuple[Kind, str], Choice]]:
-    """Collects what `make` is asked for."""
+    """Collect the choices that `make` is asked for while the block runs."""
     made: dict[tuple[Kind, str], Choice] = {}
     _watchers[id(made)] = made
     try:
@@ -120,7 +122,7 @@ def _fetched_choice(registry: Registry, kind: Kind, name: str) -> Choice:
 
 
 def from_offer(registry: Registry, offer: Offer, values: Mapping[str, object]) -> Choice:
-    """Check the parameters, and that the plugin can be made with them."""
+    """Return the offer's choice with these parameters, or raise `UsageError` if it refuses them."""
     title = f"{offer.kind.capitalize()} {offer.name}"
     declared = parameters.parameters_of(offer.target)
     for key in values:
@@ -155,8 +157,9 @@ def from_offer(registry: Registry, offer: Offer, values: Mapping[str, object]) -
 
 
 def _from_object(registry: Registry, kind: Kind, chosen: object) -> Choice:
+    """Return the choice for a user's object, adapting it if it is another library's."""
     plugin = chosen
-    if not _fits(kind, chosen):
+    if not _needs_no_adapter(kind, chosen):
         plugin = registry.hooks.alharness_adapt(kind=kind, foreign=chosen)
     if plugin is None:
         methods = " and ".join(METHODS[kind])
@@ -179,7 +182,7 @@ def _missing_methods(kind: Kind, plugin: object) -> list[str]:
     return [name for name in METHODS[kind] if not callable(getattr(plugin, name, None))]
 
 
-def _fits(kind: Kind, plugin: Any) -> bool:
+def _needs_no_adapter(kind: Kind, plugin: Any) -> bool:
     if _missing_methods(kind, plugin):
         return False
     # A scikit-learn estimator has a model's method names, but not its arguments.
@@ -188,12 +191,14 @@ def _fits(kind: Kind, plugin: Any) -> bool:
 
 
 def _offer_of(registry: Registry, kind: Kind, cls: type) -> Offer:
+    """Return the registered offer of a class, or a new one under the class's own name."""
     known = (offer for offers in registry.offers(kind).values() for offer in offers)
     unknown = Offer(kind, cls.__name__, cls, Origin(""))
     return next((offer for offer in known if offer.target is cls), unknown)
 
 
 def _import(registry: Registry, reference: str, title: str) -> object:
+    """Return the object that a reference such as `file.py:name` stands for."""
     module, _, attribute = reference.rpartition(":")
     if not module:
         raise UsageError(f"{title}: write file.py:name or module:name, not {reference!r}.")

@@ -22,7 +22,7 @@ HOOKS = tuple(name for name in vars(hookspecs) if name.startswith("alharness_"))
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a plugin comes from."""
+    """The module or file that a plugin comes from, and the package that installed it, if any."""
 
     plugin: str
     distribution: str | None = None
@@ -34,6 +34,8 @@ class Origin:
 
 @dataclass(frozen=True)
 class Offer:
+    """A name that a plugin's hook returns, such as the sampler `margin`, and its target."""
+
     kind: Kind
     name: str
     target: Any
@@ -42,10 +44,10 @@ class Offer:
 
 
 class Registry:
-    """The plugins of one command."""
+    """All the plugins that one command can use: the installed ones, and those that it names."""
 
     _latest: ClassVar["Registry | tuple[str, ...]"] = ()
-    """The newest one, or the plugins to make it from."""
+    """The newest registry or, until one is needed, the names of the plugins to make it from."""
 
     def __init__(self, plugins: Iterable[str | Path] = ()) -> None:
         self.user_modules = UserModules()
@@ -67,12 +69,12 @@ class Registry:
 
     @classmethod
     def latest(cls) -> "Registry":
-        """The one in which `alharness.make` looks."""
+        """Return the registry that was made last, which is where `alharness.make` looks."""
         return cls._latest if isinstance(cls._latest, Registry) else cls(cls._latest)
 
     @classmethod
     def expect(cls, plugins: tuple[str, ...]) -> None:
-        """For a worker, which loads a command's plugins only if `make` asks for one."""
+        """Name the plugins of a worker's command, to be loaded only if `make` needs one."""
         if not isinstance(cls._latest, Registry) or tuple(cls._latest.added) != plugins:
             cls._latest = plugins
 
@@ -90,7 +92,7 @@ class Registry:
             raise UsageError(f"Plugin {name} cannot be loaded: {summarise(error)}") from error
 
     def offers(self, kind: Kind) -> dict[str, list[Offer]]:
-        """Everything of one kind, by name. Two plugins may offer the same name."""
+        """Return the offers of one kind, by name. Two plugins may offer the same name."""
         by_name = defaultdict(list)
         for offers in self._offers.values():
             for offer in offers:
@@ -99,6 +101,7 @@ class Registry:
         return dict(by_name)
 
     def find(self, kind: Kind, name: str) -> Offer:
+        """Return the one offer with this name, or raise `UsageError`."""
         offers = self.offers(kind)
         check_name(kind, name, offers)
         if len(offers[name]) > 1:
@@ -117,7 +120,7 @@ class Registry:
         return self._offers[key]
 
     def _check_hooks(self, plugin: object) -> None:
-        """Refuse the slips that pluggy passes over in silence."""
+        """Refuse a misspelled or unmarked hook, which pluggy would silently ignore."""
         routines = [name for name, _ in inspect.getmembers(plugin, inspect.isroutine)]
         marked = [name for name in routines if self._manager.parse_hookimpl_opts(plugin, name)]
         for name in routines:

@@ -1,4 +1,4 @@
-"""The fingerprint of code, so that an edited plugin never gets an old result."""
+"""Computes a digest of code and its state, so that an edited plugin never gets an old result."""
 
 import copyreg
 import dis
@@ -22,13 +22,15 @@ from alharness.registry.sources import is_library, own_sources
 
 @dataclass(frozen=True)
 class Code:
+    """The fingerprint of some code, and where that code is."""
+
     fingerprint: str
     own_files: frozenset[str]
-    """Those of its files that are the user's work in progress, as tracebacks would name them."""
+    """The code's files that are not part of an installed library, as tracebacks name them."""
 
 
 def code_of(*values: object) -> Code:
-    """Its fingerprint is the same for the same code and state, in any process and folder.
+    """Fingerprint classes, functions and objects, alike in any process and any folder.
 
     Code in a file counts by its source, with what that imports from its own package. Code from a
     script or notebook counts by its bytecode and the global values it uses.
@@ -43,7 +45,7 @@ def fingerprint(*values: object) -> str:
 
 
 def file_fingerprint(path: Path) -> str:
-    """Of a file's content, or of all the files in a folder."""
+    """Return a digest of a file's content, or of all the files in a folder."""
     files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
     hashes = []
     for file in files:
@@ -53,6 +55,8 @@ def file_fingerprint(path: Path) -> str:
 
 
 class _Describer:
+    """Turns any Python value into nested lists of text, which can then be hashed."""
+
     def __init__(self, root: object, files: set[str]) -> None:
         self._root = root
         self._files = files
@@ -80,7 +84,7 @@ class _Describer:
                 return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
             case ModuleType():
                 return _whole_module(value.__name__)
-            case type() | FunctionType() if module := _home(value):
+            case type() | FunctionType() if module := _importable_module(value):
                 return [value.__qualname__, self._source(module, is_root=value is self._root)]
             case type():
                 return self.describe((value.__name__, value.__bases__, _members(value)))
@@ -105,6 +109,7 @@ class _Describer:
         return self.describe((type(value), _state(value)))
 
     def _source(self, module: ModuleType, *, is_root: bool) -> object:
+        """Describe a module by its source code or, in the standard library, by its name."""
         file = getattr(module, "__file__", None) or ""
         if not file.endswith(".py") or module.__name__.partition(".")[0] in sys.stdlib_module_names:
             return module.__name__
@@ -127,8 +132,8 @@ def _members(cls: type) -> dict[str, object]:
     }
 
 
-def _home(value: type | FunctionType) -> ModuleType | None:
-    """The module from which another process would import this class or function."""
+def _importable_module(value: type | FunctionType) -> ModuleType | None:
+    """Return the module from which another process could import this class or function."""
     module = sys.modules.get(value.__module__)
     if module is None or module.__name__ == "__main__":
         return None
@@ -139,7 +144,7 @@ def _home(value: type | FunctionType) -> ModuleType | None:
 
 
 def _whole_module(name: str) -> object:
-    """All the source of a user's own module or package, and just the name of a library."""
+    """Return all the source of a user's own module or package, or just a library's name."""
     top = name.partition(".")[0]
     spec = None if top in ("", "__main__", "alharness") else find_spec(top)
     if spec is None or not (spec.has_location or spec.submodule_search_locations):
@@ -171,7 +176,7 @@ def _names(code: CodeType) -> set[str]:
 
 
 def _state(value: Any) -> object:
-    """What pickling would keep of an object, or None where it would keep nothing."""
+    """Return what pickling would keep of an object, or None if it cannot be pickled."""
     reducer = copyreg.dispatch_table.get(type(value))
     try:
         reduced = reducer(value) if reducer else value.__reduce_ex__(4)

@@ -1,4 +1,4 @@
-"""What makes two uses of a plugin the same. docs/records.md gives the rules."""
+"""Decides when two uses of a plugin count as the same. docs/records.md gives the rules."""
 
 import inspect
 import os
@@ -15,12 +15,14 @@ from alharness.registry.fingerprint import code_of, file_fingerprint, fingerprin
 
 @dataclass(frozen=True)
 class Identity:
+    """All that tells one use of a plugin from another."""
+
     component: Component
-    """Its fingerprint decides which runs may share a table, and be verified."""
+    """What a record stores. Its fingerprint decides which runs may share a table."""
     source: str = ""
-    """Of the code, for a plugin under development: a run is skipped only if this is the same."""
+    """A digest of the code of a plugin under development. A run is made again when it changes."""
     own_files: frozenset[str] = frozenset()
-    """Where that code lies."""
+    """The files that hold that code."""
 
 
 def identify(
@@ -33,7 +35,11 @@ def identify(
     objects: Sequence[object] = (),
     extras: Iterable[str] = (),
 ) -> Identity:
-    """`objects` are for a plugin that was not made from `arguments`, but handed in as it is.
+    """Work out a plugin's identity from its code or declared version, and its arguments.
+
+    `shown` holds the arguments as a record stores them. `wrapped` are the plugins that its
+    constructor made, and `extras` the optional packages that it asked for. `objects` is given for a
+    plugin that the user made, whose state then counts in place of `arguments`.
 
     A file that a parameter names counts by its content, and is shown by its name alone.
     """
@@ -48,7 +54,7 @@ def identify(
     if version is not None:
         behaviour = [offer.name, {k: fingerprint(v) for k, v in changed.items() if k in others}]
     weights = plugin.weights_digest() if hasattr(plugin, "weights_digest") else None
-    recorded = {k: _plain(files[k].name if k in files else v) for k, v in shown.items()}
+    recorded = {k: _as_json(files[k].name if k in files else v) for k, v in shown.items()}
     component = Component(
         name=offer.name,
         label=parameters.spell(offer.name, off_default(declared, recorded)),
@@ -71,26 +77,27 @@ def identify(
         extras=tuple(sorted(set(extras).union(*(each.component.extras for each in wrapped)))),
     )
     own_files = code.own_files.union(*(each.own_files for each in wrapped))
-    is_settled = not own_files and not objects and offer.origin.distribution is not None
-    source = "" if is_settled else digest([code.fingerprint, *(each.source for each in wrapped)])
+    is_installed = not own_files and not objects and offer.origin.distribution is not None
+    source = "" if is_installed else digest([code.fingerprint, *(each.source for each in wrapped)])
     return Identity(component, source, own_files)
 
 
 def takes_weights(model: Any) -> bool:
+    """Return whether a model's `fit` has a parameter for the examples' weights."""
     return "weights" in inspect.signature(model.fit).parameters
 
 
 def ignores_weights(model: Any) -> bool:
+    """Return whether the examples' weights have no effect on a model."""
     return not takes_weights(model) or bool(getattr(model, "ignores_weights", False))
 
 
 def _declared_version(target: Any) -> str | None:
-    """Never inherited, since a subclass behaves in its own way."""
+    """Return a class's own `version`. It is not inherited, as a subclass behaves differently."""
     version = getattr(target, "__dict__", {}).get("version")
-    is_declared = isinstance(version, int | float | str)
-    return (
-        str(version) if is_declared and "version" not in parameters.parameters_of(target) else None
-    )
+    if not isinstance(version, int | float | str) or "version" in parameters.parameters_of(target):
+        return None
+    return str(version)
 
 
 def _is_same(value: object, default: object) -> bool:
@@ -99,7 +106,7 @@ def _is_same(value: object, default: object) -> bool:
 
 
 def _as_path(value: object) -> Path | None:
-    """The file or folder that a value names."""
+    """Return the existing file or folder that a value names, if it names one."""
     if not isinstance(value, str | Path) or not str(value).strip("./\\ "):
         return None
     # Unlike pathlib's, these functions take any text, however long or odd.
@@ -111,20 +118,20 @@ def _as_path(value: object) -> Path | None:
 def off_default(
     declared: Mapping[str, parameters.Parameter], recorded: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Those of a component's parameters that are not at their defaults."""
+    """Return those of the recorded parameters that are not at their defaults."""
     return {
         key: value
         for key, value in recorded.items()
-        if key not in declared or value != _plain(declared[key].default)
+        if key not in declared or value != _as_json(declared[key].default)
     }
 
 
-def _plain(value: Any) -> Any:
-    """The value as JSON can hold it."""
+def _as_json(value: Any) -> Any:
+    """Return the value as JSON can hold it. An object is replaced by its name."""
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_as_json(item) for item in value]
     return getattr(value, "name", None) or getattr(value, "__name__", type(value).__name__)

@@ -23,10 +23,10 @@ from alharness.roles import Kind
 _CORE = str(Path(__file__).parents[1]) + os.sep
 
 OwnFiles = Mapping[str, frozenset[str]]
-"""The code under development, by whose it is: a role's, or the metrics'."""
+"""The source files under development, by their owner: a role's name, or the metrics."""
 
 _digests: dict[tuple[str, object], str] = {}
-"""By a file's name and its time of change, so that it is hashed once for each edit."""
+"""Digests by file name and time of change, so that a file is hashed once for each edit."""
 _written: set[str] = set()
 # For the whole process, since a module reads its word list once for all the runs.
 _read_by: defaultdict[str, set[tuple[str, object]]] = defaultdict(set)
@@ -37,7 +37,7 @@ def watch_files(scratch: Path) -> None:
     caches = (scratch, cache.directory(), platformdirs.user_cache_path())
     passed_over = ("/proc/", "/sys/", "/dev/", "/etc/", *(f"{each}{os.sep}" for each in caches))
 
-    def hear(event: str, arguments: tuple[Any, ...]) -> None:
+    def on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "os.rename":
             _written.add(_absolute(os.fsdecode(arguments[1])))
         if event != "open" or isinstance(arguments[0], int):
@@ -46,12 +46,13 @@ def watch_files(scratch: Path) -> None:
         if arguments[2] & (os.O_WRONLY | os.O_RDWR):
             _written.add(_absolute(name))
         elif not name.startswith(passed_over) and not name.endswith((".py", ".pyc")):
-            _note(name, sys._getframe(1))
+            _note_read(name, sys._getframe(1))
 
-    sys.addaudithook(hear)
+    sys.addaudithook(on_audit_event)
 
 
-def _note(name: str, frame: FrameType | None) -> None:
+def _note_read(name: str, frame: FrameType | None) -> None:
+    """Credit the reading of a file to each of the user's source files on the call stack."""
     if _absolute(name) in _written or is_library(Path(name)):
         return
     # What a library reads while it is imported is its own affair.
@@ -66,7 +67,10 @@ def _note(name: str, frame: FrameType | None) -> None:
 
 
 def files_read(own_files: OwnFiles) -> Iterator[Input]:
-    """One that was edited between two readings comes twice. A plugin's own output does not come."""
+    """Yield the files that each owner's code has read, except those that it wrote itself.
+
+    A file that was edited between two readings is yielded twice.
+    """
     for owner, files in own_files.items():
         for name, stamp in {state for file in files for state in _read_by[file]}:
             if _absolute(name) not in _written:
@@ -75,7 +79,10 @@ def files_read(own_files: OwnFiles) -> Iterator[Input]:
 
 
 def plugins_made(made: Mapping[tuple[Kind, str], Choice]) -> Iterator[Input]:
-    """What a constructor makes is part of an identity, but the rest shows only in a run."""
+    """Yield the plugins that were made with `alharness.make` during a run.
+
+    Those that a constructor makes are already part of its plugin's identity.
+    """
     for (kind, _), choice in made.items():
         yield Input(
             type="plugin", owner=kind, name=choice.component.label, digest=_state_of(choice)
@@ -83,7 +90,7 @@ def plugins_made(made: Mapping[tuple[Kind, str], Choice]) -> Iterator[Input]:
 
 
 def is_current(used: Input, own_files: OwnFiles, registry: Registry) -> bool:
-    """Whether it is still as the run found it."""
+    """Return whether a file or plugin that a run used is still as the run found it."""
     if used.type == "plugin":
         with suppress(UsageError):
             return used.digest == _state_of(choose(registry, cast(Kind, used.owner), used.name))
@@ -122,7 +129,7 @@ def _folder_of(own_files: frozenset[str]) -> Path:
 
 
 def _portable(name: str, folder: Path) -> str:
-    """A name without the user's own: from the working folder, the plugin's or the home folder."""
+    """Write a path relative to the working, plugin or home folder, to hide the user's name."""
     path = Path(name)
     if not path.is_absolute():
         return f"./{path.as_posix()}"

@@ -1,4 +1,4 @@
-"""The `name:key=value,key=value` syntax, and the parameters that a constructor declares."""
+"""Reads and writes `name:key=value,key=value`, and finds the parameters of a constructor."""
 
 import inspect
 import json
@@ -37,7 +37,7 @@ def parse(choice: str) -> tuple[str, dict[str, str]]:
 
 
 def spell(name: str, values: Mapping[str, object]) -> str:
-    """The inverse of `parse`."""
+    """Write a name and its parameters as one string, such as `ee:alpha=0.5`."""
     items = ",".join(f"{key}={spell_value(value)}" for key, value in values.items())
     return f"{name}:{items}" if items else name
 
@@ -51,7 +51,7 @@ def spell_value(value: object) -> str:
 
 
 def with_full_paths(choice: str, folder: Path = Path()) -> str:
-    """The choice with each parameter that names a file in the folder written as a full path."""
+    """Return the choice with a full path for each parameter that names a file in the folder."""
     name, values = parse(choice)
     return spell(name, {key: full_path(value, folder) for key, value in values.items()})
 
@@ -67,6 +67,8 @@ def full_path(value: str, folder: Path = Path()) -> str:
 
 @dataclass(frozen=True)
 class Parameter:
+    """The type and the default of one of a constructor's parameters."""
+
     annotation: Any
     default: Any
 
@@ -75,7 +77,7 @@ class Parameter:
         return bool(self.annotation == Importable)
 
     def convert(self, value: object) -> Any:
-        """The value in the declared type. Raises `ValueError` where it has no such reading."""
+        """Return the value in the declared type, or raise `ValueError` if it cannot be one."""
         from pydantic import ConfigDict, TypeAdapter, ValidationError
 
         wrapped = TypeAdapter(
@@ -98,7 +100,7 @@ class Parameter:
 
 
 def parameters_of(factory: Callable[..., object]) -> dict[str, Parameter]:
-    """The keyword arguments of a class. One without a usable annotation has its default's type."""
+    """Return a class's keyword parameters. Without an annotation, the default gives the type."""
     namespace = vars(sys.modules.get(factory.__module__, typing))
     found = {}
     for name, declared in inspect.signature(factory).parameters.items():

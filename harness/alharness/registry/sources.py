@@ -1,4 +1,4 @@
-"""A plugin's source code: finding what it imports, and importing it in any process."""
+"""Finds the source files that a plugin imports, and makes them importable in any process."""
 
 import ast
 import hashlib
@@ -29,14 +29,16 @@ class SourceFile:
 
 
 def is_library(path: Path) -> bool:
-    """Whether a file was installed, as opposed to being the user's work in progress."""
+    """Return whether a file was installed, as opposed to being the user's work in progress."""
     in_standard_library = path.is_relative_to(sysconfig.get_path("stdlib"))
     return in_standard_library or not _LIBRARY_FOLDERS.isdisjoint(path.parts)
 
 
 def own_sources(module: str, path: Path) -> dict[str, SourceFile]:
-    """A module and all that it imports from its own package or, for a loose file, its folder."""
-    depth = module.count(".") + (path.name == "__init__.py")
+    """Return a module and all that it imports from its package or, if it has none, its folder."""
+    depth = module.count(".")
+    if path.name == "__init__.py":
+        depth += 1
     root, package = path.parents[depth], module.partition(".")[0]
     loose = depth == 0 and not is_library(path)
 
@@ -53,7 +55,10 @@ def own_sources(module: str, path: Path) -> dict[str, SourceFile]:
         if name not in found:
             found[name] = SourceFile(file, file.read_bytes())
             for candidates in _imports(name, found[name]):
-                waiting += [(c, at) for c in candidates if (at := locate(c))][:1]
+                for candidate in candidates:
+                    if location := locate(candidate):
+                        waiting.append((candidate, location))
+                        break
     return found
 
 
@@ -64,7 +69,7 @@ def _file_of(module: str, root: Path) -> Path | None:
 
 
 def _imports(module: str, source: SourceFile) -> Iterator[Sequence[str]]:
-    """For each imported name, wherever in the file, the modules it may be: the likeliest first."""
+    """For each name that a file imports, yield the modules it may be, the likeliest first."""
     package = module if source.path.name == "__init__.py" else module.rpartition(".")[0]
     for node in ast.walk(ast.parse(source.code, source.path.name)):
         if isinstance(node, ast.Import):
@@ -75,7 +80,7 @@ def _imports(module: str, source: SourceFile) -> Iterator[Sequence[str]]:
 
 
 class _SourceImporter(MetaPathFinder, SourceLoader):  # type: ignore[misc]
-    """Imports from the code as it was read: what runs is what was fingerprinted, on any machine."""
+    """Imports modules from source held in memory, so that what runs is what was fingerprinted."""
 
     def __init__(self) -> None:
         self.sources: dict[str, SourceFile] = {}
@@ -86,7 +91,7 @@ class _SourceImporter(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         return spec_from_file_location(fullname, self.sources[fullname].path, loader=self)
 
     def _is_shadowed(self, top: str) -> bool:
-        """A file beside a plugin never takes the place of an installed library."""
+        """Return whether an installed library has this name. It wins over a plugin's file."""
         other = PathFinder.find_spec(top)
         return bool(other and other.origin and is_library(Path(other.origin)))
 
@@ -111,12 +116,13 @@ def provide(sources: Mapping[str, SourceFile]) -> None:
 
 
 class UserModules:
-    """The files and modules that one command names."""
+    """Loads the files and modules that a command names, and keeps their source for its workers."""
 
     def __init__(self) -> None:
         self.sources: dict[str, SourceFile] = {}
 
     def load(self, name: str) -> ModuleType:
+        """Import a file by its path, or a module by its name."""
         path = Path(name).expanduser()
         if path.suffix == ".py" and not path.is_file():
             raise UsageError(f"There is no file {name}.")

@@ -1,4 +1,4 @@
-"""What a stranger's file may not set: a parameter that could name code, a file or a download."""
+"""Finds the parameters that a stranger's file may not set: code, files and downloads."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from alharness.registry.discovery import Offer
 
 
 def first_unsafe(offer: Offer, values: Mapping[str, object]) -> str | None:
+    """Return the first parameter whose value could name code, a file or a download, if any."""
     declared = parameters.parameters_of(offer.target)
     downloads = hasattr(offer.target, "fetch")  # To such a plugin, any word may name a model.
     for key in (key for key in values if key in declared):
@@ -27,6 +28,6 @@ def _texts_in(value: object) -> Iterator[str]:
 
 
 def _is_plain(text: str) -> bool:
-    """Whether it cannot be a path, an address or a dotted name."""
+    """Return whether a text cannot be a path, an address or a dotted name."""
     is_words = re.fullmatch(r"([\w+= -]|(?<=\d)\.(?=\d))*", text)
     return bool(is_words) and not os.path.exists(text)  # noqa: PTH110  It takes any text.

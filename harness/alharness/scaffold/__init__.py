@@ -1,4 +1,4 @@
-"""`alharness plugin new`: a package that works as it is, ready to be edited."""
+"""Writes the package of `alharness plugin new`, which works as it is and is ready to be edited."""
 
 import re
 from importlib.resources import files
@@ -32,12 +32,13 @@ def scaffold(name: str, example: str, parent: Path) -> str:
         raise UsageError(f"{folder} exists already.")
     words = re.split("[-_]", name)
     module = "_".join(["alharness", *words]).lower()
+    class_words = words if words[-1] == kind else [*words, kind]
     values = {
         "name": name,
         "kind": kind,
         "module": module,
         "distribution": module.replace("_", "-"),
-        "Class": "".join(word.capitalize() for word in [*words, *[kind] * (words[-1] != kind)]),
+        "Class": "".join(word.capitalize() for word in class_words),
         "options": options.replace("$name", name),
     }
 

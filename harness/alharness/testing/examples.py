@@ -37,7 +37,7 @@ def labelled_texts(size: int, seed: int = 0) -> tuple[list[str], Integers]:
 
 
 def as_in_a_run(query: Query) -> Query:
-    """With copies, since a plugin may change what it is handed."""
+    """Return the query with copies of its arrays, which a plugin may change, as in a run."""
 
     def copied(examples: Examples) -> Examples:
         return Examples(
@@ -55,7 +55,7 @@ def as_in_a_run(query: Query) -> Query:
 
 @contextmanager
 def linear_memory() -> Iterator[None]:
-    """Expects that no matrix of all pairs in a `LARGE_POOL` is built."""
+    """Fail if the block takes as much memory as a matrix of all pairs in a `LARGE_POOL` would."""
     tracemalloc.start()
     try:
         yield
@@ -66,6 +66,7 @@ def linear_memory() -> Iterator[None]:
 
 
 def expect(condition: object, fault: str) -> None:
+    """Fail the check with the message `fault`, unless the condition holds."""
     if not condition:
         raise ContractError(fault)
 

@@ -11,6 +11,7 @@ from alharness.testing.examples import expect_repeatable
 
 
 def _play(choice: Choice, share_of_positives: float) -> list[object]:
+    """Let a policy spend for twelve rounds on made-up labels, and return its decisions."""
     policy, rng = choice.build(), np.random.default_rng(0)
     history = History((), 20, 0.03, 0.15, cross_validate=lambda purchases, folds: 0.5)
     decisions: list[object] = []

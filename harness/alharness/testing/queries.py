@@ -131,7 +131,7 @@ def make_query(
 
 
 class _NearestCentroid:
-    """A softmax over each vector's product with the classes' mean vectors."""
+    """A tiny model, which scores a vector by its product with each class's mean vector."""
 
     def __init__(self, vectorise: Callable[[Sequence[str]], Floats]) -> None:
         self.vectorise = vectorise
@@ -164,6 +164,7 @@ def _sizes(axis: int, *arrays: Any) -> list[int]:
 
 
 def _agreed(what: str, default: int, *sizes: int | None) -> int:
+    """Return the size on which all the given ones agree, or the default if none is given."""
     distinct = sorted({size for size in sizes if size is not None})
     if len(distinct) > 1:
         raise ValueError(f"the arguments disagree on the number of {what}: {distinct}")
@@ -177,7 +178,7 @@ def _directions(count: int, width: int, rng: np.random.Generator) -> Floats:
 
 
 def _sentences(ids: Integers, rng: np.random.Generator) -> list[str]:
-    """Distinct texts of varied length."""
+    """Return a distinct made-up text for each id."""
     phrases = [" ".join(rng.choice(_WORDS, rng.integers(2, 12))) for _ in range(min(len(ids), 500))]
     return [f"{phrases[id_ % len(phrases)]} {id_}" for id_ in ids.tolist()]
 

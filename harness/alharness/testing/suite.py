@@ -1,31 +1,32 @@
 """Runs the conformance checks of each kind of plugin."""
 
 import inspect
+import signal
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from traceback import extract_tb
 from typing import Literal
 
 import cloudpickle
+import numpy as np
 
 from alharness.errors import AlharnessError, UsageError, check_name, summarise
+from alharness.loop.contract import checked_score
 from alharness.registry.choice import Choice, choose, from_offer
 from alharness.registry.discovery import Offer, Registry
 from alharness.registry.parameters import REQUIRED, parameters_of
 from alharness.roles import Kind
 from alharness.study.protocol import load_protocol
-from alharness.testing import (
-    augmenters,
-    datasets,
-    expanders,
-    metrics,
-    models,
-    patience,
-    policies,
-    samplers,
-)
+from alharness.testing import augmenters, datasets, models, policies, samplers
+from alharness.testing.examples import expect
+
+SECONDS = 60.0
+SECONDS_FOR_A_MODEL = 600.0
+"""How long one check may take before it fails."""
 
 Check = Callable[[Choice], None]
 """Raises where the plugin fails. Its docstring says what it expects."""
@@ -41,6 +42,8 @@ CHECKS: dict[Kind, Sequence[Check]] = {
 
 @dataclass(frozen=True)
 class CheckResult:
+    """The outcome of one check of one plugin. `fault` says what went wrong, if anything did."""
+
     plugin: str
     expectation: str
     fault: str | None = None
@@ -62,7 +65,7 @@ def check(kind: Kind | Literal["first"], chosen: object) -> Iterator[CheckResult
     """
     check_name("kind", kind, [*CHECKS, "first"])
     if kind == "first":
-        return _run(choose(Registry(), "sampler", chosen), samplers.START_CHECKS)
+        return _run_checks(choose(Registry(), "sampler", chosen), samplers.START_CHECKS)
     return _check_choice(choose(Registry(), kind, chosen))
 
 
@@ -77,7 +80,7 @@ def check_plugin(file_or_module: str | Path) -> Iterator[CheckResult]:
 
 
 def assert_conforms(plugin: object, kind: Kind | Literal["first"] | None = None) -> None:
-    """For a test: a file or module or, with `kind`, one plugin must pass every check."""
+    """Raise `AssertionError` unless a file or module, or with `kind` one plugin, passes."""
     results = check(kind, plugin) if kind else check_plugin(str(plugin))
     if failures := [str(result) for result in results if not result.passed]:
         raise AssertionError("\n".join(failures))
@@ -85,17 +88,17 @@ def assert_conforms(plugin: object, kind: Kind | Literal["first"] | None = None)
 
 def _check_offer(registry: Registry, offer: Offer) -> Iterator[CheckResult]:
     name = f"{offer.kind} {offer.name}"
-    yield _attempt(
+    yield _run_check(
         name, "no other plugin has its name", lambda: registry.find(offer.kind, offer.name)
     )
     if offer.kind == "protocol":
-        yield _attempt(
+        yield _run_check(
             name, "its keys are valid", lambda: load_protocol(registry, Path(offer.target))
         )
         return
     if offer.kind == "metric":
-        yield _attempt(
-            name, "right answers score higher than wrong ones", metrics.rewards_being_right, offer
+        yield _run_check(
+            name, "right answers score higher than wrong ones", _rewards_being_right, offer
         )
         return
     if any(parameter.default is REQUIRED for parameter in parameters_of(offer.target).values()):
@@ -103,7 +106,7 @@ def _check_offer(registry: Registry, offer: Offer) -> Iterator[CheckResult]:
         hint = f"Give every parameter a default, or pass values to {call}."
         yield CheckResult(name, "it can be made with its defaults", hint)
         return
-    made = _attempt(
+    made = _run_check(
         name, "it can be made with its defaults", lambda: from_offer(registry, offer, {})
     )
     yield made
@@ -118,43 +121,46 @@ def _check_choice(choice: Choice) -> Iterator[CheckResult]:
     if choice.kind == "augmenter":
         checks = [
             *(checks if hasattr(plugin, "augment") else ()),
-            *(expanders.CHECKS if hasattr(plugin, "expand") else ()),
+            *(augmenters.EXPAND_CHECKS if hasattr(plugin, "expand") else ()),
         ]
-    yield from _run(choice, checks)
+    yield from _run_checks(choice, checks)
 
 
-def _run(choice: Choice, checks: Sequence[Check]) -> Iterator[CheckResult]:
+def _run_checks(choice: Choice, checks: Sequence[Check]) -> Iterator[CheckResult]:
     choice.fetched()
-    yield _attempt(str(choice), "it can be sent to a worker", lambda: cloudpickle.dumps(choice))
-    seconds = patience.SECONDS_FOR_A_MODEL if choice.kind == "model" else None
+    yield _run_check(str(choice), "it can be sent to a worker", lambda: cloudpickle.dumps(choice))
+    seconds = SECONDS_FOR_A_MODEL if choice.kind == "model" else None
     for each in checks:
         expectation = str(each.__doc__).rstrip(".")
         expectation = expectation[0].lower() + expectation[1:]
-        yield (result := _attempt(str(choice), expectation, each, choice, seconds=seconds))
+        yield (result := _run_check(str(choice), expectation, each, choice, seconds=seconds))
         if result.gave_up:  # The other checks would only wait as long.
             return
 
 
-def _attempt(
+def _run_check(
     plugin: str,
     expectation: str,
     action: Callable[..., object],
     *arguments: object,
     seconds: float | None = None,
 ) -> CheckResult:
+    """Call `action` within a time limit, and turn what it raises into a failed result."""
     try:
-        with warnings.catch_warnings(), patience.giving_up_after(seconds or patience.SECONDS):
+        with warnings.catch_warnings(), _time_limit(seconds or SECONDS):
             warnings.simplefilter("error", RuntimeWarning)  # NumPy's word for a NaN or infinity.
             action(*arguments)
-    except patience.GaveUp as error:
-        return CheckResult(plugin, expectation, f"Gave up: {error}{_place(error)}", gave_up=True)
+    except _TimeUp as error:
+        return CheckResult(
+            plugin, expectation, f"Gave up: {error}{_line_in_plugin(error)}", gave_up=True
+        )
     except Exception as error:
-        return CheckResult(plugin, expectation, summarise(error) + _place(error))
+        return CheckResult(plugin, expectation, summarise(error) + _line_in_plugin(error))
     return CheckResult(plugin, expectation)
 
 
-def _place(error: BaseException) -> str:
-    """The first line of the plugin's own code in the traceback."""
+def _line_in_plugin(error: BaseException) -> str:
+    """Name the first line of the plugin's own code in the error's traceback."""
     core = Path(__file__).parents[1]
     frames = [
         f for f in extract_tb(error.__traceback__) if not Path(f.filename).is_relative_to(core)
@@ -162,3 +168,38 @@ def _place(error: BaseException) -> str:
     if not frames or isinstance(error, AlharnessError):
         return ""
     return f" ({Path(frames[0].filename).name}, line {frames[0].lineno})"
+
+
+def _rewards_being_right(offer: Offer) -> None:
+    truth = np.arange(20) % 2
+    right = np.eye(2)[truth] * 0.9 + 0.05
+    good, bad = (
+        checked_score(offer.name, offer.target(truth, rows)) for rows in (right, 1 - right)
+    )
+    expect(good > bad, f"Right answers scored {good:g}, and wrong ones {bad:g}.")
+
+
+class _TimeUp(BaseException):
+    """Interrupts a check. It is not an `Exception`, which the plugin's own code might catch."""
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """Interrupt the block when its time is up. That works only in the main thread, on Unix."""
+    if (
+        not hasattr(signal, "setitimer")
+        or threading.current_thread() is not threading.main_thread()
+    ):
+        yield
+        return
+
+    def give_up(*_: object) -> None:
+        raise _TimeUp(f"it had not returned after {seconds:g} s")
+
+    before = signal.signal(signal.SIGALRM, give_up)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)

@@ -1,4 +1,4 @@
-"""Workers of a Dask cluster."""
+"""Runs tasks on the workers of a Dask cluster."""
 
 import threading
 import uuid
@@ -19,7 +19,7 @@ _BENCHMARKS_KEPT = 2
 
 
 class DaskWorkers:
-    """A slot for each worker process, as they come and go."""
+    """The `Workers` of a cluster. A slot is a Dask worker's address, so slots come and go."""
 
     def __init__(self, address: str, device: Device) -> None:
         try:
@@ -74,7 +74,11 @@ _by_benchmark: dict[str, LocalWorkers] = {}
 
 
 def _advance(benchmark: str, device: Device, task: Task, splitter: Splitter) -> Any:
-    """In a worker of our own: Dask's has another hash seed, and may start no process."""
+    """Advance a task on a Dask worker, in a subprocess like those that run tasks locally.
+
+    Dask's own process has another hash seed, and is not allowed to start processes through
+    `multiprocessing`.
+    """
     with _one_run_at_a_time:
         if benchmark not in _by_benchmark:
             for older in list(_by_benchmark)[: 1 - _BENCHMARKS_KEPT]:  # Perhaps it was killed.

@@ -1,4 +1,4 @@
-"""Where models train, and the environment that makes a worker's results repeatable."""
+"""Names the devices that models train on, and the settings that make results repeatable."""
 
 from typing import Literal, get_args
 
@@ -18,9 +18,12 @@ _THREAD_COUNTS = (
 
 
 def worker_environment(device: Device) -> dict[str, str]:
+    """Return the environment variables that a process needs before it imports NumPy."""
     environment = dict.fromkeys(_THREAD_COUNTS, "1") | {
         "PYTHONHASHSEED": "0",
         "PYTHONUNBUFFERED": "1",  # Workers are killed, and what a plugin prints must not be lost.
         "TOKENIZERS_PARALLELISM": "false",
     }
-    return environment | {"CUDA_VISIBLE_DEVICES": "-1"} if device == "cpu" else environment
+    if device == "cpu":
+        environment["CUDA_VISIBLE_DEVICES"] = "-1"
+    return environment

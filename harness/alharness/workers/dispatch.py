@@ -19,6 +19,8 @@ ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class Event:
+    """The news that a worker has sent back about a task."""
+
     task: Task
     outcome: Any
     """A checkpoint, the work's result or a failure."""
@@ -27,8 +29,8 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A task in a worker's hands."""
+class Assignment:
+    """A task that a worker is busy with, and since when."""
 
     slot: Hashable
     task: Task
@@ -37,7 +39,11 @@ class Turn:
 
 
 class _Queue:
-    """A worker stays with one split while it can, since much of its work serves all the arms."""
+    """The waiting tasks, grouped by split.
+
+    A worker stays with one split while it can, since what it has computed for that split's texts
+    serves all the arms.
+    """
 
     def __init__(self, tasks: Iterable[tuple[Task, Splitter]]) -> None:
         self._by_split: dict[tuple[Splitter, int], deque[Task]] = {}
@@ -64,8 +70,10 @@ class _Queue:
 
 
 class Dispatcher:
+    """Hands tasks to free workers, and tries a task again if its worker dies or lacks memory."""
+
     def __init__(self, tasks: Sequence[tuple[Task, Splitter]], workers: Workers) -> None:
-        self.busy: dict[Future[Any], Turn] = {}
+        self.busy: dict[Future[Any], Assignment] = {}
         self._workers = workers
         self._waiting = _Queue(tasks)
         self._continuing: dict[Hashable, tuple[Task, Splitter]] = {}
@@ -78,7 +86,7 @@ class Dispatcher:
         """The models that can train on a GPU, and have not been seen to train on a CPU."""
 
     def __iter__(self) -> Iterator[list[Event]]:
-        """What has happened, at least once a second."""
+        """Yield the new events at least once a second, until every task has ended."""
         events: list[Event] = []
         while self._waiting or self.busy or self._continuing:
             self._hand_out()
@@ -94,48 +102,64 @@ class Dispatcher:
         self._in_use &= slots
         if self._is_memory_short and self._in_use:
             slots = self._in_use
-        free = slots - {turn.slot for turn in self.busy.values()}
+        free = slots - {assignment.slot for assignment in self.busy.values()}
         for slot in set(self._continuing) - free:
             self._waiting.put_back(*self._continuing.pop(slot))
         for slot in free:
-            if slot in self._continuing or self._waiting:
-                take = self._continuing.pop if slot in self._continuing else self._waiting.take
-                task, splitter = take(slot)
-                self.busy[self._workers.submit(slot, task, splitter)] = Turn(slot, task, splitter)
-                self._in_use.add(slot)
+            if slot in self._continuing:
+                task, splitter = self._continuing.pop(slot)
+            elif self._waiting:
+                task, splitter = self._waiting.take(slot)
+            else:
+                continue
+            future = self._workers.submit(slot, task, splitter)
+            self.busy[future] = Assignment(slot, task, splitter)
+            self._in_use.add(slot)
 
     def _collect(self, future: Future[Any]) -> Event | None:
-        turn = self.busy.pop(future)
-        task = turn.task
+        """Return the event for a finished future, or None if its task will be tried again."""
+        assignment = self.busy.pop(future)
+        task = assignment.task
         try:
             outcome = self._workers.result(future)
         except WorkerLostError as error:
-            self._deaths[place := (task.name, len(task.checkpoint.rounds))] += 1
+            place = task.name, len(task.checkpoint.rounds)
+            self._deaths[place] += 1
             if self._deaths[place] < ATTEMPTS:
-                self._waiting.put_back(task, turn.splitter)
+                self._waiting.put_back(task, assignment.splitter)
                 return None
             cause = f"Its worker died {ATTEMPTS} times, perhaps for lack of memory."
             outcome = Failure(cause, str(error))
         if isinstance(outcome, Checkpoint | Record) and outcome.device == "cpu":
             self._gpu_models.discard(task.run.arm.model.label)
         if isinstance(outcome, Checkpoint):
-            self._continuing[turn.slot] = replace(task, checkpoint=outcome), turn.splitter
-        elif isinstance(outcome, Failure) and outcome.lacked_memory and self._make_room(turn):
+            self._continuing[assignment.slot] = (
+                replace(task, checkpoint=outcome),
+                assignment.splitter,
+            )
+        elif (
+            isinstance(outcome, Failure)
+            and outcome.lacked_memory
+            and self._retry_with_fewer_workers(assignment)
+        ):
             return None
-        return Event(task, outcome, monotonic() - turn.since, turn.slot)
+        return Event(task, outcome, monotonic() - assignment.since, assignment.slot)
 
-    def _make_room(self, turn: Turn) -> bool:
-        """Go on with a worker fewer. A run that lacks memory even alone is itself to blame."""
-        self._workers.retire(turn.slot)
-        was_crowded = turn.task.name in self._crowded
-        self._crowded.discard(turn.task.name)
-        if was_crowded and self._in_use == {turn.slot}:
-            self._waiting.put_back(turn.task, turn.splitter)
+    def _retry_with_fewer_workers(self, assignment: Assignment) -> bool:
+        """Retire a worker that lacked memory, and return whether its task gets another try.
+
+        It gets none if it lacked memory while it had the machine to itself.
+        """
+        self._workers.retire(assignment.slot)
+        was_crowded = assignment.task.name in self._crowded
+        self._crowded.discard(assignment.task.name)
+        if was_crowded and self._in_use == {assignment.slot}:
+            self._waiting.put_back(assignment.task, assignment.splitter)
             return True
         self._crowded.update(other.task.name for other in self.busy.values())
-        self._in_use.discard(turn.slot)
+        self._in_use.discard(assignment.slot)
         self._is_memory_short = bool(self._in_use)
         if self._is_memory_short:
             notice(f"Memory ran out: going on with {counted(len(self._in_use), 'run')} at once.")
-            self._waiting.put_back(turn.task, turn.splitter)
+            self._waiting.put_back(assignment.task, assignment.splitter)
         return self._is_memory_short

@@ -28,40 +28,44 @@ if TYPE_CHECKING:
     from alharness.workers.task import Task
 
 CAN_FORK = sys.platform == "linux"
-"""On macOS, a fork can crash in the system's libraries."""
+"""Whether workers are forked. On macOS, a fork can crash in the system's libraries."""
 WORKERS_PER_GPU = 8
 """On an H100, sixteen were no faster than eight, and each takes memory of its own."""
 
 
 class WorkerLostError(Exception):
-    """A worker died with a task in hand."""
+    """A worker died while it was busy with a task."""
 
 
 class Workers(Protocol):
-    """Places that each take one task at a time."""
+    """A set of workers. Each is known by its slot, and takes one task at a time."""
 
     def slots(self, *, on_gpu: bool = False) -> Collection[Hashable]:
-        """The places to use now. There may be fewer for runs that share a GPU."""
+        """Return the slots to use now. There may be fewer for runs that share a GPU."""
 
     def submit(self, slot: Any, task: Task, splitter: Splitter) -> Future[Any]: ...
 
     def result(self, future: Future[Any]) -> Any:
-        """The finished task's outcome. Raises `WorkerLostError`."""
+        """Return a finished task's outcome, or raise `WorkerLostError`."""
 
     def stage(self, slot: Any) -> str:
-        """What its run is doing now, such as `fit`."""
+        """Return what a worker's run is doing now, such as `fit`."""
 
     def retire(self, slot: Any) -> None:
-        """Free the memory that it holds."""
+        """End a worker, to free the memory that it holds."""
 
     def close(self) -> None: ...
 
 
 class LocalWorkers:
-    """A process per slot: a run stays where its model is, and a death costs one run a round."""
+    """The `Workers` of this machine, with a process for each slot.
+
+    A run stays in the process that holds its model, and a process that dies costs only that run's
+    latest round.
+    """
 
     def __init__(self, jobs: int | None, device: Device) -> None:
-        """Without `jobs`, there is a worker for each core, or as many as fill a GPU."""
+        """Start `jobs` workers or, by default, one for each core or as many as fill a GPU."""
         import joblib  # Only here, since workers import this module too.
 
         self._jobs = jobs or joblib.cpu_count()
@@ -100,26 +104,26 @@ class LocalWorkers:
 
 
 class _Launcher:
-    """Where it can, it has one process import the libraries, and forks each worker from that."""
+    """Starts workers. On Linux, it forks them from one process that has imported the libraries."""
 
     def __init__(self, scratch: Path, environment: dict[str, str]) -> None:
         self.scratch = scratch
         path = os.pathsep.join(map(str, sys.path))
         self._environment = os.environ | environment | {"PYTHONPATH": path}
         self._processes: list[subprocess.Popen[bytes]] = []
-        self._orders: socket.socket | None = None
+        self._launch_socket: socket.socket | None = None
 
     def launch(self, tasks: int, outcomes: int) -> None:
         """Start a worker on these pipes."""
         if not CAN_FORK:
             self._start("serve", stdin=tasks, stdout=outcomes)
             return
-        if self._orders is None or self._processes[-1].poll() is not None:
-            self._orders, theirs = socket.socketpair()
+        if self._launch_socket is None or self._processes[-1].poll() is not None:
+            self._launch_socket, theirs = socket.socketpair()
             with theirs:
                 self._start("fork", stdin=theirs, stdout=subprocess.DEVNULL)
         try:
-            socket.send_fds(self._orders, [b"."], [tasks, outcomes])
+            socket.send_fds(self._launch_socket, [b"."], [tasks, outcomes])
         except OSError as error:
             raise AlharnessError(f"No worker can be started: {error.strerror}.") from error
 
@@ -127,8 +131,8 @@ class _Launcher:
         for process in self._processes:
             with process:
                 process.kill()
-        if self._orders:
-            self._orders.close()
+        if self._launch_socket:
+            self._launch_socket.close()
 
     def _start(self, mode: str, **pipes: Any) -> None:
         command = [sys.executable, "-P", "-m", "alharness.workers.serve", mode, str(self.scratch)]
@@ -138,6 +142,8 @@ class _Launcher:
 
 
 class _Worker:
+    """The main process's end of the two pipes to one worker."""
+
     def __init__(self, launcher: _Launcher) -> None:
         (its_input, tasks), (outcomes, its_output) = os.pipe(), os.pipe()
         self._tasks, self._outcomes = os.fdopen(tasks, "wb"), os.fdopen(outcomes, "rb")
@@ -159,6 +165,7 @@ class _Worker:
         return "set-up"
 
     def advance(self, task: Task, splitter: Splitter) -> Any:
+        """Send the task, and wait for its outcome. The data are sent only when they change."""
         self._is_busy = True
         try:
             self._pid = self._pid or pickle.load(self._outcomes)
@@ -188,5 +195,5 @@ class _Worker:
 
 
 def stage_file(scratch: Path, pid: int | None) -> Path:
-    """A file, since a worker that hangs could not answer a question."""
+    """Return the file in which a worker writes its stage. One that hangs could not be asked."""
     return scratch / f"{pid}.stage"

@@ -1,4 +1,4 @@
-"""Where runs are made."""
+"""Starts the workers that `--jobs`, `--device` and `--scheduler` ask for."""
 
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from alharness.workers.local import LocalWorkers, Workers
 
 @dataclass(frozen=True)
 class Machines:
+    """The options that say where runs are made."""
+
     jobs: int | None = None
     device: Device = "auto"
     scheduler: str | None = None
@@ -23,6 +25,7 @@ class Machines:
             require("distributed", extra="dask")
 
     def workers(self) -> AbstractContextManager[Workers]:
+        """Start the workers, which are ended when the `with` block is left."""
         if self.scheduler:
             from alharness.workers.cluster import DaskWorkers
 

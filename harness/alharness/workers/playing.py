@@ -1,4 +1,4 @@
-"""The work of `bench`: playing a run to its record."""
+"""The work that `bench` gives a worker: simulating a run, and making its record."""
 
 import platform
 import sys
@@ -33,6 +33,8 @@ _RECORDED_PACKAGES = {
 def play(
     setup: Setup, device: Device, run: Run, split: Split, checkpoint: Checkpoint
 ) -> Iterator[Checkpoint | Record]:
+    """Simulate a run from its checkpoint on. Yield checkpoints now and then, and last a record."""
+
     def inputs() -> tuple[Input, ...]:
         found = {*checkpoint.inputs, *files_read(setup.own_files), *plugins_made(made)}
         return tuple(sorted(found, key=str))
@@ -65,11 +67,15 @@ def play(
 
 
 def ask_for_gpu(model: Choice, *_: object) -> Iterator[str | None]:
-    """The model's advice, if it finds none. In a worker, so that no other process holds a card."""
+    """Yield the model's advice if it finds no GPU, and else None.
+
+    This runs in a worker, so that the main process never takes up a GPU's memory.
+    """
     yield model.build().missing_gpu()
 
 
 def _packages() -> dict[str, str]:
+    """Return the versions of Python and of the libraries that this worker has imported."""
     in_use = (name for module, name in _RECORDED_PACKAGES.items() if module in sys.modules)
     return {"python": platform.python_version()} | {name: _version(name) for name in in_use}
 

@@ -13,7 +13,7 @@ from rich.table import Column
 from alharness.data.split import Splitter
 from alharness.notices import counted, notice, printable
 from alharness.records import Checkpoint, Run
-from alharness.workers.dispatch import Dispatcher, Event, Turn
+from alharness.workers.dispatch import Assignment, Dispatcher, Event
 from alharness.workers.local import Workers
 from alharness.workers.task import Failure, Task
 
@@ -40,8 +40,9 @@ def carry_out(tasks: Sequence[tuple[Task, Splitter]], workers: Workers) -> Itera
                 continue
             left = pace.seconds_left(workers=len(dispatcher.busy))
             status = f"{pace.ended:,} of {counted(len(tasks), 'run')}"
-            status += "" if left is None else f", about {_spelled(left)} left"
-            status += _slowest(dispatcher.busy.values(), workers)
+            if left is not None:
+                status += f", about {_as_clock_time(left)} left"
+            status += _describe_slow_round(dispatcher.busy.values(), workers)
             bar.update(line, completed=pace.work_done, description=printable(status))
             if monotonic() - logged <= _SECONDS_BETWEEN_LOG_LINES:
                 continue
@@ -64,7 +65,7 @@ class Pace:
         self.ended = 0
         self.work_done = 0.0
         self.work = sum(1 - _share_done(task.run, task.checkpoint) for task in tasks)
-        """In runs. One that is resumed counts for the share of its budget that is left."""
+        """The work to do, in runs. A resumed run counts for the share that it has left."""
         self._resumed = {task.name for task in tasks if task.checkpoint.rounds}
         self._arm_of = {task.name: task.run.arm.key for task in tasks}
         self._runs_left = Counter(self._arm_of.values())
@@ -89,12 +90,12 @@ class Pace:
             return
         self._most[arm] = seconds
         # A worker's first run of a model on a data set also pays for imports and encoding.
-        work_place = event.slot, task.run.arm.model.label, task.run.arm.dataset.name
-        self._least[arm] = seconds if work_place in self._warmed_up else 0
-        self._warmed_up.add(work_place)
+        first_use = event.slot, task.run.arm.model.label, task.run.arm.dataset.name
+        self._least[arm] = seconds if first_use in self._warmed_up else 0
+        self._warmed_up.add(first_use)
 
     def seconds_left(self, workers: int) -> float | None:
-        """None unless the timed runs settle it within a factor of two."""
+        """Estimate the time left, or return None if it is not known within a factor of two."""
         if not self._most.keys() >= (+self._runs_left).keys():
             return None
         least, most = self._total(self._least), self._total(self._most)
@@ -112,15 +113,18 @@ def _share_done(run: Run, outcome: object) -> float:
     return outcome.rounds[-1].cost / run.arm.protocol.budgets[-1] if outcome.rounds else 0
 
 
-def _slowest(turns: Collection[Turn], workers: Workers) -> str:
-    turn = min(turns, key=lambda turn: turn.since)
-    if (seconds := monotonic() - turn.since) < _SLOW_ROUND:
+def _describe_slow_round(assignments: Collection[Assignment], workers: Workers) -> str:
+    """Return a remark on the run that has been silent longest, if that is long."""
+    assignment = min(assignments, key=lambda assignment: assignment.since)
+    if (seconds := monotonic() - assignment.since) < _SLOW_ROUND:
         return ""
-    stage = workers.stage(turn.slot)
-    return f"; {turn.task.run} has spent {_spelled(seconds)} on a round, and is in {stage}"
+    stage = workers.stage(assignment.slot)
+    return (
+        f"; {assignment.task.run} has spent {_as_clock_time(seconds)} on a round, and is in {stage}"
+    )
 
 
-def _spelled(seconds: float) -> str:
+def _as_clock_time(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
 
 

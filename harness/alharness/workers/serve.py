@@ -25,18 +25,18 @@ _IMPORTED_FOR_ALL = ("alharness.workers.playing", "scipy.optimize", "scipy.spars
 
 
 def fork_on_demand(scratch: Path) -> None:
-    """Each message on standard input brings the two pipes of a new worker."""
+    """Fork a worker for each message on standard input, which brings the worker's two pipes."""
     gc.disable()
     for module in _IMPORTED_FOR_ALL:
         import_module(module)
     gc.freeze()
     gc.enable()
     children = []
-    with socket.socket(fileno=os.dup(0)) as orders:
-        while pipes := socket.recv_fds(orders, 1, 2)[1]:
+    with socket.socket(fileno=os.dup(0)) as launch_socket:
+        while pipes := socket.recv_fds(launch_socket, 1, 2)[1]:
             # No child is waited for, so that its id is never another process's.
             if (child := os.fork()) == 0:
-                orders.close()
+                launch_socket.close()
                 os.setsid()
                 serve(scratch, *pipes)
             children.append(child)
@@ -49,6 +49,7 @@ def fork_on_demand(scratch: Path) -> None:
 
 
 def serve(scratch: Path, incoming: int, outgoing: int) -> NoReturn:
+    """Answer each task on one pipe with its outcome on the other, until the main process ends."""
     tasks, outcomes = os.fdopen(incoming, "rb"), os.fdopen(outgoing, "wb")
     # Plugins get neither pipe. What they print joins the notices.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -56,7 +57,7 @@ def serve(scratch: Path, incoming: int, outgoing: int) -> NoReturn:
     if os.name == "posix":
         for pipe in (incoming, outgoing):
             os.set_inheritable(pipe, False)
-        os.register_at_fork(after_in_child=lambda: _let_go(tasks, outcomes))
+        os.register_at_fork(after_in_child=lambda: _release_pipes(tasks, outcomes))
     cache.begin_benchmark(scratch)
     watch_files(scratch)
     _publish_stages(stage_file(scratch, os.getpid()))
@@ -69,13 +70,15 @@ def serve(scratch: Path, incoming: int, outgoing: int) -> NoReturn:
             outcomes.write(answer)
             outcomes.flush()
         except OSError:
-            _leave(scratch)
+            _exit(scratch)
         task, new_splitter = inbox.get()
         splitter = new_splitter or splitter
         answer = pickle.dumps(advance(task, splitter))
 
 
 def _publish_stages(path: Path) -> None:
+    """Keep the name of the run's current stage in a file, for the progress bar."""
+
     def publish(stage: str) -> None:
         with suppress(OSError):
             os.lseek(file, 0, os.SEEK_SET)
@@ -87,23 +90,23 @@ def _publish_stages(path: Path) -> None:
 
 
 def _receive(tasks: IO[bytes], inbox: SimpleQueue[Any], scratch: Path) -> None:
-    """The input ends when the main process does, however it is killed."""
+    """Queue the incoming tasks, and exit when the main process does, however it is killed."""
     try:
         while True:
             inbox.put(pickle.load(tasks))
     finally:
-        _leave(scratch)
+        _exit(scratch)
 
 
-def _leave(scratch: Path) -> NoReturn:
+def _exit(scratch: Path) -> NoReturn:
     shutil.rmtree(scratch, ignore_errors=True)
     if os.name == "posix":
         os.killpg(os.getpid(), signal.SIGKILL)  # With what a plugin has started.
     os._exit(1)
 
 
-def _let_go(*pipes: IO[bytes]) -> None:
-    """A plugin's child process that held a pipe open would hide this worker's death."""
+def _release_pipes(*pipes: IO[bytes]) -> None:
+    """Close the pipes in a plugin's child process, where they would hide this worker's death."""
     for pipe in pipes:
         os.dup2(0, pipe.fileno())
 

@@ -1,4 +1,4 @@
-"""What a worker does: it takes a run a little further, and hands back where the run stands.
+"""A task takes one run a little further in a worker, and reports where the run then stands.
 
 Only the main process writes, so a worker that dies, here or on a cluster, loses one round at most.
 """
@@ -21,14 +21,16 @@ from alharness.registry.discovery import Registry
 from alharness.registry.sources import SourceFile, provide
 
 Work = Callable[[Run, Split, Checkpoint], Iterable[object]]
-"""Yields any number of checkpoints, and then its result."""
+"""A function that a worker runs. It yields any number of checkpoints, and then its result."""
 
 
 @dataclass(frozen=True)
 class Task:
+    """A run, the checkpoint that it has reached, and the work that a worker is to do on it."""
+
     run: Run
     work: bytes
-    """Unpickled only once `sources` can be imported."""
+    """A pickled `Work`, which a worker unpickles only once it can import `sources`."""
     sources: dict[str, SourceFile]
     plugins: tuple[str, ...]
     """The modules that the command named, in which `alharness.make` also looks."""
@@ -50,6 +52,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Failure:
+    """The reason why a task could not go on."""
+
     cause: str
     traceback: str = ""
     lacked_memory: bool = False
@@ -59,7 +63,10 @@ _under_way: dict[tuple[str, int], Iterator[object]] = {}
 
 
 def advance(task: Task, splitter: Splitter) -> Any:
-    """The work's next checkpoint, its result or a `Failure`. The run stays in memory meanwhile."""
+    """Do a task's work up to its next checkpoint or its result, and return that or a `Failure`.
+
+    After a checkpoint the run stays in memory, in case the next task continues it.
+    """
     steps = _under_way.pop((task.name, len(task.checkpoint.rounds)), None)
     _under_way.clear()
     try:

@@ -8,9 +8,8 @@ from alharness_plugins.augmenters.eda import Eda
 from alharness_plugins.augmenters.function import Function
 from alharness_plugins.augmenters.label_names import LabelNames
 from alharness_plugins.augmenters.masked_lm import MaskedLm
-from alharness_plugins.augmenters.none import NoAugmentation
+from alharness_plugins.augmenters.placebos import NoAugmentation, Repeat
 from alharness_plugins.augmenters.plsda import Plsda
-from alharness_plugins.augmenters.repeat import Repeat
 from alharness_plugins.augmenters.self_training import SelfTraining
 
 

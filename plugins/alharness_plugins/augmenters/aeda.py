@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import alharness
-from alharness_plugins.augmenters.distinct import distinct
-from alharness_plugins.augmenters.tokens import join, split
+from alharness_plugins.augmenters.tokens import distinct, join, split
 
 MARKS = ".;?:!,"
 
@@ -39,9 +38,11 @@ class Aeda:
 
     def _draws(self, text: str, rng: np.random.Generator) -> list[str]:
         words, gaps = split(text)
+        if not words:
+            return []
         most = max(1, int(self.ratio * len(words)))
         draws = []
-        for _ in range(self.n if words else 0):
+        for _ in range(self.n):
             count = rng.integers(1, most, endpoint=True)
             places = rng.choice(len(words), count, replace=False)
             marks = rng.integers(len(MARKS), size=count)

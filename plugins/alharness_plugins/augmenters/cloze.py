@@ -23,10 +23,12 @@ _SPELLINGS = 8  # A vocabulary may hold a word several times, in other cases and
 
 
 class Cloze:
+    """A loaded masked language model. A gap is a word that is hidden for it to guess."""
+
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
         self._tokenizer, self._network = read(name, folder)
-        hardware.lay_out(self._network.to(hardware.device()).eval())
+        hardware.store_by_column(self._network.to(hardware.device()).eval())
         self._opening, *self._closing = self._tokenizer("")["input_ids"]
         self._window = min(_WINDOW, self._network.config.max_position_embeddings - 4)
         # Decoded after another token, one that begins a word shows a space.
@@ -41,14 +43,14 @@ class Cloze:
         self._by_script = {script: np.array(tokens) for script, tokens in by_script.items()}
 
     def tokenise(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
-        """The tokens, and where each lies in the text, without the space that it may carry."""
+        """Return the token ids, and each token's span in the text without a leading space."""
         spaced = " " + text  # So that the first word is spelled like any other.
         found = self._tokenizer(spaced, add_special_tokens=False, return_offsets_mapping=True)
         spans = [(b - len(spaced[a:b].lstrip()) - 1, b - 1) for a, b in found["offset_mapping"]]
         return found["input_ids"], spans
 
     def guess(self, ids: list[int], draws: Sequence[Sequence[slice]]) -> Floats:
-        """By draw and gap, each token's logit. A draw's gaps are masked together, in one pass."""
+        """Return logits as draw × gap × token. A draw's gaps are masked together, in one pass."""
         rows: list[list[int]] = []
         places = []
         for gaps in draws:
@@ -60,11 +62,11 @@ class Cloze:
         at = tuple(torch.tensor(places, device=device).T)
 
         def keep_gaps(_: object, __: object, output: Any) -> None:
-            """Scoring the vocabulary at every other token would be a third of the work."""
+            """Keep only the gaps' states. Scoring the other tokens would be a third of the work."""
             output["last_hidden_state"] = output["last_hidden_state"][at][None]
 
         with (
-            hardware.minding_memory(self.name),
+            hardware.explaining_memory_errors(self.name),
             torch.no_grad(),
             hardware.computing_in(torch.float32),
             self._network.base_model.register_forward_hook(keep_gaps),
@@ -73,17 +75,22 @@ class Cloze:
         return logits.reshape(len(draws), len(draws[0]), -1).cpu().numpy()
 
     def likeliest(self, logits: Floats, n: int, *, instead_of: str) -> tuple[list[str], Floats]:
-        """The `n` best other whole words in this one's script, and their logits."""
+        """Return the `n` likeliest other words in the same script, and their logits."""
         if (tokens := self._by_script.get(_script(instead_of))) is None:
             return [], logits[:0]
         tokens = tokens[largest(logits[tokens], min(n + _SPELLINGS, len(tokens)))]
-        others = [token for token in tokens if _bare(self._words[token]) != _bare(instead_of)][:n]
+        others = [
+            token
+            for token in tokens
+            if _without_case_and_accents(self._words[token])
+            != _without_case_and_accents(instead_of)
+        ][:n]
         return [self._words[token] for token in others], logits[others]
 
     def _windows(
         self, ids: list[int], gaps: Sequence[slice]
     ) -> Iterator[tuple[list[int], list[int]]]:
-        """The parts of the masked text that hold gaps, each with its gaps' positions."""
+        """Yield the parts of the masked text that hold gaps, each with its gaps' positions."""
         masked: list[int] = []
         positions, end = [], 0
         for gap in gaps:
@@ -99,20 +106,20 @@ class Cloze:
 
 
 def load(checkpoint: Checkpoint) -> Cloze:
-    """Kept for a worker's later rounds and runs."""
-    return _kept(checkpoint.name, checkpoint.folder(), checkpoint.digest)
+    """Return the checkpoint's model, which a worker keeps for its later rounds and runs."""
+    return _load_once(checkpoint.name, checkpoint.folder(), checkpoint.digest)
 
 
 @lru_cache(maxsize=1)
-def _kept(name: str, folder: Path, digest: str) -> Cloze:
+def _load_once(name: str, folder: Path, digest: str) -> Cloze:
     return Cloze(name, folder)
 
 
 def read(name: str, folder: Path) -> tuple[Any, Any]:
-    """The checked tokenizer, and the checked network on the CPU."""
+    """Load and check the tokenizer and the network, on the CPU."""
     safely: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     with completeness.loading(name):
-        completeness.check_cloned_whole(folder)
+        completeness.check_no_lfs_pointers(folder)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
         network, report = transformers.AutoModelForMaskedLM.from_pretrained(
             folder,
@@ -132,11 +139,11 @@ def read(name: str, folder: Path) -> tuple[Any, Any]:
 
 
 def _script(word: str) -> str:
-    """Such as LATIN, THAI or CJK."""
+    """Return the name of a word's script, such as LATIN, THAI or CJK."""
     return unicodedata.name(word[0], "").partition(" ")[0]
 
 
-def _bare(word: str) -> str:
-    """Without case and accents, as an uncased model reads it."""
+def _without_case_and_accents(word: str) -> str:
+    """Return a word as an uncased model reads it."""
     letters = unicodedata.normalize("NFD", word.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 import alharness
-from alharness_plugins.augmenters.distinct import distinct
 from alharness_plugins.augmenters.synonyms import synonyms
-from alharness_plugins.augmenters.tokens import join, split
+from alharness_plugins.augmenters.tokens import distinct, join, split
 
 
 class Eda:
@@ -70,9 +69,15 @@ class Eda:
                 del words[i]
                 gaps[i : i + 2] = [_close_up(gaps[i], gaps[i + 1])]
 
-        operations = [replace, insert] * bool(candidates) + [swap, delete] * (len(words) > 1)
+        operations = []
+        if candidates:
+            operations += [replace, insert]
+        if len(words) > 1:
+            operations += [swap, delete]
+        if not operations:
+            return []
         draws = []
-        for _ in range(self.n if operations else 0):
+        for _ in range(self.n):
             changed = words.copy(), gaps.copy()
             operations[rng.integers(len(operations))](*changed)
             draws.append(join(*changed))
@@ -80,7 +85,7 @@ class Eda:
 
 
 def _close_up(before: str, after: str) -> str:
-    """The gaps around a deleted word as one, with the word's own space gone."""
+    """Join the gaps around a deleted word into one, without the word's own space."""
     if before.endswith(" ") and (after or before == " "):
         return before[:-1] + after
     return before + after.removeprefix(" ")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 import alharness
-from alharness_plugins.augmenters.distinct import distinct
+from alharness_plugins.augmenters.tokens import distinct
 
 
 class Function:

@@ -1,4 +1,4 @@
-"""The classes' names as examples."""
+"""An augmenter that uses the classes' names as training examples."""
 
 import math
 import reprlib

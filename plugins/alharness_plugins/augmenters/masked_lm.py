@@ -8,8 +8,7 @@ import numpy as np
 import regex
 
 import alharness
-from alharness_plugins.augmenters.distinct import distinct
-from alharness_plugins.augmenters.tokens import UNSPACED_WORD, is_replaceable, split
+from alharness_plugins.augmenters.tokens import UNSPACED_WORD, distinct, is_replaceable, split
 from alharness_plugins.models.encoders.checkpoint import Checkpoint
 from alharness_plugins.models.encoders.trial import vocabulary_of
 
@@ -21,8 +20,8 @@ _MOST_REPLACED = 10
 _SURROGATE = regex.compile(r"\p{Cs}")
 
 
-class Slot(NamedTuple):
-    """A word that can be replaced, as a part of the text and of its tokens."""
+class Maskable(NamedTuple):
+    """A word that can be replaced, with its place in the text and among the text's tokens."""
 
     characters: slice
     tokens: slice
@@ -93,29 +92,32 @@ class MaskedLm:
 
     def _draws(self, text: str, cloze: "Cloze", rng: np.random.Generator) -> list[str]:
         ids, spans = cloze.tokenise(_SURROGATE.sub("?", text))
-        if not (slots := _slots(text, spans)):
+        if not (maskable := _maskable_words(text, spans)):
             return []
-        count = min(math.ceil(self.p * len(split(text)[0])), _MOST_REPLACED, len(slots))
+        count = min(math.ceil(self.p * len(split(text)[0])), _MOST_REPLACED, len(maskable))
         draws = [
-            [slots[i] for i in np.sort(rng.choice(len(slots), count, replace=False))]
+            [maskable[i] for i in np.sort(rng.choice(len(maskable), count, replace=False))]
             for _ in range(self.n)
         ]
-        guesses = cloze.guess(ids, [[slot.tokens for slot in masked] for masked in draws])
+        guesses = cloze.guess(ids, [[word.tokens for word in masked] for masked in draws])
         variants = []
         for masked, rows in zip(draws, guesses, strict=True):
             variant = text
-            for slot, logits in reversed(list(zip(masked, rows, strict=True))):
-                old = text[slot.characters]
+            for word, logits in reversed(list(zip(masked, rows, strict=True))):
+                old = text[word.characters]
                 words, scores = cloze.likeliest(logits, self.top, instead_of=old)
                 new = words[np.argmax(scores + rng.gumbel(size=len(words)))] if words else old
-                start, stop = slot.characters.start, slot.characters.stop
+                start, stop = word.characters.start, word.characters.stop
                 variant = variant[:start] + _in_case_of(old, new) + variant[stop:]
             variants.append(variant)
         return variants
 
 
-def _slots(text: str, spans: list[tuple[int, int]]) -> list[Slot]:
-    """The words that begin and end where tokens do. In a script without spaces, a token is one."""
+def _maskable_words(text: str, spans: list[tuple[int, int]]) -> list[Maskable]:
+    """Return the words that begin and end where tokens do.
+
+    In a script that is written without spaces, each token counts as a word.
+    """
     first = {start: token for token, (start, _) in reversed(list(enumerate(spans)))}
     last = {stop: token for token, (_, stop) in enumerate(spans)}
     places = {span for span in spans if UNSPACED_WORD.fullmatch(text, *span)}
@@ -124,11 +126,15 @@ def _slots(text: str, spans: list[tuple[int, int]]) -> list[Slot]:
         start, end = end + len(gap), end + len(gap) + len(word)
         if is_replaceable(word) and not UNSPACED_WORD.match(word):
             places.add((start, end))
-    slots: list[Slot] = []
+    maskable: list[Maskable] = []
     for start, end in sorted(places):
-        if start in first and end in last and (not slots or slots[-1].characters.stop <= start):
-            slots.append(Slot(slice(start, end), slice(first[start], last[end] + 1)))
-    return slots
+        if (
+            start in first
+            and end in last
+            and (not maskable or maskable[-1].characters.stop <= start)
+        ):
+            maskable.append(Maskable(slice(start, end), slice(first[start], last[end] + 1)))
+    return maskable
 
 
 def _in_case_of(old: str, new: str) -> str:

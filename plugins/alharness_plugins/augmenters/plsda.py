@@ -6,10 +6,12 @@ from operator import getitem
 import numpy as np
 
 import alharness
-from alharness_plugins.augmenters.choices import draw_choices
 from alharness_plugins.augmenters.slots import find_slots
 from alharness_plugins.augmenters.synonyms import PARTS_OF_SPEECH
 from alharness_plugins.augmenters.tokens import join
+
+Replacements = tuple[int, ...]
+"""For each slot, 0 to keep its word, or else the number of the candidate that replaces it."""
 
 
 class Plsda:
@@ -58,3 +60,44 @@ class Plsda:
         options, gaps = find_slots(text, self._parts_of_speech, self.threshold)
         choices = draw_choices([len(slot) - 1 for slot in options], self.p, self.n, rng)
         return [join(list(map(getitem, options, choice)), gaps) for choice in choices]
+
+
+def draw_choices(
+    sizes: Sequence[int], p: float, n: int, rng: np.random.Generator
+) -> list[Replacements]:
+    """Draw `n` distinct ways to replace some words, or all of them if there are fewer.
+
+    Each slot is replaced with probability `p`, by one of its `sizes[slot]` candidates. The result
+    is distributed as if one drew again after each repeat.
+    """
+    replaced = rng.random((n, len(sizes))) < p
+    candidates = 1 + (rng.random((n, len(sizes))) * sizes).astype(int)
+    found = dict.fromkeys(tuple(row) for row in (replaced * candidates).tolist() if any(row))
+    if len(found) < n:
+        # Drawing again could take for ever if p is extreme or n is near the number that exist.
+        found |= dict.fromkeys(filter(any, _without_replacement(sizes, p, n + 1, rng)))
+    return list(found)[:n]
+
+
+def _without_replacement(
+    sizes: Sequence[int], p: float, n: int, rng: np.random.Generator
+) -> list[Replacements]:
+    """Draw `n` distinct choices by stochastic beam search (Kool et al. 2019).
+
+    Every choice first turns up after an exponential wait, at the rate of its probability. A prefix
+    turns up with its earliest continuation, so only the `n` earliest prefixes need extending.
+    Rates and times are logarithms, because a long text's probabilities underflow.
+    """
+    prefixes: list[Replacements] = [()]
+    rates, times = np.zeros(1), np.full(1, -np.inf)
+    with np.errstate(divide="ignore"):
+        for size in sizes:
+            rates = rates[:, None] + np.log([1 - p] + [p / size] * size)
+            waits = np.log(rng.exponential(size=rates.shape)) - rates
+            after_earliest = waits + np.log1p(-np.exp(waits.min(axis=1, keepdims=True) - waits))
+            times = np.logaddexp(times[:, None], after_earliest).ravel()
+            kept = np.argsort(times, kind="stable")[:n]
+            kept = kept[times[kept] < np.inf]
+            prefixes = [(*prefixes[k // (size + 1)], k % (size + 1)) for k in kept.tolist()]
+            rates, times = rates.ravel()[kept], times[kept]
+    return prefixes

@@ -6,7 +6,7 @@ import numpy as np
 
 from alharness import Extra, Floats, Integers, Query
 from alharness_plugins.samplers.geometry import nearest, unit
-from alharness_plugins.samplers.ranking import at_most
+from alharness_plugins.samplers.ranking import sample_positions
 
 _MOST_COMPARED = 20_000  # Finding neighbours compares all pairs.
 _latest: dict[tuple[bytes, int], Integers] = {}
@@ -40,7 +40,7 @@ class SelfTraining:
     def expand(self, query: Query) -> Extra:
         # The same texts in the same order in every round, so that their neighbours can be kept.
         ids = np.sort(np.concatenate([query.pool.ids, query.labelled.ids]))
-        ids = ids[at_most(_MOST_COMPARED, len(ids), np.random.default_rng(0))]
+        ids = ids[sample_positions(_MOST_COMPARED, len(ids), np.random.default_rng(0))]
         pool = query.pool.take(np.flatnonzero(np.isin(query.pool.ids, ids)))
         if not len(pool):
             return Extra([], [], 0)
@@ -59,7 +59,7 @@ class SelfTraining:
 
 
 def _neighbours(points: Floats, k: int) -> Integers:
-    """Each point's `k` nearest, itself included. They are found again only if the points move."""
+    """Return each point's `k` nearest, itself included. They are kept until the points move."""
     key = hashlib.sha256(points.data).digest(), k
     if (found := _latest.get(key)) is None:
         _latest.clear()
@@ -68,7 +68,7 @@ def _neighbours(points: Floats, k: int) -> Integers:
 
 
 def _evenly(n: int, labels: Integers, rng: np.random.Generator) -> Integers:
-    """At most `n` positions, drawn from the classes in turn."""
+    """Return at most `n` positions, drawn from the classes in turn."""
     shuffled = rng.permutation(len(labels))
     turns = np.empty(len(labels), int)
     for label in np.unique(labels):

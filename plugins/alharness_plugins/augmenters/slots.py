@@ -1,4 +1,4 @@
-"""Find the words of an English text that a synonym can replace."""
+"""Finds a text's slots: the English words that a synonym can replace."""
 
 import re
 from functools import lru_cache
@@ -35,7 +35,7 @@ class Slots(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def find_slots(text: str, pos: frozenset[str], threshold: float) -> Slots:
-    """A slot for each word of these parts of speech that has a synonym of this similarity."""
+    """Find the words of these parts of speech that have a synonym of at least this similarity."""
     words, gaps = split(text)
     lowered = [word.lower() for word in words]
     entries = table().words
@@ -78,7 +78,7 @@ def _starts_sentence(i: int, words: list[str], gaps: list[str]) -> bool:
 
 
 def _is_name(i: int, words: list[str], gaps: list[str]) -> bool:
-    """A capital marks a name, unless it starts a sentence and no second capital follows."""
+    """Return whether a capitalised word is a name: it is in mid-sentence, or before another."""
     second_capital = i + 1 < len(words) and gaps[i + 1] == " " and words[i + 1].istitle()
     return second_capital or not _starts_sentence(i, words, gaps)
 

@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     """Its synonyms, inflected as it is, with their similarity to it."""
 
 
-class Table(NamedTuple):
+class SynonymTable(NamedTuple):
     """Words that have synonyms, and the fixed phrases that contain them. All are in lower case."""
 
     words: dict[str, Entry]
@@ -37,18 +37,18 @@ class Table(NamedTuple):
 
 
 @cache
-def table() -> Table:
-    """The table, read once per process."""
+def table() -> SynonymTable:
+    """Return the table of synonyms, which is read once in each process."""
     content = lzma.decompress(TABLE.read_bytes())
     if hashlib.sha256(content).hexdigest() != SHA256:
         raise alharness.AlharnessError(f"{TABLE.name} does not match SHA256 in synonyms.py")
     raw = json.loads(content)
     words = {word: Entry(*fields) for word, fields in raw["words"].items()}
-    return Table(words, frozenset(raw["phrases"]))
+    return SynonymTable(words, frozenset(raw["phrases"]))
 
 
 def synonyms(word: str, threshold: float = 0.0) -> list[str]:
-    """The synonyms that are at least this similar to a word, in its case and inflection."""
+    """Return the synonyms that are at least this similar to a word, in its case and inflection."""
     if entry := table().words.get(word.lower()):
         for case in map(_CASES.__getitem__, entry.cases):
             if case(word) == word:

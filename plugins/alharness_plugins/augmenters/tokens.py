@@ -1,6 +1,6 @@
-"""Cut a text into words and the gaps between them, so that it can be put together unchanged."""
+"""What augmenters share: cutting a text into words and gaps, and dropping repeated variants."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 
@@ -30,7 +30,7 @@ def is_replaceable(word: str) -> bool:
 
 
 def split(text: str) -> tuple[list[str], list[str]]:
-    """The words, and the gaps: one before each word and one after the last.
+    """Return the words, and the gaps: one before each word and one after the last.
 
     A contraction, a compound, an address, `@handle` and `#tag` are one word each. So are an emoji
     and each character of a script that is written without spaces.
@@ -40,7 +40,12 @@ def split(text: str) -> tuple[list[str], list[str]]:
 
 
 def join(words: Sequence[str], gaps: Sequence[str]) -> str:
-    """The reverse of `split`."""
+    """Put the words and gaps of `split` together again."""
     pieces = [""] * (len(words) + len(gaps))
     pieces[1::2], pieces[0::2] = words, gaps
     return "".join(pieces)
+
+
+def distinct(results: Iterable[str], original: str) -> list[str]:
+    """Return the results in their order, without repeats and without the original."""
+    return [result for result in dict.fromkeys(results) if result != original]

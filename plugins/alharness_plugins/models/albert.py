@@ -63,7 +63,7 @@ class Albert(KerasModel):
 
     @property
     def device(self) -> str:
-        """`gpu` if the head or the encoder ran there."""
+        """Return `gpu` if either the head or the encoder ran on one."""
         return "gpu" if self.hardware else "cpu"
 
     @property

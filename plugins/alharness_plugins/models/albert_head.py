@@ -12,9 +12,8 @@ from alharness import Floats, Integers
 from alharness_plugins.models.networks import layers, packing
 from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
 from alharness_plugins.models.networks.network import Network, Output, network_of
-from alharness_plugins.models.networks.recipe import Rates
-from alharness_plugins.models.networks.schedule import BATCH_SIZE, Plan
-from alharness_plugins.models.networks.shapes import Rooms, room_for
+from alharness_plugins.models.networks.schedule import BATCH_SIZE, Rates, TrainingPlan
+from alharness_plugins.models.networks.shapes import Capacity, capacity_for
 from alharness_plugins.models.networks.training import Adam, Steps, Trained, train
 
 ops = keras.ops
@@ -29,7 +28,7 @@ CARD_CHUNK, CPU_CHUNK = (8192, 2048), (512, 128)
 
 
 class AlbertHead(Network):
-    """The thesis' table 5.3, over packed texts whose words are rows of the data's `states`."""
+    """The layers of table 5.3 in Aarts 2025. A word's number is its row in the data's `states`."""
 
     def __init__(self, width: int, n_classes: int) -> None:
         super().__init__()
@@ -38,8 +37,8 @@ class AlbertHead(Network):
         self.conv3 = self.add_convolution(16, filters=8, size=3)
         self.add_output(8, n_classes)
 
-    def batch(self, data: Inputs, rows: Tensor, rooms: Rooms) -> Inputs:
-        batch = packing.pack(data, rows, rooms.cells)
+    def batch(self, data: Inputs, rows: Tensor, capacity: Capacity) -> Inputs:
+        batch = packing.pack(data, rows, capacity.cells)
         states = ops.cast(ops.take(data["states"], batch["words"], axis=0), "float32")
         return batch | {"states": (states - data["centre"]) * layers.is_word(batch)}
 
@@ -52,7 +51,7 @@ class AlbertHead(Network):
 
 
 @dataclass(frozen=True)
-class Reader:
+class VectorSupply:
     """Gives the device a bounded number of token vectors, however many texts there are."""
 
     encode: Encoder
@@ -65,12 +64,12 @@ class Reader:
         return max((tokens - 1) // self.max_tokens, BATCH_SIZE)
 
     def read(self, texts: Sequence[str]) -> tuple[Inputs, Inputs]:
-        """The texts as they are laid out, and the data for the device."""
+        """Encode the texts, and return their packed layout and the data to send to the device."""
         encoded = self.encode(texts)
         lengths = np.array([len(vectors) for vectors in encoded])
         size = 1 + int(lengths.sum())  # The first row stands for padding.
         states = np.zeros(
-            (room_for(size, least_on_card=2**16) or size, len(self.centre)), "float16"
+            (capacity_for(size, least_on_card=2**16) or size, len(self.centre)), "float16"
         )
         np.concatenate(encoded, out=states[1:size])
         laid_out = packing.lay_out(np.arange(1, size), lengths)
@@ -79,39 +78,42 @@ class Reader:
 
 
 @dataclass(frozen=True)
-class Fit:
+class AlbertFit:
+    """A trained head, with the encoder that supplies its input."""
+
     trained: Trained
-    reader: Reader
+    supply: VectorSupply
 
     def predict(self, texts: Sequence[str], output: Output) -> Floats:
-        parts, at_once = [], self.reader.texts_at_once
+        parts, at_once = [], self.supply.texts_at_once
         for start in range(0, len(texts), at_once):
-            laid_out, data = self.reader.read(texts[start : start + at_once])
+            laid_out, data = self.supply.read(texts[start : start + at_once])
             chunks = packing.chunks(laid_out, *(CARD_CHUNK if backend.card else CPU_CHUNK))
             parts.append(self.trained.predict(data, *chunks, output))
         return np.concatenate(parts)
 
 
 def fit(
-    encode: Encoder, max_tokens: int, plan: Plan, n_classes: int, rng: np.random.Generator
-) -> Fit:
+    encode: Encoder, max_tokens: int, plan: TrainingPlan, n_classes: int, rng: np.random.Generator
+) -> AlbertFit:
+    """Train a head, sending the device only as many token vectors at a time as it has room for."""
     # Token vectors share a large offset, which would switch whole layers off in a few steps.
     sample = np.concatenate(encode([plan.texts[row] for row in plan.batches[:4].ravel()]))
-    reader = Reader(encode, max_tokens, sample.sum(0, dtype=np.float32) / max(len(sample), 1))
+    supply = VectorSupply(encode, max_tokens, sample.sum(0, dtype=np.float32) / max(len(sample), 1))
     head = network_of(AlbertHead, sample.shape[1], n_classes)
     adam = Adam.start([head.drawn(head.initial, rng)])
     steps = Steps.of(plan.batches[None], [plan.labels[plan.batches]], RATES)
-    for stretch in _stretches(plan.batches, reader.texts_at_once):
-        used, rows = np.unique(steps.rows[stretch], return_inverse=True)
-        laid_out, data = reader.read([plan.texts[row] for row in used])
-        rooms = Rooms(cells=room_for(packing.most_cells(laid_out, rows)))
-        own_steps = Steps(rows, steps.labels[stretch], steps.sizes[stretch])
-        adam, [trained] = train(head, adam, data, own_steps, rooms)
-    return Fit(trained, reader)
+    for part in _step_ranges(plan.batches, supply.texts_at_once):
+        used, rows = np.unique(steps.rows[part], return_inverse=True)
+        laid_out, data = supply.read([plan.texts[row] for row in used])
+        capacity = Capacity(cells=capacity_for(packing.max_batch_cells(laid_out, rows)))
+        own_steps = Steps(rows, steps.labels[part], steps.sizes[part])
+        adam, [trained] = train(head, adam, data, own_steps, capacity)
+    return AlbertFit(trained, supply)
 
 
-def _stretches(batches: Integers, max_texts: int) -> Iterator[slice]:
-    """The longest runs of steps that use no more than `max_texts` distinct texts."""
+def _step_ranges(batches: Integers, max_texts: int) -> Iterator[slice]:
+    """Cut the steps into the longest ranges that use at most `max_texts` distinct texts."""
     start, used = 0, set()
     for step, rows in enumerate(batches.tolist()):
         used.update(rows)

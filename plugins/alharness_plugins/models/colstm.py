@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from alharness_plugins.models.networks.model import WordModel
-from alharness_plugins.models.networks.recipe import Rates, Recipe
+from alharness_plugins.models.networks.plugin import WordModel
+from alharness_plugins.models.networks.schedule import Rates, Recipe
 
 if TYPE_CHECKING:
     from alharness_plugins.models.networks.graphs import WordNetwork

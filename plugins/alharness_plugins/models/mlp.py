@@ -89,7 +89,7 @@ class MLP:
         return np.asarray(self._network.predict_proba(self._vectors(texts)))
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """The hidden layer's output."""
+        """Return the hidden layer's output."""
         sums = self._vectors(texts) @ self._network.coefs_[0] + self._network.intercepts_[0]
         return np.asarray(np.maximum(sums, 0))
 
@@ -106,7 +106,7 @@ class MLP:
 
 @lru_cache(maxsize=100_000)
 def _stems(text: str) -> tuple[str, ...]:
-    """The distinct stems of a text's content words."""
+    """Return the distinct stems of a text's content words."""
     return tuple(dict.fromkeys(map(_stemmer(), alharness.text.content_words(text))))
 
 

@@ -70,7 +70,7 @@ def is_estimator(thing: object) -> bool:
 
 
 def _weight_parameter(estimator: Any) -> str | None:
-    """The argument of `fit` that takes sample weights to the final classifier, if it has any."""
+    """Return the argument of `fit` that takes weights to the final classifier, if it has one."""
     from sklearn.pipeline import Pipeline
     from sklearn.utils.validation import has_fit_parameter
 
@@ -78,4 +78,4 @@ def _weight_parameter(estimator: Any) -> str | None:
         return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
     name, last = estimator.steps[-1]
     inner = _weight_parameter(last)
-    return inner and f"{name}__{inner}"
+    return None if inner is None else f"{name}__{inner}"

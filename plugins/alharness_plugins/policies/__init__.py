@@ -1,10 +1,9 @@
-"""Ways to spend a budget."""
+"""The built-in policies. A policy decides in each round what the budget is spent on."""
 
 import alharness
 from alharness_plugins.policies.batch import Batch
 from alharness_plugins.policies.guided import Guided, GuidedHybrid
-from alharness_plugins.policies.mb_cb import MakeBalancedCostBound
-from alharness_plugins.policies.rare import LabelOnly, RoundRobin
+from alharness_plugins.policies.rare import LabelOnly, MakeBalancedCostBound, RoundRobin
 from alharness_plugins.policies.switch import Switch
 
 

@@ -1,4 +1,4 @@
-"""The usual way to spend."""
+"""The default policy, which has one batch labelled in every round."""
 
 from alharness import History, Label
 

@@ -1,4 +1,11 @@
-"""What the policies for a rare class have in common, and the two simplest of them."""
+"""The policies of Lin, Mausam and Weld 2018 for a rare class, whose texts are called positives.
+
+In each round they either have pool texts labelled, or have new positives written. `mb-cb` is the
+paper's MakeBalanced-CostBound, and the other two are its baselines.
+"""
+
+import math
+from statistics import fmean
 
 import numpy as np
 
@@ -6,7 +13,7 @@ from alharness import Generate, History, Integers, Label
 
 
 class Balanced:
-    """Keeps the training set at `negatives` per positive, as Lin, Mausam and Weld (2018) do."""
+    """A base for policies that train on at most `negatives` negatives for each positive."""
 
     needs: tuple[str, ...] = ("positive", "generated")
 
@@ -19,7 +26,7 @@ class Balanced:
         return Generate(history.batch, self.negatives)
 
     def training_set(self, history: History, rng: np.random.Generator) -> Integers:
-        """Each batch's positives, and a random few of its negatives."""
+        """Keep each batch's positives, and a random few of its negatives."""
         kept, offset = [], 0
         for purchase in history.purchases:
             positives = np.flatnonzero(purchase.labels == 1)
@@ -47,3 +54,31 @@ class RoundRobin(Balanced):
 
     def next(self, history: History) -> Label | Generate:
         return Label(history.batch) if len(history.purchases) % 2 else self.generate(history)
+
+
+class MakeBalancedCostBound(Balanced):
+    """Label or generate, whichever may give a positive more cheaply."""
+
+    version = 1
+
+    def __init__(self, c: float = 1.0, negatives: int = 3) -> None:
+        super().__init__(negatives)
+        if c < 0:
+            raise ValueError("c must be 0 or more")
+        self.c = c
+
+    def next(self, history: History) -> Label | Generate:
+        assert history.generate_price is not None
+        if history.purchases and history.generate_price < self.bound(history):
+            return self.generate(history)
+        return Label(history.batch)
+
+    def bound(self, history: History) -> float:
+        """Return a lower confidence bound on what it costs to find a positive by labelling."""
+        labelled = [purchase for purchase in history.purchases if not purchase.generated]
+        per_positive = [batch.cost / max(int(batch.labels.sum()), 1) for batch in labelled]
+        # With its negatives, a generated batch is several times the size of a labelled one.
+        observations = len(labelled) + (1 + self.negatives) * (
+            len(history.purchases) - len(labelled)
+        )
+        return fmean(per_positive) - math.sqrt(self.c * math.log(observations) / len(labelled))

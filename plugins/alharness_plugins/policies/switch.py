@@ -1,4 +1,4 @@
-"""A change of sampler on the way."""
+"""A policy that changes the sampler partway through a run."""
 
 import alharness
 from alharness import History, Label

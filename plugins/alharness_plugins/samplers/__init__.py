@@ -1,4 +1,7 @@
-"""The built-in samplers."""
+"""The built-in samplers, with a module for each method.
+
+They share `uncertainty`, `ranking`, `geometry`, `clustering`, `greedy` and `coverage`.
+"""
 
 import alharness
 from alharness_plugins.samplers.anchoral import AnchorAL
@@ -18,7 +21,7 @@ from alharness_plugins.samplers.maxherding import MaxHerding
 from alharness_plugins.samplers.power_margin import PowerMargin
 from alharness_plugins.samplers.probcover import ProbCover
 from alharness_plugins.samplers.random import Random
-from alharness_plugins.samplers.skactiveml import Configured, Skactiveml, is_strategy
+from alharness_plugins.samplers.skactiveml import Skactiveml, StrategyObject, is_strategy
 from alharness_plugins.samplers.typiclust import TypiClust
 from alharness_plugins.samplers.uherding import UHerding
 
@@ -54,6 +57,6 @@ def alharness_adapt(kind: str, foreign: object) -> alharness.Sampler | None:
     if kind != "sampler" or not is_strategy(foreign):
         return None
     try:
-        return Configured(foreign)
+        return StrategyObject(foreign)
     except ValueError as error:
         raise alharness.UsageError(str(error)) from None

@@ -6,9 +6,9 @@ import numpy as np
 
 import alharness
 from alharness import Examples, Floats, Integers, Query
+from alharness_plugins.samplers.clustering import kmeans_seeds
 from alharness_plugins.samplers.geometry import nearest, unit
-from alharness_plugins.samplers.ranking import at_most, filled, largest
-from alharness_plugins.samplers.seeding import seeds_among
+from alharness_plugins.samplers.ranking import fill_at_random, largest, sample_positions
 
 
 class AnchorAL:
@@ -44,17 +44,17 @@ class AnchorAL:
         if len(query.labelled):
             found = self._near_anchors(query)
         else:
-            found = at_most(self.subpool, len(query.pool), query.rng)
-        subpool = np.sort(filled(found, query.n, len(query.pool), query.rng))
+            found = sample_positions(self.subpool, len(query.pool), query.rng)
+        subpool = np.sort(fill_at_random(found, query.n, len(query.pool), query.rng))
         picks = self._sampler.select(replace(query, pool=query.pool.take(subpool)))
         return subpool[np.asarray(picks)]
 
     def _near_anchors(self, query: Query) -> Integers:
-        """The texts that are most like the anchors that found them."""
+        """Draw anchors from each class, and return the pool texts that are most like them."""
         labelled, pool = self._points(query.labelled), self._points(query.pool)
         classes = (labelled[query.labels == label] for label in np.unique(query.labels))
         anchors = np.vstack(
-            [own[seeds_among(own, min(self.anchors, len(own)), query.rng)] for own in classes]
+            [own[kmeans_seeds(own, min(self.anchors, len(own)), query.rng)] for own in classes]
         )
         neighbours, cosines = nearest(anchors, pool, min(self.neighbours, len(pool)))
         found, which, times = np.unique(neighbours.ravel(), return_inverse=True, return_counts=True)

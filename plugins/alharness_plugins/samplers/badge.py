@@ -3,8 +3,8 @@
 import numpy as np
 
 from alharness import Floats, Integers, Query
+from alharness_plugins.samplers.clustering import kmeans_plus_plus
 from alharness_plugins.samplers.geometry import squared_lengths
-from alharness_plugins.samplers.seeding import kmeans_plus_plus
 
 
 class Badge:

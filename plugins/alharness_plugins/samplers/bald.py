@@ -3,9 +3,8 @@
 import numpy as np
 
 from alharness import Integers, Query
-from alharness_plugins.samplers.ensemble import bootstrap_predictions
 from alharness_plugins.samplers.ranking import largest
-from alharness_plugins.samplers.uncertainty import entropy
+from alharness_plugins.samplers.uncertainty import bootstrap_predictions, entropy
 
 
 class Bald:

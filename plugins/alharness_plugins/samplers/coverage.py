@@ -8,13 +8,16 @@ import numpy as np
 
 from alharness import Examples, Floats, Integers, Query
 from alharness_plugins.samplers.geometry import nearest, unit
-from alharness_plugins.samplers.ranking import at_most, filled, largest
+from alharness_plugins.samplers.ranking import fill_at_random, largest, sample_positions
 
 Kernel: TypeAlias = Callable[[Floats], Floats]
-"""From cosines, which it may overwrite, to how well one text covers another, from 0 to 1."""
+"""A function from cosines, which it may overwrite, to how well texts cover each other (0 to 1)."""
 
 CANDIDATES = 10_000
-"""More pick a little better, but the time grows with their square. MaxHerding takes 35,000."""
+"""How many pool texts are considered by default.
+
+More give slightly better picks, but the time grows with their square. MaxHerding takes 35,000.
+"""
 ROUNDING = 2e-6
 """The cosine of two copies, in float32, is no further than this from 1."""
 _FIRST_STEP, _LARGEST_STEP = 32, 256  # How many gains are brought up to date at a time.
@@ -23,7 +26,7 @@ _LOWEST_EXPONENT = -60  # Below this lie subnormal numbers, which are slow.
 
 @dataclass(frozen=True)
 class Candidates:
-    """The part of a pool whose texts cover and are covered."""
+    """The sample of a pool that a coverage method picks from, and that it tries to cover."""
 
     positions: Integers
     examples: Examples
@@ -32,19 +35,19 @@ class Candidates:
 
     @classmethod
     def of(cls, query: Query, limit: int) -> Self:
-        positions = at_most(max(limit, query.n), len(query.pool), query.rng)
+        positions = sample_positions(max(limit, query.n), len(query.pool), query.rng)
         examples = query.pool.take(positions)
         points = unit(examples.embeddings)
         labelled = unit(query.labelled.embeddings) if len(query.labelled) else points[:0]
         return cls(positions, examples, points, labelled)
 
     def batch(self, picks: list[int], query: Query) -> Integers:
-        """The picks as positions in the pool, with random texts where they are too few."""
-        return filled(self.positions[picks], query.n, len(query.pool), query.rng)
+        """Return the picks as positions in the pool, with random ones added if too few."""
+        return fill_at_random(self.positions[picks], query.n, len(query.pool), query.rng)
 
 
 def gaussian(sigma: float) -> Kernel:
-    """exp(−‖x − y‖² / σ²), where ‖x − y‖² = 2 − 2 cos. It is exactly 1 for copies."""
+    """Return the kernel exp(−‖x − y‖² / σ²), where ‖x − y‖² = 2 − 2 cos. It is 1 for copies."""
 
     def kernel(cosines: Floats) -> Floats:
         cosines -= 1 - ROUNDING

@@ -5,7 +5,7 @@ import numpy as np
 from alharness import Floats, Integers, Query
 from alharness_plugins.samplers.clustering import central_points
 from alharness_plugins.samplers.geometry import blocks, unit
-from alharness_plugins.samplers.ranking import at_most, filled
+from alharness_plugins.samplers.ranking import fill_at_random, sample_positions
 from alharness_plugins.samplers.uncertainty import log
 
 _PASSES = 3
@@ -40,10 +40,10 @@ class DropQuery:
         if len(candidates) > query.n:
             points = unit(query.pool.embeddings[candidates])
             candidates = candidates[central_points(points, query.n, query.rng)]
-        return filled(candidates, query.n, len(query.pool), query.rng)
+        return fill_at_random(candidates, query.n, len(query.pool), query.rng)
 
     def _changes(self, query: Query) -> Integers:
-        """For each text, in how many passes with dropout its predicted class is another."""
+        """Count for each text the passes with dropout that change its predicted class."""
         embeddings = np.asarray(query.pool.embeddings, np.float32)
         slopes, intercepts = _linear_head(embeddings, query.pool.probabilities, query.rng)
         changes = np.zeros(len(embeddings), int)
@@ -59,11 +59,11 @@ class DropQuery:
 def _linear_head(
     embeddings: Floats, probabilities: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """The layer from embeddings to logits, which a model that reads texts does not hand out.
+    """Estimate the layer from embeddings to logits, which a model does not hand out.
 
     Least squares finds it exactly where the model ends in one, and else the closest to it.
     """
-    sample = at_most(_TEXTS_PER_DIMENSION * embeddings.shape[1], len(embeddings), rng)
+    sample = sample_positions(_TEXTS_PER_DIMENSION * embeddings.shape[1], len(embeddings), rng)
     rows, logits = embeddings[sample].astype(float), log(probabilities[sample].astype(float))
     logits -= logits.mean(axis=1, keepdims=True)
     centre, mean = rows.mean(axis=0), logits.mean(axis=0)

@@ -80,6 +80,6 @@ def explore(n: int, pool: Floats, labelled: Floats, batch: list[int]) -> list[in
 
 
 def similarity(vectors: Floats, members: Floats) -> Floats:
-    """Sim(x, A): each unit vector's largest cosine with a member."""
+    """Return Sim(x, A), each unit vector's largest cosine with a member of A."""
     cosines: Floats = (members @ vectors.T).max(axis=0)
     return cosines

@@ -1,4 +1,4 @@
-"""Distances in float32, a block of rows at a time, so that memory stays linear."""
+"""Computes distances in float32, a block of rows at a time, so that memory stays linear."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ _FEW = 2048  # Up to this many references, repeated argmax is faster than a part
 
 
 def blocks(rows: int, columns: int) -> Iterator[slice]:
-    """Slices that cut a rows × columns matrix into small pieces."""
+    """Yield slices of rows that cut a rows × columns matrix into small pieces."""
     step = max(_BLOCK_CELLS // max(columns, 128), 64)
     return (slice(start, start + step) for start in range(0, rows, step))
 
@@ -23,15 +23,16 @@ def squared_lengths(rows: Floats) -> Floats:
 
 
 def relative_to(origin: Floats, rows: Floats) -> Floats:
-    """Rows moved next to the origin, where |x|² − 2 x·y + |y|² loses the least to rounding."""
+    """Subtract `origin` from the rows, so that |x|² − 2 x·y + |y|² loses less to rounding."""
     moved: Floats = np.subtract(rows, origin, dtype=np.result_type(rows, origin, np.float32))
     return moved.astype(np.float32, copy=False)
 
 
 def unit(rows: Floats) -> Floats:
-    """Rows of length 1 in float32, whose products are cosines. A row of zeros stays so.
+    """Scale rows to length 1 in float32, so that their products are cosines.
 
-    It is then at right angles to all. By plain distance, it would be nearer than most real rows.
+    A row of zeros stays zero, and so has a cosine of 0 with every row. By plain distance, it would
+    be nearer than most real rows.
     """
     rows = np.asarray(rows, np.float32)
     lengths = np.sqrt(squared_lengths(rows))
@@ -40,7 +41,7 @@ def unit(rows: Floats) -> Floats:
 
 
 def nearest(rows: Floats, references: Floats, k: int) -> tuple[Integers, Floats]:
-    """For each unit row, its `k` nearest unit references and their cosines, the nearest first.
+    """Return each unit row's `k` nearest unit references and their cosines, the nearest first.
 
     Ties go to the lower position.
     """

@@ -3,7 +3,7 @@
 from alharness import Integers, Query
 from alharness_plugins.samplers.clustering import central_points
 from alharness_plugins.samplers.geometry import unit
-from alharness_plugins.samplers.ranking import filled
+from alharness_plugins.samplers.ranking import fill_at_random
 
 
 class KMeans:
@@ -16,4 +16,4 @@ class KMeans:
 
     def select(self, query: Query) -> Integers:
         picks = central_points(unit(query.pool.embeddings), query.n, query.rng)
-        return filled(picks, query.n, len(query.pool), query.rng)
+        return fill_at_random(picks, query.n, len(query.pool), query.rng)

@@ -47,7 +47,7 @@ class ProbCover:
         return candidates.batch(picks, query)
 
     def _pure_radius(self, points: Floats, query: Query) -> float:
-        """A ball is pure until it reaches the nearest text of another cluster."""
+        """Return the largest radius at which the share `purity` of balls stay in one cluster."""
         clusters, _ = cluster(points, query.n_classes, query.rng)
         cosines = np.zeros(len(points))
         for members in members_of(clusters):
@@ -58,6 +58,6 @@ class ProbCover:
 
 
 def _ball(radius: float) -> Kernel:
-    """1 where ‖x − y‖ < radius, and else 0."""
+    """Return the kernel that is 1 where ‖x − y‖ < radius, and else 0."""
     bar = 1 - radius**2 / 2 + ROUNDING
     return lambda cosines: np.greater(cosines, bar, out=cosines)

@@ -1,4 +1,4 @@
-"""From a score per text to a batch."""
+"""Chooses positions in a pool: by their scores, or at random."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,24 +7,24 @@ from alharness import Floats, Integers
 
 
 def smallest(scores: Floats, n: int) -> Integers:
-    """The positions of the `n` smallest scores, in order. Ties go to the lower position."""
+    """Return the positions of the `n` smallest scores, in order. Ties go to the lower position."""
     cut = np.partition(scores, n - 1)[n - 1]
-    contenders = np.flatnonzero(scores <= cut)
-    return contenders[np.argsort(scores[contenders], kind="stable")[:n]]
+    candidates = np.flatnonzero(scores <= cut)
+    return candidates[np.argsort(scores[candidates], kind="stable")[:n]]
 
 
 def largest(scores: Floats, n: int) -> Integers:
-    """The positions of the `n` largest scores, in order. Ties go to the lower position."""
+    """Return the positions of the `n` largest scores, in order. Ties go to the lower position."""
     return smallest(-scores, n)
 
 
-def at_most(limit: int, size: int, rng: np.random.Generator) -> Integers:
-    """All of `size` positions, or a random `limit` of them, in order."""
+def sample_positions(limit: int, size: int, rng: np.random.Generator) -> Integers:
+    """Return all of `size` positions or, if they are more than `limit`, a sorted sample."""
     return np.arange(size) if size <= limit else np.sort(rng.choice(size, limit, replace=False))
 
 
-def filled(picks: ArrayLike, n: int, size: int, rng: np.random.Generator) -> Integers:
-    """The picks, and random others among `size` positions until there are `n`."""
+def fill_at_random(picks: ArrayLike, n: int, size: int, rng: np.random.Generator) -> Integers:
+    """Return the picks, with random others among `size` positions until there are `n`."""
     chosen = np.asarray(picks, np.intp)
     if len(chosen) >= n:
         return chosen

@@ -41,13 +41,13 @@ class Skactiveml:
     def select(self, query: Query) -> Integers:
         return self._configured().select(query)
 
-    def _configured(self) -> Configured:
+    def _configured(self) -> StrategyObject:
         from alharness_plugins.samplers.skactiveml_strategies import build
 
-        return Configured(build(self.strategy, self.options), self.members, self.space)
+        return StrategyObject(build(self.strategy, self.options), self.members, self.space)
 
 
-class Configured:
+class StrategyObject:
     """Run a scikit-activeml strategy object."""
 
     version = 1
@@ -61,13 +61,13 @@ class Configured:
         self.space = space
 
     def select(self, query: Query) -> Integers:
-        from alharness_plugins.samplers.skactiveml_query import ask
+        from alharness_plugins.samplers.skactiveml_strategies import ask
 
         return ask(self.strategy, query, self.members, self.space)
 
 
 def is_strategy(foreign: object) -> bool:
-    """Whether this is a scikit-activeml query strategy, found without importing the library."""
+    """Return whether this is a scikit-activeml query strategy, without importing the library."""
     return any(
         base.__module__ == "skactiveml.base" and base.__name__ == "QueryStrategy"
         for base in type(foreign).__mro__

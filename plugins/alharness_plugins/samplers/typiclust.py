@@ -51,6 +51,7 @@ class TypiClust:
         return np.array(list(islice(picks, query.n)))
 
     def _in_turn(self, clusters: list[Integers], points: Floats) -> Iterator[int]:
+        """Yield the most typical text of each cluster in turn, until all the clusters are empty."""
         while clusters := [members for members in clusters if len(members)]:
             for turn, members in enumerate(clusters):
                 best = self._most_typical(points[members[:_MOST_COMPARED]])
@@ -58,7 +59,7 @@ class TypiClust:
                 clusters[turn] = np.delete(members, best)
 
     def _most_typical(self, points: Floats) -> int:
-        """The least mean squared distance to its nearest others, which is the largest cosine."""
+        """Return the point with the least mean squared distance to its nearest neighbours."""
         k = min(self.neighbours, len(points) // 2)
         _, cosines = nearest(points, points, k + 1)
         typicality = cosines[:, 1:].sum(axis=1, dtype=float)

@@ -43,7 +43,7 @@ class UHerding:
 
 
 def _smallest_distance(points: Floats) -> float:
-    """Between two unit points that are not copies, or 1 if there are no such two."""
+    """Return the least distance between two unit points that differ, or 1 if none do."""
     closest = -np.inf
     for block in blocks(len(points), len(points)):
         cosines = points[block] @ points.T
@@ -52,7 +52,7 @@ def _smallest_distance(points: Floats) -> float:
 
 
 def _temperature(query: Query) -> float:
-    """The one that best calibrates a second model on the latest labels, which it has not seen."""
+    """Return the temperature that best calibrates a model on the latest labels, held out."""
     seen = len(query.labelled) - int(_HELD_OUT * len(query.labelled))
     if seen == len(query.labelled):
         return 1

@@ -43,7 +43,7 @@ class Checkpoint:
 
     @cached_property
     def digest(self) -> str:
-        """The hub's commit, or a hash of the folder. A branch stays where it was first found."""
+        """Return the hub's commit or the folder's hash. A branch keeps its first known commit."""
         if self.is_local:
             folder = Path(self.name)
             names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
@@ -60,7 +60,7 @@ class Checkpoint:
             return HfApi().resolve_revision(self.name, revision=self.revision).resolved
 
     def folder(self) -> Path:
-        """Where the files lie, once those that are missing or cut short have been downloaded."""
+        """Download the files that are missing or cut short, and return their folder."""
         commit = self.digest
         if self.is_local:
             return Path(self.name)
@@ -80,14 +80,15 @@ class Checkpoint:
         return Path(str(path)).parents[name.count("/")]
 
     def _cached_folder(self) -> Path:
-        """The files as any library left them in the cache. Loading shows whether they suffice.
+        """Return the cached folder without a download. Loading will show if a file is missing.
 
-        The exception is the layout, without which a model loads too, but with another pooling.
+        Only the layout file is checked here, since without it a model would load, but with another
+        pooling.
         """
         from huggingface_hub import errors, get_cached_repo_tree, try_to_load_from_cache
 
         def cached(name: str) -> object:
-            """The file's path, a mark that the model has no such file, or else None."""
+            """Return the file's path, a mark that the model has no such file, or else None."""
             with suppress(errors.CachedRepoTreeNotFoundError):
                 listing = get_cached_repo_tree(self.name, revision=self.digest)
                 if all(file.path != name for file in listing):
@@ -107,7 +108,7 @@ class Checkpoint:
         )
 
     def _sizes(self) -> dict[str, int]:
-        """Of all the revision's files, from the listing that a download leaves in the cache."""
+        """Return the size of each file, from the listing that a download leaves in the cache."""
         from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
 
         try:
@@ -118,7 +119,7 @@ class Checkpoint:
         return {file.path: file.size for file in files}
 
     def _needed(self, names: Iterable[str]) -> list[str]:
-        """Settings, vocabularies and one form of the weights: no code, and no other exports."""
+        """Pick the settings, the vocabularies and one form of the weights, but never code."""
         paths = [
             PurePosixPath(name) for name in names if "/" not in name or IN_A_MODULE.match(name)
         ]
@@ -132,6 +133,7 @@ class Checkpoint:
 
     @contextmanager
     def _failing_clearly(self) -> Iterator[None]:
+        """Turn the errors of the hub's client into a `UsageError` that says what to do."""
         from huggingface_hub import errors, is_offline_mode
 
         try:
@@ -157,7 +159,7 @@ class Checkpoint:
 
 
 def digest_of(files: Iterable[Path]) -> str:
-    """Of the files' contents, wherever they lie."""
+    """Return a digest of the files' contents, which does not depend on where they are."""
     digests = [_digest(path.resolve(), path.stat().st_ctime_ns) for path in files]
     return hashlib.sha256("".join(digests).encode()).hexdigest()
 

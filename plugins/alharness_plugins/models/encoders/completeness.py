@@ -28,12 +28,12 @@ GIT_LFS_POINTER = b"version https://git-lfs"
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    """The context in which an encoder is loaded and checked. Any fault becomes one clear line."""
+    """Silence the libraries while an encoder loads, and turn any fault into one clear line."""
     # Both would report, in every worker, that the checkpoint's language-model head goes unused.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
-    with hardware.minding_memory(name):
+    with hardware.explaining_memory_errors(name):
         try:
             yield
         except Exception as error:  # The libraries raise many kinds, with no one base.
@@ -60,7 +60,7 @@ def collecting_reports() -> Iterator[list[Report]]:
         yield reports
 
 
-def check_cloned_whole(folder: Path) -> None:
+def check_no_lfs_pointers(folder: Path) -> None:
     """Raises `ValueError` for the stub that git leaves in place of a large file."""
     for path in [*folder.glob("*.safetensors"), *folder.glob("pytorch_model*.bin")]:
         if path.stat().st_size < 1000 and path.read_bytes().startswith(GIT_LFS_POINTER):

@@ -56,7 +56,10 @@ class FrozenEncoder:
         self._source.fetch()
 
     def check(self, texts: Sequence[str], *, language: bool) -> None:
-        """A SavedModel is not checked: it loads whole or not at all, and hides its tokenizer."""
+        """Refuse a Hugging Face encoder that is incomplete or cannot read the texts.
+
+        A SavedModel is not checked: it loads whole or not at all, and hides its tokenizer.
+        """
         if isinstance(self._source, HuggingFace):
             self._source.check(texts, language=language)
 
@@ -69,7 +72,7 @@ class FrozenEncoder:
 
     @property
     def device(self) -> str:
-        """True of stored values too, since the device is part of their key."""
+        """Return where the vectors were computed. Stored ones are kept apart by device."""
         return "gpu" if self.hardware else "cpu"
 
     @cached_property
@@ -92,7 +95,7 @@ class FrozenEncoder:
         return [found[text] for text in texts]
 
     def _encode_with_others(self, texts: list[str]) -> Iterator[dict[str, Floats]]:
-        """Workers divide the work: the texts that can share a batch also share a lock."""
+        """Encode texts, sharing the work with other workers by a lock for each shape of batch."""
         from filelock import FileLock, Timeout
 
         waiting, encoder = defaultdict(list), self._source.load()
@@ -119,7 +122,7 @@ class FrozenEncoder:
         return found
 
     def _write(self, texts: list[str], values: list[Floats]) -> dict[str, Floats]:
-        """Returns the values as they are stored, so that the first run sees what later ones do."""
+        """Store the values, and return them rounded as stored, so that every run sees the same."""
         rounded = {text: x.astype(np.float16) for text, x in zip(texts, values, strict=True)}
         with self._store.transact(retry=True):
             for text, value in rounded.items():

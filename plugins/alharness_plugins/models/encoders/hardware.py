@@ -1,4 +1,4 @@
-"""Where PyTorch computes, and in which precision."""
+"""Chooses where PyTorch computes and in which precision, and explains a lack of memory."""
 
 import ctypes
 import platform
@@ -32,19 +32,19 @@ def missing_gpu() -> str | None:
 
 
 def has_bfloat16() -> bool:
-    """Whether the device has instructions for it. Emulated, it is slower than float32."""
+    """Return whether the device has bfloat16 instructions. Emulated, it is slower than float32."""
     if torch.cuda.is_available():
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def arithmetic() -> str:
-    """Names what decides how sums are rounded."""
+    """Name the library and the processor, which together decide how sums are rounded."""
     unit = card() or f"{torch.backends.cpu.get_cpu_capability()} × {torch.get_num_threads()}"
     return f"{torch.__version__} on {unit}"
 
 
-def lay_out(network: torch.nn.Module) -> None:
+def store_by_column(network: torch.nn.Module) -> None:
     """On a CPU, store dense weights by column. oneDNN would otherwise reorder them at each use."""
     for layer in network.modules():
         if isinstance(layer, torch.nn.Linear) and layer.weight.is_cpu:
@@ -52,7 +52,7 @@ def lay_out(network: torch.nn.Module) -> None:
 
 
 def computing_in(dtype: torch.dtype) -> AbstractContextManager[Any]:
-    """The context for a forward pass."""
+    """Return the context in which a forward pass computes in this type, as fast as it can."""
     if dtype == torch.bfloat16:  # A captured step cannot use the cache of cast weights.
         return torch.autocast(device().type, dtype, cache_enabled=False)
     has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
@@ -62,7 +62,7 @@ def computing_in(dtype: torch.dtype) -> AbstractContextManager[Any]:
 
 
 class _OneDnnLinear(torch.overrides.TorchFunctionMode):
-    """PyTorch gives float32 products to MKL, which leaves AVX-512 unused on AMD's processors."""
+    """Sends dense layers to oneDNN. PyTorch's default, MKL, leaves AVX-512 unused on AMD."""
 
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
@@ -73,7 +73,7 @@ class _OneDnnLinear(torch.overrides.TorchFunctionMode):
 
 
 def release_memory() -> None:
-    """glibc holds on to the gaps that freed tensors leave, and every fit would add to them."""
+    """Hand freed memory back to the system. glibc would hold on to more after every fit."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 
@@ -83,7 +83,7 @@ def is_out_of_memory(error: Exception) -> bool:
 
 
 @contextmanager
-def minding_memory(encoder: str) -> Iterator[None]:
+def explaining_memory_errors(encoder: str) -> Iterator[None]:
     """Turn every report of a lack of memory into a `MemoryError` of one sentence."""
     try:
         yield

@@ -10,7 +10,7 @@ from alharness_plugins.models.encoders.checkpoint import Checkpoint
 from alharness_plugins.models.encoders.trial import vocabulary_of
 
 if TYPE_CHECKING:
-    from alharness_plugins.models.encoders.static import Static
+    from alharness_plugins.models.encoders.loading import Static
     from alharness_plugins.models.encoders.transformer import Transformer
 
 # These were trained with a prompt that their model cards give, but their files do not.
@@ -22,6 +22,8 @@ _loaded: dict[tuple[object, ...], Transformer | Static] = {}
 
 
 class HuggingFace:
+    """An encoder from huggingface.co or a folder, with its prompt and its limit on tokens."""
+
     def __init__(
         self, name: str, revision: str | None, prompt: str | None, max_tokens: int | None
     ) -> None:
@@ -50,7 +52,7 @@ class HuggingFace:
         return getattr(model, "tokenizer", None)
 
     def identity(self) -> tuple[object, ...]:
-        """All that the vectors of a text depend on."""
+        """Return all that the vectors of a text depend on."""
         from alharness_plugins.models.encoders.hardware import arithmetic
 
         return self.digest, self._prompt, self._max_tokens, arithmetic()
@@ -67,7 +69,7 @@ class HuggingFace:
         return missing_gpu()
 
     def load(self) -> Transformer | Static:
-        """Kept for a worker's later fits and runs."""
+        """Load the encoder, which a worker keeps for its later fits and runs."""
         from alharness_plugins.models.encoders.loading import load
 
         key = self.identity()

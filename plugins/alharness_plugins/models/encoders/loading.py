@@ -1,22 +1,26 @@
 """Loads a checkpoint with sentence-transformers, and runs none of the code that comes with it."""
 
-from collections.abc import Iterator
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
 
 import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.base.modules import Router
 
+from alharness import Floats, UsageError
 from alharness_plugins.models.encoders import completeness, hardware
 from alharness_plugins.models.encoders.checkpoint import Checkpoint
-from alharness_plugins.models.encoders.static import Static
 from alharness_plugins.models.encoders.transformer import Transformer
+
+TEXTS_A_BATCH = 256
 
 
 def load(
     checkpoint: Checkpoint, prompt: str | None, max_tokens: int | None
 ) -> Transformer | Static:
-    with hardware.minding_memory(checkpoint.name):
+    with hardware.explaining_memory_errors(checkpoint.name):
         model, prompt = read(checkpoint, prompt, max_tokens)
         model.to(hardware.device()).eval()
         if model.transformers_model is None:
@@ -27,10 +31,10 @@ def load(
 def read(
     checkpoint: Checkpoint, prompt: str | None, max_tokens: int | None
 ) -> tuple[Any, str | None]:
-    """The checked model on the CPU, and its prompt, which is its own unless one is given."""
+    """Load and check the model on the CPU. Return it with the given prompt, or else its own."""
     folder = checkpoint.folder()
     with completeness.loading(checkpoint.name):
-        completeness.check_cloned_whole(folder)
+        completeness.check_no_lfs_pointers(folder)
         completeness.check_pooling(folder)
         with completeness.collecting_reports() as reports:
             model = SentenceTransformer(
@@ -64,7 +68,7 @@ def _own_prompt(model: Any) -> str | None:
 
 
 def _on_route(layers: Any) -> Iterator[Any]:
-    """The layers that a plain text passes. A Router holds others too, such as those for queries."""
+    """Yield the layers that a plain text passes. A Router also holds others, as for queries."""
     for layer in layers:
         if isinstance(layer, Router):
             route = str(layer._resolve_route(modality="text"))
@@ -74,7 +78,35 @@ def _on_route(layers: Any) -> Iterator[Any]:
 
 
 def _check_room_after(prompt: str | None, model: Any, max_tokens: int | None) -> None:
-    """A prompt that took up all the tokens would give every text the same embedding."""
+    """Refuse a prompt that takes up all the tokens, as every text would get one embedding."""
     limit = max_tokens or model.max_seq_length
     if prompt and len(model.tokenizer(prompt.strip())["input_ids"]) >= limit:
         raise ValueError(f"its prompt fills all {limit} tokens, so raise max_tokens")
+
+
+class Static:
+    """An encoder that only looks its tokens up in a table and averages them, as Model2Vec's do."""
+
+    def __init__(self, name: str, model: Any, prompt: str | None) -> None:
+        self._name = name
+        self._model = model
+        self._prompt = prompt
+
+    def shapes(self, texts: Sequence[str]) -> list[tuple[int, int]]:
+        """Give all texts one shape of batch. Nothing is padded, so any of them can share one."""
+        return [(TEXTS_A_BATCH, 0)] * len(texts)
+
+    def encode(self, texts: Sequence[str], *, pooled: bool) -> list[Floats]:
+        if not pooled:
+            self._refuse()
+        plain = [text.replace("<br />", " ") for text in texts]
+        settings = {"batch_size": TEXTS_A_BATCH, "show_progress_bar": False}
+        return list(
+            self._model.encode(plain, prompt=self._prompt, normalize_embeddings=True, **settings)
+        )
+
+    def copy(self, precision: str) -> NoReturn:
+        self._refuse()
+
+    def _refuse(self) -> NoReturn:
+        raise UsageError(f"{self._name!r} is not a transformer, so it suits only `sentence`.")

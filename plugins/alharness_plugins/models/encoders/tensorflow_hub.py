@@ -18,7 +18,7 @@ from alharness_plugins.models.encoders.checkpoint import digest_of
 
 
 class TensorFlowHub:
-    """A handle, which is a web address or a folder, and that of its preprocessor if it has one."""
+    """An encoder and its preprocessor, if any, each named by a handle: an address or a folder."""
 
     def __init__(self, handle: str, preprocessor: str | None, max_tokens: int | None) -> None:
         alharness.require("tensorflow_hub", "tensorflow_text", extra="hub")
@@ -29,7 +29,7 @@ class TensorFlowHub:
 
     @cached_property
     def digest(self) -> str:
-        """Of the files, so an address is downloaded first."""
+        """Return a digest of the files, after downloading them if need be."""
         return digest_of(path for handle in self._handles for path in _files(_folder(handle)))
 
     def fetch(self) -> None:
@@ -37,15 +37,16 @@ class TensorFlowHub:
             _folder(handle)
 
     def identity(self) -> tuple[object, ...]:
-        """All that the vectors of a text depend on."""
+        """Return all that the vectors of a text depend on."""
         return self.digest, self._max_tokens, self.card()
 
     def card(self) -> str | None:
         """The name of the GPU that runs the encoder, if one does."""
         config = _tensorflow().config
         cards = config.list_physical_devices("GPU")
-        details = config.experimental.get_device_details(cards[0]) if cards else {}
-        return details.get("device_name", "GPU") if cards else None
+        if not cards:
+            return None
+        return config.experimental.get_device_details(cards[0]).get("device_name", "GPU")
 
     def missing_gpu(self) -> str | None:
         if self.card():
@@ -60,6 +61,8 @@ class TensorFlowHub:
 
 
 class SavedModel:
+    """A loaded TensorFlow Hub encoder."""
+
     def __init__(self, handles: tuple[str, ...], max_tokens: int | None) -> None:
         _tensorflow()
         import tensorflow_hub as hub
@@ -70,11 +73,11 @@ class SavedModel:
         self._max_tokens = max_tokens
 
     def shapes(self, texts: Sequence[str]) -> list[tuple[int, int]]:
-        """Each text has a batch of its own, so that rounding cannot depend on the others."""
+        """Give each text a batch of its own, so that its rounding cannot depend on others."""
         return [(1, 0)] * len(texts)
 
     def encode(self, texts: Sequence[str], *, pooled: bool) -> list[Floats]:
-        """For each text its token vectors, or with `pooled` their mean at unit length."""
+        """Return each text's token vectors or, with `pooled`, their mean at unit length."""
         states = [self._states(text.replace("<br />", " "))[: self._max_tokens] for text in texts]
         if not pooled:
             return states
@@ -98,7 +101,7 @@ class SavedModel:
 
 @lru_cache(maxsize=2)
 def _load(handles: tuple[str, ...], max_tokens: int | None, digest: str) -> SavedModel:
-    """Kept for a worker's later runs, for as long as the files keep their `digest`."""
+    """Load a model, and keep it for a worker's later runs while its files keep their `digest`."""
     return SavedModel(handles, max_tokens)
 
 

@@ -5,23 +5,29 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 import torch
 
-from alharness import Floats
+from alharness import Floats, Integers
 from alharness_plugins.models.encoders import hardware
-from alharness_plugins.models.encoders.tokens import Inputs, Tokens
 
 TOKENS_A_BATCH = {"cpu": 128, "cuda": 8192}
 # A GPU gains from few shapes and large batches; a CPU loses time on every token of padding.
 LENGTH_STEP = {"cpu": 1, "cuda": 32}
+KEPT_TEXTS = 100_000
+AT_ONCE = 256
+
+Inputs = dict[str, Any]
 
 
 class Transformer:
+    """A loaded transformer. It encodes texts, and a copy of it can be trained."""
+
     def __init__(self, name: str, model: Any, prompt: str | None, max_tokens: int | None) -> None:
         self.name = name
         self.device = hardware.device()
         self.dtype = torch.float32
-        hardware.lay_out(model)
+        hardware.store_by_column(model)
         self.network: Any = torch.nn.Sequential(*model.children())
         self.config = model.transformers_model.config
         self.width: int = model.get_embedding_dimension()
@@ -35,7 +41,7 @@ class Transformer:
         self.pools_without_prompt = bool(prompt) and not includes_prompt
 
     def copy(self, precision: str) -> Self:
-        """The same encoder with weights of its own, to be trained."""
+        """Return the same encoder with weights of its own, to be trained."""
         twin = copy.copy(self)
         twin.network = copy.deepcopy(self.network, {id(self._tokenizer): self._tokenizer})
         twin.dtype = getattr(torch, precision)
@@ -48,10 +54,10 @@ class Transformer:
         for layer in self.network.eval().requires_grad_(False).modules():
             if isinstance(layer, torch.nn.Linear):
                 layer.to(self.dtype)
-        hardware.lay_out(self.network)
+        hardware.store_by_column(self.network)
 
     def word_table(self) -> Any:
-        """The layer that holds the word vectors, or None if several share them, as in T5."""
+        """Return the layer that holds the word vectors, or None if several share them, as in T5."""
         table = self.network[0].model.get_input_embeddings()
         weights = (getattr(layer, "weight", None) for layer in self.network.modules())
         return table if sum(weight is table.weight for weight in weights) == 1 else None
@@ -61,7 +67,7 @@ class Transformer:
         return min(-(-length // step) * step, self._most_tokens)
 
     def shapes(self, texts: Sequence[str]) -> list[tuple[int, int]]:
-        """The rows and the length of the batch in which each text is encoded.
+        """Return the rows and the length of the batch in which each text is encoded.
 
         Rounding depends on a batch's shape, so the shape must follow from the text alone.
         """
@@ -69,11 +75,11 @@ class Transformer:
         return [(max(TOKENS_A_BATCH[self.device.type] // length, 1), length) for length in lengths]
 
     def encode(self, texts: Sequence[str], *, pooled: bool) -> list[Floats]:
-        """For each text its token vectors, or with `pooled` its embedding at unit length."""
+        """Return each text's token vectors or, with `pooled`, its embedding at unit length."""
         tokens, by_shape, encoded = self.tokens(texts), defaultdict(list), {}
         for position, shape in enumerate(self.shapes(texts)):
             by_shape[shape].append(position)
-        with hardware.minding_memory(self.name), torch.no_grad():
+        with hardware.explaining_memory_errors(self.name), torch.no_grad():
             for (rows, length), positions in by_shape.items():
                 for start in range(0, len(positions), rows):
                     batch = positions[start : start + rows]
@@ -96,9 +102,52 @@ class Transformer:
 
 
 def _positions(model: Any) -> int:
-    """The most tokens that the network can take. RoBERTa counts on from its padding's number."""
+    """Return the most tokens that the network takes. RoBERTa's positions start after padding's."""
     network = model.transformers_model
     table = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
     padding = getattr(table, "padding_idx", None)
     positions = getattr(network.config, "max_position_embeddings", -1)
     return (positions if positions > 0 else 512) - (0 if padding is None else padding + 1)
+
+
+class Tokens:
+    """Turns texts into a transformer's inputs. Each text is tokenised once, and padded by batch."""
+
+    def __init__(self, model: Any, prompt: str | None) -> None:
+        self._model = model
+        self._prompt = prompt
+        sample = model.preprocess(["a"], prompt=prompt)
+        self._names = [name for name in ("input_ids", "token_type_ids") if name in sample]
+        self._settings = {name: x for name, x in sample.items() if not torch.is_tensor(x)}
+        self._padding = model.tokenizer.pad_token_id
+        self._kept: dict[str, Integers] = {}
+
+    def __call__(self, texts: Sequence[str]) -> list[Integers]:
+        """Return for each text a row of token ids, and perhaps one of segment ids."""
+        if len(self._kept) >= KEPT_TEXTS:
+            self._kept = {}
+        kept = self._kept
+        # Sorted, because the library pads what it tokenises together.
+        new = sorted({text for text in texts if text not in kept}, key=len)
+        for start in range(0, len(new), AT_ONCE):
+            batch = new[start : start + AT_ONCE]
+            plain = [text.replace("<br />", " ") for text in batch]
+            inputs = self._model.preprocess(plain, prompt=self._prompt)
+            ids = np.stack([inputs[name] for name in self._names], axis=1, dtype=np.int32)
+            for text, rows, mask in zip(batch, ids, inputs["attention_mask"].numpy(), strict=True):
+                # Some tokenisers make no token of an empty text, and a network needs one.
+                kept[text] = rows[:, mask > 0] if mask.any() else self._blank(1)
+        return [kept[text] for text in texts]
+
+    def padded(self, tokens: Sequence[Integers], length: int, device: torch.device) -> Inputs:
+        ids = np.repeat(self._blank(length)[:, None], len(tokens), axis=1).astype(np.int64)
+        mask = np.zeros(ids.shape[1:], np.int64)
+        for row, own in enumerate(tokens):
+            ids[:, row, : own.shape[1]], mask[row, : own.shape[1]] = own, 1
+        arrays = {**dict(zip(self._names, ids, strict=True)), "attention_mask": mask}
+        return self._settings | {name: torch.from_numpy(x).to(device) for name, x in arrays.items()}
+
+    def _blank(self, length: int) -> Integers:
+        blank = np.zeros((len(self._names), length), np.int32)
+        blank[0] = self._padding
+        return blank

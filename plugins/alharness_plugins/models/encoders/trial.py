@@ -13,17 +13,17 @@ from typing import Any
 
 import alharness
 from alharness import UsageError
-from alharness_plugins.models.encoders.vocabulary import Vocabulary
+from alharness_plugins.models.encoders.vocabulary import EncoderVocabulary
 
-VERSION = 1  # Raise it with any change to what loading refuses, or to `Vocabulary`'s fields.
+VERSION = 2  # Raise it with any change to what loading refuses, or to the class that is stored.
 STORE_BYTES = 200_000_000
 LIBRARIES = ("sentence-transformers", "tokenizers", "transformers")
 
 
 def vocabulary_of(
     name: str, settings: tuple[object, ...], load_tokenizer: Callable[[], Any]
-) -> Vocabulary | None:
-    """The vocabulary of the encoder `name`, which is refused if it cannot be loaded.
+) -> EncoderVocabulary | None:
+    """Return the vocabulary of the encoder `name`, or raise `UsageError` if it does not load.
 
     `load_tokenizer` loads the whole encoder, depends only on `settings`, and can be pickled.
     """
@@ -39,7 +39,7 @@ def vocabulary_of(
 
 def _try_out(key: str, load_tokenizer: Callable[[], Any]) -> None:
     with _store() as store:
-        store[key] = Vocabulary.of(load_tokenizer())
+        store[key] = EncoderVocabulary.of(load_tokenizer())
 
 
 def _try_out_elsewhere(name: str, key: str, load_tokenizer: Callable[[], Any]) -> None:

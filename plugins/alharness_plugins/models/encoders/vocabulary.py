@@ -25,15 +25,15 @@ _MEANINGFUL = regex.compile(r"[\p{L}\p{M}]{2}|[\p{Han}\p{Hangul}\p{So}]")
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class EncoderVocabulary:
     """A tokenizer that works without PyTorch, and the number of its token for unknown text."""
 
     tokenizer: Any
     unknown: int | None
 
     @classmethod
-    def of(cls, tokenizer: Any) -> Vocabulary | None:
-        """None for the rare tokenizer that cannot say where in a text each token lies."""
+    def of(cls, tokenizer: Any) -> EncoderVocabulary | None:
+        """Copy a tokenizer, or return None if it cannot say where in a text each token is."""
         from tokenizers import Tokenizer
 
         backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
@@ -47,7 +47,7 @@ class Vocabulary:
         return cls(own, own.token_to_id(unknown) if unknown else model.get("unk_id"))
 
     def shares(self, texts: Sequence[str]) -> tuple[float, float]:
-        """The shares of a sample's characters that are unknown, and that are unread.
+        """Return the shares of a sample's characters that are unknown, and that are unread.
 
         A character is unread if it is unknown, is split into bytes, or is a letter on its own.
         """

@@ -8,26 +8,27 @@ from dataclasses import dataclass
 import numpy as np
 
 import alharness
-from alharness_plugins.models.mda.batching import by_length
-from alharness_plugins.models.mda.lexicon import Lexicon
+from alharness_plugins.models.mda.lexicon import ViewVectors
 from alharness_plugins.models.mda.network import DROPOUT_MASKS, MDANetwork
 from alharness_plugins.models.networks import embedding, packing
 from alharness_plugins.models.networks.backend import Inputs, backend
 from alharness_plugins.models.networks.network import Output
-from alharness_plugins.models.networks.recipe import Rates
-from alharness_plugins.models.networks.schedule import Plan
-from alharness_plugins.models.networks.shapes import Rooms, room_for
+from alharness_plugins.models.networks.schedule import Rates, TrainingPlan
+from alharness_plugins.models.networks.shapes import Capacity, capacity_for
 from alharness_plugins.models.networks.training import Adam, Steps, Trained, train
 
 RATES = Rates(layers=0.004, embeddings=0.02, decay=True)
 CARD_CHUNK, CPU_CHUNK = 1024, 64
 """The texts that are predicted at a time."""
+MAX_GROUP = 16
 
 
 @dataclass(frozen=True)
-class Fit:
+class MDAFit:
+    """A trained network, with the vectors' table that turns texts into its input."""
+
     trained: Trained
-    lexicon: Lexicon
+    lexicon: ViewVectors
 
     def predict(self, texts: Sequence[str], output: Output) -> alharness.Floats:
         encoded = [self.lexicon.encode(text) for text in texts]
@@ -37,14 +38,18 @@ class Fit:
             rows = order[start : start + packing.TEXTS_SENT - 1]
             sent = _lay_out([encoded[row] for row in rows])
             bounds = [*range(0, len(rows), chunk), len(rows)]
-            rooms = Rooms(texts=chunk, positions=_positions(sent))
-            parts.append(self.trained.predict(packing.for_device(sent), bounds, rooms, output))
+            capacity = Capacity(texts=chunk, positions=_positions(sent))
+            parts.append(self.trained.predict(packing.for_device(sent), bounds, capacity, output))
         return np.concatenate(parts)[np.argsort(order)]
 
 
 def fit(
-    network: MDANetwork, lexicon: Lexicon, plan: Plan, dropout: float, rng: np.random.Generator
-) -> Fit:
+    network: MDANetwork,
+    lexicon: ViewVectors,
+    plan: TrainingPlan,
+    dropout: float,
+    rng: np.random.Generator,
+) -> MDAFit:
     adam = Adam.start([network.drawn(network.initial, rng)])
     texts = _lay_out([lexicon.encode(text) for text in plan.texts])
     batches = by_length(plan.batches, texts["lengths"], rng)
@@ -52,18 +57,33 @@ def fit(
     # Drawn here, they are the same on every device and back end.
     is_kept = rng.random((DROPOUT_MASKS, *network.embedded), np.float32) >= dropout
     data = packing.for_device(texts) | {"masks": is_kept / np.float32(1 - dropout)}
-    words = embedding.most_distinct(texts["cells"], texts["starts"], batches)
-    rooms = Rooms(positions=_positions(texts), words=room_for(words))
-    _, [trained] = train(network, adam, data, steps, rooms, [embedding.given(lexicon.vectors)])
-    return Fit(trained, lexicon)
+    words = embedding.max_distinct_words(texts["cells"], texts["starts"], batches)
+    capacity = Capacity(positions=_positions(texts), words=capacity_for(words))
+    _, [trained] = train(network, adam, data, steps, capacity, [embedding.given(lexicon.vectors)])
+    return MDAFit(trained, lexicon)
 
 
 def _lay_out(texts: Sequence[alharness.Integers]) -> Inputs:
-    """The texts end to end. A cell holds one position's token in each view."""
+    """Lay the texts end to end. A cell holds one position's token in each view."""
     lengths = np.array([len(text) for text in texts])
     starts = np.cumsum(lengths) - lengths
     return {"cells": np.concatenate(texts), "starts": starts, "lengths": lengths}
 
 
 def _positions(texts: Inputs) -> int | None:
-    return room_for(int(texts["lengths"].max()), least_on_card=64)
+    return capacity_for(int(texts["lengths"].max()), least_on_card=64)
+
+
+def by_length(
+    batches: alharness.Integers, lengths: alharness.Integers, rng: np.random.Generator
+) -> alharness.Integers:
+    """Regroup every few batches so that texts of like length meet, and need little padding."""
+    batch_size = batches.shape[1]
+    # A group longer than a pass over the texts would put a text's repeats into one batch.
+    group = min(max(len(lengths) // batch_size, 1), MAX_GROUP)
+    dealt = []
+    for start in range(0, len(batches), group):
+        rows = batches[start : start + group].ravel()
+        rows = rows[np.argsort(lengths[rows], kind="stable")]
+        dealt.append(rng.permutation(rows.reshape(-1, batch_size)))
+    return np.concatenate(dealt)

@@ -10,9 +10,8 @@ from typing import Literal, Self
 import numpy as np
 
 import alharness
-from alharness_plugins.models.mda.lexicon import Lexicon, lexicon_of
-from alharness_plugins.models.mda.tagging import tagger
-from alharness_plugins.models.mda.views import VIEWS
+from alharness_plugins.models.mda.lexicon import ViewVectors, view_vectors_of
+from alharness_plugins.models.mda.views import VIEWS, tagger
 from alharness_plugins.models.networks.plugin import KerasModel
 from alharness_plugins.models.networks.schedule import Schedule
 
@@ -68,7 +67,7 @@ class MDABiLSTM(KerasModel):
         self.epochs = epochs
         self.schedule = Schedule(steps, epochs, passes=4, min_steps=24)
         self.ignores_weights = epochs is not None
-        self._pool_lexicon: Lexicon | None = None
+        self._pool_lexicon: ViewVectors | None = None
 
     def prepare(self, pool_texts: Sequence[str]) -> None:
         """Train Word2Vec on the pool, and load Keras and jieba so that no fit pays for that."""
@@ -96,5 +95,5 @@ class MDABiLSTM(KerasModel):
         self.fitted = fit(network, lexicon, plan, self.dropout, rng)
         return self
 
-    def _lexicon(self, texts: Sequence[str]) -> Lexicon:
-        return lexicon_of(tuple(texts), self._views, self.width, self.max_tokens)
+    def _lexicon(self, texts: Sequence[str]) -> ViewVectors:
+        return view_vectors_of(tuple(texts), self._views, self.width, self.max_tokens)

@@ -7,7 +7,7 @@ from alharness_plugins.models.mda.lexicon import UNKNOWN
 from alharness_plugins.models.networks.backend import Inputs, Tensor, keras
 from alharness_plugins.models.networks.network import Network
 from alharness_plugins.models.networks.schedule import BATCH_SIZE
-from alharness_plugins.models.networks.shapes import Rooms
+from alharness_plugins.models.networks.shapes import Capacity
 
 ops = keras.ops
 
@@ -16,7 +16,7 @@ _MASKS_PER_STEP = 5063  # By the golden ratio, so that steps start far apart amo
 
 
 class MDANetwork(Network):
-    """Its batch holds `words` (text × position × view), `lengths` and, in training, `masks`."""
+    """The network. A batch holds `words` (text × position × view), `lengths` and any `masks`."""
 
     def __init__(
         self, n_views: int, width: int, fusion: str, hidden: int, attention: bool, n_classes: int
@@ -31,9 +31,9 @@ class MDANetwork(Network):
             self.score = self.add(keras.layers.Dense(1, use_bias=False), None, 2 * hidden)
         self.add_output(2 * hidden, n_classes)
 
-    def batch(self, data: Inputs, rows: Tensor, rooms: Rooms) -> Inputs:
+    def batch(self, data: Inputs, rows: Tensor, capacity: Capacity) -> Inputs:
         starts, lengths = (ops.take(data[name], rows, axis=0) for name in ("starts", "lengths"))
-        places = ops.arange(rooms.positions or ops.max(lengths), dtype="int32")[None]
+        places = ops.arange(capacity.positions or ops.max(lengths), dtype="int32")[None]
         inside = places < lengths[:, None]
         cells = ops.take(data["cells"], ops.where(inside, starts[:, None] + places, 0), axis=0)
         words = ops.where(inside[:, :, None], cells, UNKNOWN)
@@ -52,7 +52,7 @@ class MDANetwork(Network):
         return self.attend(ops.concatenate([forward, ops.flip(backward, axis=1)], axis=-1), mask)
 
     def attend(self, states: Tensor, mask: Tensor) -> Tensor:
-        """The states' mean, weighted by the softmax of w · tanh(state)."""
+        """Return the states' mean, weighted by the softmax of w · tanh(state)."""
         scores = self.score(ops.tanh(states))
         shares = ops.softmax(ops.where(mask[:, :, None], scores, -1e9), axis=1)
         return ops.sum(shares * states, axis=1)
@@ -75,7 +75,7 @@ class MDANetwork(Network):
 
 
 def _dropout(masks: Tensor, step: Tensor, length: Tensor) -> Tensor:
-    """A run of the masks for a step's texts and positions, whatever length they are padded to."""
+    """Pick a step's dropout masks, so that they do not depend on how far the batch is padded."""
     texts, places = ops.arange(BATCH_SIZE, dtype="int32"), ops.arange(length, dtype="int32")
     first = step % DROPOUT_MASKS * _MASKS_PER_STEP
     rows = first + texts[:, None] + BATCH_SIZE * places[None]
@@ -83,14 +83,14 @@ def _dropout(masks: Tensor, step: Tensor, length: Tensor) -> Tensor:
 
 
 def concat(views: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-    """At each position, the views' vectors end to end; and which positions hold text."""
+    """Join the views' vectors at each position. Also return which positions hold text."""
     texts, _, n_views, width = views.shape
     positions = ops.arange(ops.shape(views)[1], dtype="int32")
     return ops.reshape(views, (texts, -1, n_views * width)), positions[None] < lengths[:, None]
 
 
 def dot(views: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-    """Two views' dot product over the positions: a square matrix, all of whose rows are read.
+    """Multiply two views over the positions, into a square matrix whose rows the BiLSTM reads.
 
     A dot product at each position would leave the BiLSTM one number to read.
     """

@@ -1,4 +1,4 @@
-"""Keras, set up and imported quietly, and the few things that it leaves to its back end."""
+"""Imports Keras quietly, and offers the few operations that differ between TensorFlow and JAX."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 
 import alharness
 from alharness_plugins.models.networks import backend_choice
-from alharness_plugins.models.networks.native import memory_errors, quiet
+from alharness_plugins.models.networks.backend_choice import memory_errors, quiet
 
 Tensor: TypeAlias = Any
 Inputs: TypeAlias = dict[str, Tensor]
 Function: TypeAlias = Callable[[Any, Any, Any], Any]
-"""Of a state, inputs and settings. The first two hold arrays, and the settings are constants."""
+"""A function to compile. It takes a state and inputs, which hold arrays, and constant settings."""
 
 _TRITON_SEARCH = "xla_gpu_enable_triton_gemm"
 """XLA's search for faster matrix products, which takes half a minute a shape and saves little."""
@@ -38,6 +38,8 @@ __all__ = ["Inputs", "Tensor", "backend", "keras"]
 
 
 class Backend:
+    """The operations that Keras leaves to its back end. `backend` is this process's instance."""
+
     title: str
     card: str | None
     """The name of the GPU that it computes on."""
@@ -78,16 +80,16 @@ class Backend:
         raise NotImplementedError
 
     def device(self, tensor: Tensor) -> str:
-        """Where a result was computed: `cpu` or `gpu`."""
+        """Return where a result was computed: `cpu` or `gpu`."""
         raise NotImplementedError
 
     def sum_rows(self, table: Tensor, rows: list[Tensor]) -> Tensor:
-        """`table[rows[0]] + table[rows[1]] + ...`"""
+        """Return `table[rows[0]] + table[rows[1]] + ...`."""
         first, *others = [keras.ops.take(table, each, axis=0) for each in rows]
         return sum(others, first)
 
     def set_rows(self, table: Tensor, rows: Tensor, values: Tensor) -> Tensor:
-        """`table[rows] = values`. Only the result may be used afterwards."""
+        """Return the table after `table[rows] = values`. The old table may not be used again."""
         return keras.ops.scatter_update(table, rows[:, None], values)
 
 
@@ -108,7 +110,7 @@ class _TensorFlow(Backend):
 
     @property
     def fixed_shapes(self) -> bool:
-        """On a CPU, one plain graph for all lengths is faster than XLA with padding."""
+        """Use XLA only on a GPU. On a CPU, one plain graph for all lengths is faster."""
         return self.card is not None
 
     def _call(self, function: Function, state: Any, inputs: Any, settings: Hashable) -> Any:
@@ -121,7 +123,7 @@ class _TensorFlow(Backend):
 
     @contextmanager
     def _configured(self) -> Iterator[None]:
-        """No TF32, and no fused products: a CPU generates their code anew for every length."""
+        """Turn off TF32, and fused products, whose code a CPU generates anew for every length."""
         config, optimiser = self._tf.config.experimental, self._tf.config.optimizer
         had_tf32 = config.tensor_float_32_execution_enabled()
         had_fusion = optimiser.get_experimental_options().get("remapping")
@@ -160,7 +162,7 @@ class _TensorFlow(Backend):
         return (self._sum_wide_rows if is_wide else self._sum_narrow_rows)(table, rows)
 
     def _sum_narrow_rows(self, table: Tensor, rows: list[Tensor]) -> Tensor:
-        """A sparse product is several times as fast as gathering them."""
+        """Sum rows by a sparse product, which is several times as fast as gathering them."""
         tf = self._tf
         size = tf.size(rows[0])
         ones = tf.stack([tf.tile(tf.range(size), [len(rows)]), tf.concat(rows, 0)], axis=1)
@@ -172,7 +174,7 @@ class _TensorFlow(Backend):
         )
 
     def _sum_wide_rows(self, table: Tensor, rows: list[Tensor]) -> Tensor:
-        """The gradient's kernel adds one number at a time, so pairs pass as complex numbers."""
+        """Sum rows, with a gradient that adds two numbers at a time as one complex number."""
         tf, width = self._tf, table.shape[1]
 
         def gradient(upstream: Tensor) -> Tensor:
@@ -184,7 +186,7 @@ class _TensorFlow(Backend):
         return tf.custom_gradient(lambda x: (Backend.sum_rows(self, x, rows), gradient))(table)
 
     def set_rows(self, table: Tensor, rows: Tensor, values: Tensor) -> Tensor:
-        """Without XLA, a scatter would copy the table."""
+        """Update the table in place. Without XLA, a scatter would copy it."""
         if self.fixed_shapes:
             return super().set_rows(table, rows, values)
         return self._tf.raw_ops.InplaceUpdate(x=table, i=rows, v=values)

@@ -1,16 +1,25 @@
-"""Chooses between Keras' back ends, TensorFlow and JAX. Importing this module imports neither."""
+"""Chooses between TensorFlow and JAX, and tidies what their native code prints and raises.
+
+Importing this module imports neither of them.
+"""
 
 import os
+import re
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 
 import alharness
-from alharness_plugins.models.networks.native import memory_errors
 
 BACKENDS = ("tensorflow", "jax")
+_OUT_OF_MEMORY = re.compile(
+    "resource.?exhausted|out.of.memory|alloc_failed|dst tensor is not initialized"
+    "|initialize blas support",  # cuBLAS says no more when it finds no room to start.
+    re.IGNORECASE,
+)
 
 
 def require_backend() -> None:
@@ -66,7 +75,7 @@ def tensorflow_card() -> str | None:
 
 @contextmanager
 def _keras_held_back() -> Iterator[None]:
-    """TensorFlow imports Keras if it can, which would settle the back end before it is chosen."""
+    """Keep TensorFlow from importing Keras, which would fix the back end before it is chosen."""
     if "keras" in sys.modules:
         yield
         return
@@ -101,10 +110,42 @@ def jax_card() -> str | None:
 
 
 def _jax_may_find_a_card() -> bool:
-    """JAX's support for GPUs comes in `jax_plugins`, so a plain JAX need not be imported."""
+    """Return whether JAX's support for GPUs is installed and allowed, without importing JAX."""
     is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") == "-1"
     return not is_hidden and _is_installed("jax") and _is_installed("jax_plugins")
 
 
 def _is_installed(module: str) -> bool:
     return find_spec(module) is not None
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    """Turn a back end's report of a full device into `MemoryError`, which the harness acts on."""
+    try:
+        yield
+    except Exception as error:
+        if not _OUT_OF_MEMORY.search(f"{type(error).__name__} {error}"):
+            raise
+        raise MemoryError(
+            "the network's device ran out of memory: free some, or lower max_tokens"
+        ) from error
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hold back what native code writes to standard error, and show it only if the block fails."""
+    sys.stderr.flush()
+    terminal = os.dup(2)
+    with tempfile.TemporaryFile() as held:
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        except BaseException:
+            held.seek(0)
+            os.write(terminal, held.read())
+            raise
+        finally:
+            sys.stderr.flush()
+            os.dup2(terminal, 2)
+            os.close(terminal)

@@ -21,7 +21,7 @@ _COMMON_WORDS = 512
 
 
 def drawn(size: int, width: int, scale: float, rng: np.random.Generator) -> Inputs:
-    """What makes a table of at least `size` uniform rows: one block, and signs for each copy of it.
+    """Draw the parts of a table of at least `size` rows: one block, and signs for each copy.
 
     That is little to draw and send, and every device and back end gets the same table from it.
     """
@@ -31,45 +31,52 @@ def drawn(size: int, width: int, scale: float, rng: np.random.Generator) -> Inpu
 
 
 def given(vectors: alharness.Floats) -> Inputs:
-    """What makes a table that starts from these vectors."""
+    """Return the parts of a table that starts from these vectors."""
     signs = np.ones((1, vectors.shape[1]), np.float32)
     return {"block": padded(vectors, _BLOCK * _LEAST_BLOCKS), "signs": signs}
 
 
-def of_one_size(makings: Sequence[Inputs]) -> list[Inputs]:
-    """The same tables, each with as many rows as the largest."""
-    most = max((len(each["signs"]) for each in makings), default=0)
+def padded_to_one_size(parts: Sequence[Inputs]) -> list[Inputs]:
+    """Pad the parts of several tables, so that each gets as many rows as the largest."""
+    most = max((len(each["signs"]) for each in parts), default=0)
     return [
         each | {"signs": np.pad(each["signs"], [(0, most - len(each["signs"])), (0, 0)])}
-        for each in makings
+        for each in parts
     ]
 
 
-class Table(NamedTuple):
-    """The rows of all the fits that train together, each fit's after those of the one before."""
+class EmbeddingTable(NamedTuple):
+    """The embeddings of all the fits that train together, and their mean squared gradients.
+
+    Each fit's rows follow those of the fit before it.
+    """
 
     vectors: Tensor
     squares: Tensor
 
     @classmethod
-    def start(cls, makings: list[Inputs]) -> Self:
-        vectors = ops.concatenate([_made(**each) for each in makings])
+    def start(cls, parts: list[Inputs]) -> Self:
+        vectors = ops.concatenate([_assembled(**each) for each in parts])
         return cls(vectors, ops.zeros(ops.shape(vectors)[:1]))
 
-    def updated(self, rows: Tensor, values: Tensor, gradient: Tensor, rates: Tensor) -> Table:
-        """Adam with one second moment for a whole row, and no momentum: other rows stay put.
+    def updated(
+        self, rows: Tensor, values: Tensor, gradient: Tensor, rates: Tensor
+    ) -> EmbeddingTable:
+        """Take a step of Adam, with no momentum and one second moment a row, so other rows stay.
 
         `values` are the rows' present ones. A row may be named twice only if its rate is zero.
         """
-        news = (1 - DECAY) * ops.mean(ops.square(gradient), axis=1)
-        squares = ops.scatter_update(DECAY * self.squares, rows[:, None], news, reduction="add")
+        increments = (1 - DECAY) * ops.mean(ops.square(gradient), axis=1)
+        squares = ops.scatter_update(
+            DECAY * self.squares, rows[:, None], increments, reduction="add"
+        )
         sizes = -rates / (ops.sqrt(ops.take(squares, rows, axis=0)) + 1e-12)
         moved = values + sizes[:, None] * gradient
-        return Table(backend.set_rows(self.vectors, rows, moved), squares)
+        return EmbeddingTable(backend.set_rows(self.vectors, rows, moved), squares)
 
 
-def _made(block: Tensor, signs: Tensor) -> Tensor:
-    """A copy of the block for each row of signs, with zeros for padding."""
+def _assembled(block: Tensor, signs: Tensor) -> Tensor:
+    """Build a table from a copy of the block for each row of signs. Padding's row is zero."""
     size = ops.shape(block)[0]
     rows = ops.arange(size * ops.shape(signs)[0], dtype="int32")
     copies = ops.where(ops.equal(rows, PADDING), 0, 1 + rows // size)
@@ -77,21 +84,23 @@ def _made(block: Tensor, signs: Tensor) -> Tensor:
     return ops.take(block, rows % size, axis=0) * ops.take(signs, copies, axis=0)
 
 
-def distinct(words: Tensor, size: Tensor, room: int | None) -> tuple[Tensor, Tensor]:
-    """The distinct words, filled up to `room` with padding, and each word's place among them."""
+def distinct(words: Tensor, size: Tensor, capacity: int | None) -> tuple[Tensor, Tensor]:
+    """Return the distinct words, padded to `capacity`, and each word's place among them."""
     flat = ops.reshape(words, (-1,))
     counts = ops.segment_sum(ops.ones_like(flat), flat, size)
     is_used = ops.minimum(counts, 1)
     ranks = ops.cumsum(is_used)
     places = ops.maximum(ranks - 1, 0)
     numbers = is_used * ops.arange(size, dtype="int32")
-    return ops.segment_sum(numbers, places, room or ranks[-1]), ops.take(places, words, axis=0)
+    return ops.segment_sum(numbers, places, capacity or ranks[-1]), ops.take(places, words, axis=0)
 
 
-def most_distinct(
+def max_distinct_words(
     words: alharness.Integers, starts: alharness.Integers, batches: alharness.Integers
 ) -> int:
-    """No batch has more distinct words than the common ones and all its uses of the others.
+    """Return an upper bound on the number of distinct words in any one batch.
+
+    It counts all the common words, and every use of a rare one.
 
     Text number i has the rows of `words` from `starts[i]` up to the next text's start.
     """

@@ -1,4 +1,4 @@
-"""Fits of a network over words, and their predictions."""
+"""Trains `cnn` and `colstm`, and predicts with them. A fit is one trained network."""
 
 from __future__ import annotations
 
@@ -15,9 +15,8 @@ from alharness_plugins.models.networks import embedding, packing, resident
 from alharness_plugins.models.networks.backend import Inputs, Tensor, backend
 from alharness_plugins.models.networks.graphs import WIDTH, WordNetwork
 from alharness_plugins.models.networks.network import Output
-from alharness_plugins.models.networks.recipe import Recipe
-from alharness_plugins.models.networks.schedule import Plan
-from alharness_plugins.models.networks.shapes import Rooms, padded, room_for
+from alharness_plugins.models.networks.schedule import Recipe, TrainingPlan
+from alharness_plugins.models.networks.shapes import Capacity, capacity_for, padded
 from alharness_plugins.models.networks.training import Adam, Steps, Trained, predict_together, train
 from alharness_plugins.models.networks.vocabulary import Lexicon, Vocabulary
 
@@ -49,7 +48,7 @@ class FitOnCard(Fit):
     number: int
 
     def predict(self, texts: Sequence[str], output: Output) -> alharness.Floats:
-        if not resident.can_stay(texts):
+        if not resident.fit_on_card(texts):
             return super().predict(texts, output)
         if output == "probabilities":
             return self.restarts.probabilities(texts)[self.number].copy()
@@ -58,7 +57,7 @@ class FitOnCard(Fit):
 
 
 class Restarts:
-    """Fits that trained in one call to a card, and that predict in one."""
+    """A round's fits from different seeds, which train and predict together on a GPU."""
 
     def __init__(
         self, trained: Sequence[Trained], vocabularies: Sequence[Vocabulary], pool: Sequence[str]
@@ -92,7 +91,7 @@ class Restarts:
 
     @cached_property
     def _numbers(self) -> list[Tensor]:
-        """Each fit's numbering of the lexicon's words, on the card and padded to one length."""
+        """Send each fit's numbering of the lexicon's words to the GPU, padded to one length."""
         longest = max((each.numbers for each in self._vocabularies), key=len)
         size = len(padded(longest, _LEAST_WORDS))
         sent = {each: backend.send(padded(each.numbers, size)) for each in set(self._vocabularies)}
@@ -103,11 +102,11 @@ def fit(
     network: WordNetwork,
     recipe: Recipe,
     lexicon: Lexicon,
-    plans: Sequence[Plan],
+    plans: Sequence[TrainingPlan],
     rngs: Sequence[np.random.Generator],
     pool: Sequence[str],
 ) -> list[Fit]:
-    """A fit for each plan. On a card they share one call, or as few as its memory allows."""
+    """Train a network for each plan. On a GPU they share one call, or as few as memory allows."""
     distinct = dict.fromkeys(plan.texts for plan in plans)
     vocabularies = {texts: Vocabulary(texts, lexicon) for texts in distinct}
     initial = network.bag_of_words if recipe.bag_of_words else network.initial
@@ -125,7 +124,7 @@ def fit(
                 rows, [plan.labels[plan.batches] for plan in plans[group]], recipe.rates
             )
             adam, data = Adam.start(weights[group]), packing.for_device(texts)
-            _, trained = train(network, adam, data, steps, _rooms(texts, rows), tables[group])
+            _, trained = train(network, adam, data, steps, _capacity(texts, rows), tables[group])
             fits += _fits(trained, [vocabularies[plan.texts] for plan in plans[group]], pool)
         return fits
 
@@ -146,9 +145,9 @@ def _fits(trained: list[Trained], vocabularies: list[Vocabulary], pool: Sequence
 
 
 def _lay_out(
-    plans: Sequence[Plan], vocabularies: dict[tuple[str, ...], Vocabulary]
+    plans: Sequence[TrainingPlan], vocabularies: dict[tuple[str, ...], Vocabulary]
 ) -> tuple[Inputs, alharness.Integers]:
-    """The plans' texts, and their batches as rows of those. Equal plans share their texts."""
+    """Pack the plans' texts, and return the batches as rows of them. Equal plans share rows."""
     distinct = list(dict.fromkeys(plan.texts for plan in plans))
     firsts = dict(zip(distinct, np.cumsum([0, *map(len, distinct)]), strict=False))
     words, lengths = zip(*(vocabularies[texts].encode(texts) for texts in distinct), strict=True)
@@ -156,11 +155,11 @@ def _lay_out(
     return packing.lay_out(np.concatenate(words), np.concatenate(lengths)), rows
 
 
-def _rooms(texts: Inputs, batches: alharness.Integers) -> Rooms:
+def _capacity(texts: Inputs, batches: alharness.Integers) -> Capacity:
     if not backend.fixed_shapes:
-        return Rooms()
-    cells = packing.most_cells(texts, batches)
-    words = embedding.most_distinct(texts["cells"], texts["starts"], batches)
+        return Capacity()
+    cells = packing.max_batch_cells(texts, batches)
+    words = embedding.max_distinct_words(texts["cells"], texts["starts"], batches)
     if backend.card:  # One size for both leaves fewer shapes to compile.
         cells = words = max(cells, words)
-    return Rooms(cells=room_for(cells), words=room_for(words))
+    return Capacity(cells=capacity_for(cells), words=capacity_for(words))

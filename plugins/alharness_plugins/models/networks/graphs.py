@@ -9,10 +9,9 @@ import numpy as np
 import alharness
 from alharness_plugins.models.networks import layers
 from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
-from alharness_plugins.models.networks.initial import centred, mirrored, orthogonal
-from alharness_plugins.models.networks.network import Network
+from alharness_plugins.models.networks.network import Network, centred, mirrored, orthogonal
 from alharness_plugins.models.networks.packing import CELL, pack
-from alharness_plugins.models.networks.shapes import Rooms
+from alharness_plugins.models.networks.shapes import Capacity
 
 ops = keras.ops
 
@@ -31,35 +30,35 @@ class WordNetwork(Network):
     """The size of the first convolution's kernel."""
 
     def first_layer(self) -> tuple[Tensor, Tensor]:
-        """The first convolution's kernel (offset × embedding × filter) and bias."""
+        """Return the first convolution's kernel (offset × embedding × filter) and bias."""
         raise NotImplementedError
 
     def later_layers(self, x: Tensor, batch: Inputs) -> Tensor:
-        """The features of each text, from the first convolution's output at each position."""
+        """Return each text's features, from the first convolution's output at each position."""
         raise NotImplementedError
 
     def bag_of_words(self, variable: keras.Variable, rng: np.random.Generator) -> alharness.Floats:
-        """First values with which the network only adds up words, whatever their order.
+        """Draw initial weights with which the network adds up words, whatever their order.
 
         A few hundred labels can teach no more than that, and with more it grows out of it.
         """
         raise NotImplementedError
 
-    def batch(self, data: Inputs, rows: Tensor, rooms: Rooms) -> Inputs:
-        return pack(data, rows, rooms.cells)
+    def batch(self, data: Inputs, rows: Tensor, capacity: Capacity) -> Inputs:
+        return pack(data, rows, capacity.cells)
 
     def project(self, embeddings: Tensor) -> Tensor:
-        """What each word contributes, with a row for each of the kernel's offsets.
+        """Return what each word adds to the first convolution, in a row for each kernel offset.
 
-        The middle one also brings the bias. That of padding, the first word, shuts the ReLU.
+        The middle row includes the bias. For padding, which is word 0, it turns the ReLU off.
         """
         kernel, bias = self.first_layer()
         size, _, filters = kernel.shape
         matrix = ops.concatenate(ops.unstack(ops.convert_to_tensor(kernel)), axis=1)
         biases = ops.pad(bias, [(size // 2 * filters, size // 2 * filters)])
         rows = ops.reshape(ops.add(ops.matmul(embeddings, matrix), biases), (-1, filters))
-        is_shut = ops.equal(ops.arange(ops.shape(rows)[0], dtype="int32"), size // 2)
-        return rows + layers.SHUT * ops.cast(is_shut, "float32")[:, None]
+        is_padding = ops.equal(ops.arange(ops.shape(rows)[0], dtype="int32"), size // 2)
+        return rows + layers.RELU_OFF * ops.cast(is_padding, "float32")[:, None]
 
     def features(self, batch: Inputs) -> Tensor:
         size = self.window
@@ -68,7 +67,7 @@ class WordNetwork(Network):
 
 
 class CNNNetwork(WordNetwork):
-    """The thesis' table 5.1."""
+    """The layers of table 5.1 in Aarts 2025."""
 
     window = 3
 
@@ -104,7 +103,10 @@ class CNNNetwork(WordNetwork):
 
 
 class CoLSTMNetwork(WordNetwork):
-    """The thesis' table 5.2. The LSTM reads 3 time steps, with a feature for each position."""
+    """The layers of table 5.2 in Aarts 2025.
+
+    The LSTM reads 3 time steps, with a feature for each position in the text.
+    """
 
     window = 7
 
@@ -117,7 +119,7 @@ class CoLSTMNetwork(WordNetwork):
         self.add_output(100, n_classes)
 
     def first_layer(self) -> tuple[Tensor, Tensor]:
-        """The three convolutions as one, with the narrow kernels widened by zeros."""
+        """Merge the three convolutions into one, by widening the narrow kernels with zeros."""
         margins = [(self.window - conv.kernel_size[0]) // 2 for conv in self.convs]
         kernels = [
             ops.pad(conv.kernel, [(margin, margin), (0, 0), (0, 0)])

@@ -1,4 +1,4 @@
-"""What a network must say about itself to be trained by the compiled loops."""
+"""The base class of the networks that `training` can train, and their initial weights."""
 
 from __future__ import annotations
 
@@ -11,8 +11,7 @@ import numpy as np
 
 import alharness
 from alharness_plugins.models.networks.backend import Inputs, Tensor, keras
-from alharness_plugins.models.networks.initial import glorot, orthogonal
-from alharness_plugins.models.networks.shapes import Rooms
+from alharness_plugins.models.networks.shapes import Capacity
 
 ops = keras.ops
 
@@ -47,12 +46,12 @@ class Network:
         units = 1 if n_classes == 2 else n_classes
         self.output = self.add(keras.layers.Dense(units), width)
 
-    def batch(self, data: Inputs, rows: Tensor, rooms: Rooms) -> Inputs:
-        """These texts, out of the `data` on the device. With embeddings, it includes `words`."""
+    def batch(self, data: Inputs, rows: Tensor, capacity: Capacity) -> Inputs:
+        """Gather these rows of `data` into a batch. With embeddings, it must include `words`."""
         raise NotImplementedError
 
     def features(self, batch: Inputs) -> Tensor:
-        """What the output layer reads: a row per text.
+        """Return what the output layer reads, with a row for each text.
 
         In training, the batch has its `step`. With embeddings, it has the projected `vectors`, and
         each word's row among them in `places`.
@@ -60,16 +59,16 @@ class Network:
         raise NotImplementedError
 
     def project(self, embeddings: Tensor) -> Tensor:
-        """The work that depends on a word alone, which is done once for each distinct word."""
+        """Do the work that depends on a word alone, which is needed once per distinct word."""
         return embeddings
 
     def logits(self, features: Tensor) -> Tensor:
-        """A column per class. A sigmoid of z is the softmax of (0, z)."""
+        """Return a logit for each class. For two classes, sigmoid(z) is softmax(0, z)."""
         logits = self.output(features)
         return ops.pad(logits, [(0, 0), (1, 0)]) if self.n_classes == 2 else logits
 
     def initial(self, variable: keras.Variable, rng: np.random.Generator) -> alharness.Floats:
-        """A variable's first value, as Keras would draw it."""
+        """Draw a variable's initial value, as Keras would."""
         if variable.name == "bias":
             return np.zeros(variable.shape)
         if variable.name == "recurrent_kernel":
@@ -77,22 +76,49 @@ class Network:
         return glorot(variable.shape, rng)
 
     def drawn(self, initial: Initialiser, rng: np.random.Generator) -> alharness.Floats:
-        """A fit's first weights, as one vector."""
+        """Draw all of a fit's initial weights, as one vector."""
         values = [initial(variable, rng).ravel() for variable in self.variables]
         return np.concatenate(values, dtype=np.float32)
 
     def split(self, weights: Tensor) -> list[Tensor]:
-        """The value of each variable."""
+        """Cut a vector of weights into the value of each variable."""
         shapes = [variable.shape for variable in self.variables]
         parts = ops.split(weights, np.cumsum([math.prod(s) for s in shapes])[:-1].tolist())
         return [ops.reshape(part, shape) for part, shape in zip(parts, shapes, strict=True)]
 
     def using(self, weights: Tensor) -> keras.StatelessScope:
+        """Return the context in which the layers compute with these weights."""
         values = list(zip(self.variables, self.split(weights), strict=True))
         return keras.StatelessScope(values, initialize_variables=False)
 
 
 @lru_cache(maxsize=16)
 def network_of(network: Callable[..., Network], *arguments: Hashable) -> Any:
-    """The one `network(*arguments)` that a process keeps, and with it its compiled loops."""
+    """Return `network(*arguments)`, made once in a process so that it is compiled only once."""
     return network(*arguments)
+
+
+def glorot(shape: tuple[int, ...], rng: np.random.Generator) -> alharness.Floats:
+    """Draw a kernel as Keras does by default (Glorot and Bengio 2010)."""
+    *window, fan_in, fan_out = shape
+    limit = math.sqrt(6 / (math.prod(window) * (fan_in + fan_out)))
+    return rng.uniform(-limit, limit, shape)
+
+
+def orthogonal(rows: int, columns: int, rng: np.random.Generator) -> alharness.Floats:
+    """Draw a matrix whose rows or columns, whichever are fewer, are orthonormal."""
+    q, r = np.linalg.qr(rng.normal(size=(max(rows, columns), min(rows, columns))))
+    q *= np.sign(np.diag(r))
+    return q if rows >= columns else q.T
+
+
+def mirrored(matrix: alharness.Floats, *, axis: int) -> alharness.Floats:
+    """Put a matrix beside its negative. As relu(x) - relu(-x) = x, such layers start linear."""
+    return np.concatenate([matrix, -matrix], axis)
+
+
+def centred(matrix: alharness.Floats, size: int) -> alharness.Floats:
+    """Return a kernel with the matrix at its middle offset, and zeros for the neighbours."""
+    kernel = np.zeros((size, *matrix.shape))
+    kernel[(size - 1) // 2] = matrix
+    return kernel

@@ -1,4 +1,4 @@
-"""Texts laid end to end, so that no work is spent on padding each to the longest."""
+"""Packs texts end to end, so that no work is spent on padding each to the longest."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 import alharness
 from alharness_plugins.models.networks.backend import Inputs, Tensor, keras
-from alharness_plugins.models.networks.shapes import Rooms, padded, room_for
+from alharness_plugins.models.networks.shapes import Capacity, capacity_for, padded
 from alharness_plugins.models.networks.vocabulary import PADDING
 
 ops = keras.ops
@@ -26,12 +26,12 @@ CELLS_SENT, TEXTS_SENT = 2**20, 2**13
 
 
 def sizes(lengths: alharness.Integers) -> alharness.Integers:
-    """How many cells each text takes."""
+    """Return how many cells each text takes, with the empty one before it."""
     return (lengths + CELL - 1) // CELL + 1
 
 
 def lay_out(words: alharness.Integers, lengths: alharness.Integers) -> Inputs:
-    """The `cells` of some texts, and each text's `starts` and `sizes` among them and `lengths`."""
+    """Pack texts into `cells`, with each one's `starts` and `sizes` in cells and its `lengths`."""
     taken = sizes(lengths)
     starts = np.cumsum(taken) - taken
     cells = np.full(CELL * taken.sum(), PADDING, np.int32)
@@ -48,25 +48,27 @@ def in_calls(words: alharness.Integers, lengths: alharness.Integers) -> Iterator
 
 
 def for_device(texts: Inputs) -> Inputs:
-    """Pad the cells, and end every array that has a number per text with a filler's zero."""
-    return {
-        name: padded(array, CELLS_SENT)
-        if name == "cells"
-        else padded(np.append(array, 0).astype(np.int32), TEXTS_SENT)
-        for name, array in texts.items()
-    }
+    """Pad a layout for the device, and add a last text of no size that fills up batches."""
+    data = {}
+    for name, array in texts.items():
+        if name == "cells":
+            data[name] = padded(array, CELLS_SENT)
+        else:
+            data[name] = padded(np.append(array, 0).astype(np.int32), TEXTS_SENT)
+    return data
 
 
-def pack(data: Inputs, rows: Tensor, room: int | None) -> Inputs:
-    """On the device: the row of `words` of these texts, made up to `room` cells with empty ones.
+def pack(data: Inputs, rows: Tensor, capacity: int | None) -> Inputs:
+    """Gather these texts into one row of `words`, on the device, padded to `capacity` cells.
 
-    With it come each cell's `owners`, and each text's `starts` in the row and `lengths`.
+    The batch also has the text that each cell belongs to (`owners`), and each text's `starts` in
+    the row and `lengths`.
     """
     taken, starts, lengths = (
         ops.take(data[name], rows, axis=0) for name in ("sizes", "starts", "lengths")
     )
     ends = ops.cumsum(taken)
-    n_cells = room or ends[-1]
+    n_cells = capacity or ends[-1]
     begins = ends - taken
     owners = ops.cumsum(ops.segment_sum(ops.ones_like(rows), begins, n_cells + 1))[:-1] - 1
     places = ops.arange(n_cells, dtype="int32")
@@ -77,7 +79,7 @@ def pack(data: Inputs, rows: Tensor, room: int | None) -> Inputs:
 
 
 def renumbered(batch: Inputs, numbers: Tensor) -> Inputs:
-    """On the device: give a packed batch's words a fit's `numbers`, and drop the unknown ones.
+    """Give a packed batch's words a fit's `numbers` on the device, and drop the unknown ones.
 
     The known words close up at the start of their text, which keeps all its cells.
     """
@@ -93,18 +95,19 @@ def renumbered(batch: Inputs, numbers: Tensor) -> Inputs:
     return batch | {"words": ops.segment_sum(words, places, words.shape[0]), "lengths": lengths}
 
 
-def most_cells(texts: Inputs, batches: alharness.Integers) -> int:
+def max_batch_cells(texts: Inputs, batches: alharness.Integers) -> int:
     return int(texts["sizes"][batches].sum(axis=-1).max())
 
 
-def chunks(texts: Inputs, max_cells: int, max_texts: int) -> tuple[list[int], Rooms]:
-    """The bounds of the texts that are predicted together, and the rooms that hold them."""
-    cells = room_for(int(texts["sizes"].max(initial=max_cells)))
-    return bounds(texts["sizes"], max_cells, max_texts), Rooms(cells and max_texts, cells)
+def chunks(texts: Inputs, max_cells: int, max_texts: int) -> tuple[list[int], Capacity]:
+    """Cut texts into chunks to predict at once. Return their bounds, and a chunk's capacity."""
+    cells = capacity_for(int(texts["sizes"].max(initial=max_cells)))
+    capacity = Capacity() if cells is None else Capacity(texts=max_texts, cells=cells)
+    return bounds(texts["sizes"], max_cells, max_texts), capacity
 
 
 def bounds(sizes: alharness.Integers, max_cells: int, max_texts: int) -> list[int]:
-    """Where to cut the texts into runs within both limits. A longer text is a run of its own."""
+    """Return where to cut the texts into groups within both limits. A longer text goes alone."""
     ends, cuts = np.cumsum(sizes), [0]
     while (start := cuts[-1]) < len(sizes):
         used = ends[start - 1] if start else 0

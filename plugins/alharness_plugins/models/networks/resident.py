@@ -1,6 +1,7 @@
-"""Texts that stay on a card, so that each round's models predict them without a new copy.
+"""Keeps texts on a GPU, so that each round's models predict them without sending them again.
 
-They lie there in the lexicon's numbers, which serve every fit. A fit brings only its own numbering.
+Their words have the lexicon's numbers, which serve every fit. A fit sends only the table from those
+numbers to its own.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from alharness_plugins.models.networks.vocabulary import Lexicon
 
 
 class Block(NamedTuple):
-    """As many texts as one call predicts."""
+    """A group of texts on the GPU that is small enough to predict in one call."""
 
     cells: Tensor
     """Their words, on the card."""
@@ -61,9 +62,9 @@ class ResidentTexts:
 _recent: deque[ResidentTexts] = deque(maxlen=4)
 
 
-def can_stay(texts: Sequence[str]) -> bool:
-    """Whether the texts are few enough to keep on a card, and for a lexicon to last."""
-    return vocabulary.room_taken(texts) <= vocabulary.MAX_CHARACTERS / 2
+def fit_on_card(texts: Sequence[str]) -> bool:
+    """Return whether the texts are few enough to keep on a GPU, and in one lexicon."""
+    return vocabulary.characters_counted(texts) <= vocabulary.MAX_CHARACTERS / 2
 
 
 def find(
@@ -80,7 +81,7 @@ def find(
                 _recent.remove(resident)
                 _recent.appendleft(resident)
                 return resident, rows
-    is_from_pool = can_stay(pool) and set(pool).issuperset(texts)
+    is_from_pool = fit_on_card(pool) and set(pool).issuperset(texts)
     resident = ResidentTexts(pool if is_from_pool else texts, lexicon)
     _recent.appendleft(resident)
     return resident, resident.rows_of(texts)

@@ -1,4 +1,4 @@
-"""Which rows a network trains on, in what order and for how long."""
+"""How a network is trained: on which rows, for how long, from which start and at which rates."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ BATCH_SIZE = 32
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """The distinct rows that a fit trains on, and each step's batch as positions among them."""
 
     texts: tuple[str, ...]
@@ -25,7 +25,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Training lasts `steps` batches, or `epochs` over every row, or as the labels bought ask."""
+    """The length of training: `steps` batches, `epochs` over all rows, or by the labels bought."""
 
     steps: int | None = None
     epochs: int | None = None
@@ -47,7 +47,7 @@ class Schedule:
         labels: alharness.Integers,
         weights: alharness.Floats | None,
         rng: np.random.Generator,
-    ) -> Plan:
+    ) -> TrainingPlan:
         """Draw every batch of a fit."""
         return self.plans(texts, labels, weights, [rng])[0]
 
@@ -57,8 +57,8 @@ class Schedule:
         labels: alharness.Integers,
         weights: alharness.Floats | None,
         rngs: Sequence[np.random.Generator],
-    ) -> list[Plan]:
-        """A plan for each generator."""
+    ) -> list[TrainingPlan]:
+        """Draw every batch of a fit for each generator."""
         texts, labels, weights = merge_copies(texts, labels, None if self.epochs else weights)
         if not weights.any():
             raise ValueError("a network needs at least one text to train on")
@@ -76,12 +76,40 @@ class Schedule:
             # A row that is never drawn is left out, so that no untrained word counts as known.
             rows = np.concatenate(passes)[: steps * BATCH_SIZE].reshape(steps, BATCH_SIZE)
             drawn, batches = np.unique(rows, return_inverse=True)
-            plans.append(Plan(tuple(texts[row] for row in drawn), labels[drawn], batches))
+            plans.append(TrainingPlan(tuple(texts[row] for row in drawn), labels[drawn], batches))
         return plans
 
 
 def _one_pass(weights: alharness.Floats, size: int, rng: np.random.Generator) -> alharness.Integers:
-    """`size` rows in proportion to their weights, by systematic sampling: equal weights shuffle."""
+    """Draw `size` rows by their weights, by systematic sampling. Equal weights give a shuffle."""
     ends = np.cumsum(weights)
     marks = (np.arange(size) + rng.random()) * (ends[-1] / size)
     return rng.permutation(np.searchsorted(ends[:-1], marks, side="right"))
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The learning rates of a network's layers and of its word embeddings."""
+
+    layers: float
+    embeddings: float = 0
+    decay: bool = False
+    """Whether both fall to zero in a straight line over the fit."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The initial weights and learning rates of a network that learns its own word embeddings.
+
+    The embeddings start small and learn much faster than the layers: at first, there is little to
+    learn but what each word means.
+    """
+
+    rates: Rates
+    embedding_scale: float = 0.005
+    """Embeddings start uniform within this distance of zero."""
+    bag_of_words: bool = True
+    """Whether the layers start as a sum over words, or as Keras would draw them."""
+
+
+KERAS_DEFAULTS = Recipe(Rates(0.001, 0.001), embedding_scale=0.05, bag_of_words=False)

@@ -1,4 +1,4 @@
-"""Padding to a few sizes, for the back ends that compile anew for every shape.
+"""Pads arrays to a few sizes, for the back ends that compile anew for every shape.
 
 A size depends on a call's own data alone, so earlier fits cannot change a later one's rounding.
 """
@@ -15,8 +15,8 @@ from alharness_plugins.models.networks.backend import backend
 
 
 @dataclass(frozen=True)
-class Rooms:
-    """The size of a batch inside a compiled loop. `None` takes each batch at its own size."""
+class Capacity:
+    """The size that a compiled loop pads each batch to. With `None`, a batch keeps its own size."""
 
     texts: int | None = None
     cells: int | None = None
@@ -26,8 +26,12 @@ class Rooms:
     """The length of each text, for a network that does not pack them."""
 
 
-def room_for(needed: int, *, least_on_card: int = 2048) -> int | None:
-    """Padding costs a CPU time in every step, and a card less than one more compilation does."""
+def capacity_for(needed: int, *, least_on_card: int = 2048) -> int | None:
+    """Round a batch's size up to one of a few, or return None where shapes may vary.
+
+    On a CPU the steps are small, since padding costs time. On a GPU it costs less than another
+    compilation would.
+    """
     if not backend.fixed_shapes:
         return None
     power = 1 << (max(needed, 32) - 1).bit_length()
@@ -37,7 +41,10 @@ def room_for(needed: int, *, least_on_card: int = 2048) -> int | None:
 
 
 def padded(array: NDArray[Any], least: int) -> NDArray[Any]:
-    """An array that a loop only reads from, and zeros. As they cost no work, the sizes are few."""
+    """Pad an array with zeros to `least` rows times a power of 4, where shapes are fixed.
+
+    This is for arrays that a loop only reads from, whose padding costs no work.
+    """
     if not backend.fixed_shapes:
         return array
     size = least

@@ -1,4 +1,4 @@
-"""A whole fit as one compiled loop, and a whole prediction as another.
+"""Runs a whole fit as one compiled loop, and a whole prediction as another.
 
 The host sends the texts once and says which of them each step takes. The loops are pure functions,
 so a fit builds nothing, and fitted models cannot disturb each other.
@@ -15,10 +15,10 @@ import numpy as np
 import alharness
 from alharness_plugins.models.networks import embedding, packing
 from alharness_plugins.models.networks.backend import Inputs, Tensor, backend, keras
-from alharness_plugins.models.networks.embedding import Table
+from alharness_plugins.models.networks.embedding import EmbeddingTable
 from alharness_plugins.models.networks.network import Network, Output
-from alharness_plugins.models.networks.recipe import Rates
-from alharness_plugins.models.networks.shapes import Rooms, padded
+from alharness_plugins.models.networks.schedule import Rates
+from alharness_plugins.models.networks.shapes import Capacity, padded
 from alharness_plugins.models.networks.vocabulary import PADDING
 
 ops = keras.ops
@@ -28,7 +28,7 @@ _LEAST_STEPS = 1024
 
 
 class Adam(NamedTuple):
-    """The layers' weights and their moments, with a row for each fit."""
+    """The optimiser's state: the layers' weights and their two moments, with a row for each fit."""
 
     weights: Tensor
     mean: Tensor
@@ -46,7 +46,7 @@ class Adam(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """What each step does."""
+    """The batch, the labels and the learning rates of every training step."""
 
     rows: alharness.Integers
     """Step × fit × text: the batch, as rows of the data."""
@@ -58,7 +58,7 @@ class Steps(NamedTuple):
     def of(
         cls, rows: alharness.Integers, labels: Sequence[alharness.Integers], rates: Rates
     ) -> Self:
-        """From each fit's batches and their labels."""
+        """Lay out the steps of several fits, from each one's batches and their labels."""
         step = np.arange(1, rows.shape[1] + 1)
         pace = 1 - (step - 1) / len(step) if rates.decay else 1
         layers = rates.layers * np.sqrt(1 - BETA_2**step) / (1 - BETA_1**step)
@@ -84,15 +84,15 @@ class Trained:
         return backend.card if self.device == "gpu" else None
 
     def predict(
-        self, data: Inputs, bounds: Sequence[int], rooms: Rooms, output: Output
+        self, data: Inputs, bounds: Sequence[int], capacity: Capacity, output: Output
     ) -> alharness.Floats:
-        """The `probabilities` or `features` of the texts in `data`, in one call.
+        """Return the `probabilities` or `features` of the texts in `data`, in one call.
 
         Each chunk of texts runs from one of the `bounds` to the next. The data end with a filler,
-        a text of no size, which makes a chunk up to `rooms.texts`.
+        a text of no size, which makes a chunk up to `capacity.texts`.
         """
         inputs = _in_chunks(data, bounds) | {"vectors": self.vectors}
-        outputs = backend.call(_predict, self.weights, inputs, (self.network, rooms))
+        outputs = backend.call(_predict, self.weights, inputs, (self.network, capacity))
         return np.asarray(outputs[output])[: bounds[-1]].copy()
 
 
@@ -101,7 +101,7 @@ def predict_together(
     numbers: Sequence[Tensor],
     data: Inputs,
     bounds: Sequence[int],
-    rooms: Rooms,
+    capacity: Capacity,
     output: Output,
 ) -> alharness.Floats:
     """Return what `Trained.predict` would for each of some fits that trained together, in one call.
@@ -112,7 +112,7 @@ def predict_together(
         {"weights": fit.weights, "numbers": own} | fit.vectors
         for fit, own in zip(fits, numbers, strict=True)
     ]
-    settings = fits[0].network, rooms
+    settings = fits[0].network, capacity
     outputs = backend.call(_predict_each, states, _in_chunks(data, bounds), settings)
     return np.asarray(outputs[output])[:, : bounds[-1]]
 
@@ -130,55 +130,58 @@ def train(
     adam: Adam,
     data: Inputs,
     steps: Steps,
-    rooms: Rooms,
+    capacity: Capacity,
     tables: Sequence[Inputs] = (),
 ) -> tuple[Adam, list[Trained]]:
-    """Take the steps of some fits in one call. Each fit's table, if any, is made by `embedding`."""
+    """Train several fits in one call. `tables` holds the parts of their embeddings, if any."""
     inputs = {
         "data": data,
         "rows": padded(steps.rows.astype(np.int32), _LEAST_STEPS),
         "labels": padded(steps.labels.astype(np.int32), _LEAST_STEPS),
         "sizes": padded(steps.sizes, _LEAST_STEPS),
         "count": np.int32(len(steps.rows)),
-        "tables": embedding.of_one_size(tables),
+        "tables": embedding.padded_to_one_size(tables),
     }
-    adam, fits = backend.call(_train, adam, inputs, (network, rooms))
+    adam, fits = backend.call(_train, adam, inputs, (network, capacity))
     return adam, [Trained(network, *fit) for fit in fits]
 
 
-def _train(adam: Adam, inputs: Inputs, settings: tuple[Network, Rooms]) -> Any:
-    network, rooms = settings
+def _train(adam: Adam, inputs: Inputs, settings: tuple[Network, Capacity]) -> Any:
+    """The compiled loop of `train`."""
+    network, capacity = settings
     data, n_fits = inputs["data"], adam.weights.shape[0]
-    tables = [Table.start(inputs["tables"])] if inputs["tables"] else []
+    tables = [EmbeddingTable.start(inputs["tables"])] if inputs["tables"] else []
     size = ops.shape(tables[0].vectors)[0] // n_fits if tables else 0
 
-    def step(number: Tensor, state: tuple[Adam, list[Table]]) -> tuple[Adam, list[Table]]:
+    def step(
+        number: Tensor, state: tuple[Adam, list[EmbeddingTable]]
+    ) -> tuple[Adam, list[EmbeddingTable]]:
         adam, tables = state
 
         def gradients(fit: Inputs) -> Inputs:
-            batch = network.batch(data, fit["rows"], rooms) | {"step": number}
-            learnt, found = {"weights": fit["weights"]}, {}
+            batch = network.batch(data, fit["rows"], capacity) | {"step": number}
+            parameters, found = {"weights": fit["weights"]}, {}
             if tables:
-                words, batch["places"] = embedding.distinct(batch["words"], size, rooms.words)
+                words, batch["places"] = embedding.distinct(batch["words"], size, capacity.words)
                 found["rows"] = words + size * fit["number"]
                 found["values"] = ops.take(tables[0].vectors, found["rows"], axis=0)
-                learnt["embeddings"] = found["values"]
+                parameters["embeddings"] = found["values"]
 
-            def loss(learnt: Inputs) -> Tensor:
-                with network.using(learnt["weights"]):
+            def loss(parameters: Inputs) -> Tensor:
+                with network.using(parameters["weights"]):
                     if tables:
-                        batch["vectors"] = network.project(learnt["embeddings"])
+                        batch["vectors"] = network.project(parameters["embeddings"])
                     logits = network.logits(network.features(batch))
                 losses = ops.sparse_categorical_crossentropy(
                     fit["labels"], logits, from_logits=True
                 )
                 return ops.mean(losses)
 
-            return found | backend.gradient(loss, learnt)
+            return found | backend.gradient(loss, parameters)
 
         fits = {name: ops.take(inputs[name], number, axis=0) for name in ("rows", "labels")}
         fits |= {"weights": adam.weights, "number": ops.arange(n_fits, dtype="int32")}
-        found = _each(gradients, fits, n_fits)
+        found = _for_each_fit(gradients, fits, n_fits)
         rate, embedding_rate = ops.unstack(ops.take(inputs["sizes"], number, axis=0))
         if tables:
             shape = (-1, tables[0].vectors.shape[1])
@@ -202,7 +205,7 @@ def _train(adam: Adam, inputs: Inputs, settings: tuple[Network, Rooms]) -> Any:
     return adam, fits
 
 
-def _each(function: Callable[[Inputs], Inputs], fits: Inputs, n_fits: int) -> Inputs:
+def _for_each_fit(function: Callable[[Inputs], Inputs], fits: Inputs, n_fits: int) -> Inputs:
     """Apply a function to all the fits at once."""
     if n_fits > 1:
         return ops.vectorized_map(function, fits)
@@ -210,16 +213,17 @@ def _each(function: Callable[[Inputs], Inputs], fits: Inputs, n_fits: int) -> In
     return {name: ops.expand_dims(value, 0) for name, value in only.items()}
 
 
-def _predict(weights: Tensor, inputs: Inputs, settings: tuple[Network, Rooms]) -> Inputs:
-    network, rooms = settings
+def _predict(weights: Tensor, inputs: Inputs, settings: tuple[Network, Capacity]) -> Inputs:
+    """The compiled loop of `Trained.predict`."""
+    network, capacity = settings
     data, bounds = inputs["data"], inputs["bounds"]
     filler = ops.take(bounds, inputs["count"], axis=0)
 
     def chunk(number: Tensor, features: Tensor) -> Tensor:
         start, end = ops.take(bounds, number, axis=0), ops.take(bounds, number + 1, axis=0)
-        rows = start + ops.arange(rooms.texts or end - start, dtype="int32")
+        rows = start + ops.arange(capacity.texts or end - start, dtype="int32")
         rows = ops.where(rows < end, rows, filler)
-        batch = network.batch(data, rows, rooms) | inputs["vectors"]
+        batch = network.batch(data, rows, capacity) | inputs["vectors"]
         if "numbers" in inputs:
             batch = packing.renumbered(batch, inputs["numbers"])
         if inputs["vectors"]:
@@ -232,8 +236,8 @@ def _predict(weights: Tensor, inputs: Inputs, settings: tuple[Network, Rooms]) -
         return {"probabilities": ops.softmax(network.logits(features)), "features": features}
 
 
-def _predict_each(fits: list[Inputs], inputs: Inputs, settings: tuple[Network, Rooms]) -> Inputs:
-    """A loop takes the fits in turn, so that ten need no more compiling or room than one."""
+def _predict_each(fits: list[Inputs], inputs: Inputs, settings: tuple[Network, Capacity]) -> Inputs:
+    """Predict with each fit in turn, so that ten need no more compiling or memory than one."""
     network, _ = settings
     stacked = {name: ops.stack([fit[name] for fit in fits]) for name in fits[0]}
 

@@ -1,4 +1,4 @@
-"""Texts as word numbers. A process tokenises each text once, and a fit only renumbers."""
+"""Turns words into numbers. A process tokenises each text once, and a fit only renumbers."""
 
 from __future__ import annotations
 
@@ -18,13 +18,13 @@ MAX_CHARACTERS = 100_000_000
 """Once a lexicon remembers this much text, later fits start a new one."""
 
 
-def room_taken(texts: Sequence[str]) -> int:
+def characters_counted(texts: Sequence[str]) -> int:
     """Return the characters that texts count for in a lexicon. An entry itself takes room too."""
     return sum(map(len, texts)) + 100 * len(texts)
 
 
 class Lexicon:
-    """A number from 1 for every word met so far, and the numbers of every text."""
+    """Numbers all the words that a process has read, from 1, and remembers each text's numbers."""
 
     def __init__(self, tokenise: Tokeniser, max_tokens: int) -> None:
         self.characters = 0
@@ -48,7 +48,7 @@ class Lexicon:
             words = self._tokenise(text)[: self._max_tokens]
             numbers = map(self._numbers.__getitem__, words)
             self._texts[text] = np.fromiter(numbers, np.int32, len(words))
-            self.characters += room_taken([text])
+            self.characters += characters_counted([text])
         return self._texts[text]
 
 

@@ -10,7 +10,7 @@ SORTED_TOGETHER = 4
 
 
 def draw(weights: Floats, count: int, rng: np.random.Generator) -> Integers:
-    """Positions in proportion to their weights, in passes. Equal weights give plain shuffles."""
+    """Draw `count` positions by their weights, in passes. Equal weights give plain shuffles."""
     size, ends = max(round(weights.sum()), 1), np.cumsum(weights)
     passes = []
     for _ in range(0, count, size):
@@ -20,7 +20,7 @@ def draw(weights: Floats, count: int, rng: np.random.Generator) -> Integers:
 
 
 def by_length(batches: Integers, texts: Sequence[str], rng: np.random.Generator) -> Integers:
-    """Deal a few batches at a time anew, like lengths together, so that there is little padding."""
+    """Regroup every few batches so that texts of like length meet, and need little padding."""
     lengths = np.array([len(text) for text in texts])
     dealt = []
     for start in range(0, len(batches), SORTED_TOGETHER):
@@ -33,7 +33,7 @@ def by_length(batches: Integers, texts: Sequence[str], rng: np.random.Generator)
 def partners(
     drawn: Integers, labels: Integers, weights: Floats, rng: np.random.Generator
 ) -> Integers:
-    """For each drawn text, a random one of its class, which may be itself."""
+    """Draw for each text a random one of the same class, which may be itself."""
     found = np.empty_like(drawn)
     for label in np.unique(labels[drawn]):
         members, asking = np.flatnonzero(labels == label), labels[drawn] == label

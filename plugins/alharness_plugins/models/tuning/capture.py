@@ -5,20 +5,19 @@ from functools import cache
 
 import torch
 
-from alharness_plugins.models.encoders.tokens import Inputs
-from alharness_plugins.models.encoders.transformer import Transformer
+from alharness_plugins.models.encoders.transformer import Inputs, Transformer
 
 # A step that waits for a value from the GPU, or sends it one, cannot be captured. These never do.
 CAPTURABLE = ("albert", "bert", "distilbert", "electra", "roberta", "xlm-roberta")
 
 
 def can_capture(encoder: Transformer) -> bool:
-    """To leave a prompt out, the pooling asks the GPU on which side the batch is padded."""
+    """Return whether a step can be recorded. Pooling that skips a prompt waits on the GPU."""
     return encoder.config.model_type in CAPTURABLE and not encoder.pools_without_prompt
 
 
 class CapturedStep:
-    """Each shape of batch is run plainly once, as a warm-up, and from then on as a graph."""
+    """Takes a training step plainly the first time it sees a shape, and then as a CUDA graph."""
 
     def __init__(self, step: Callable[[Inputs, torch.Tensor], None]) -> None:
         self._step = step
@@ -53,5 +52,5 @@ class CapturedStep:
 
 @cache
 def _side_stream() -> torch.cuda.Stream:
-    """One for all fits, since cuBLAS keeps a workspace for every stream that it has seen."""
+    """Return one stream for all fits, since cuBLAS keeps a workspace for each stream it sees."""
     return torch.cuda.Stream()

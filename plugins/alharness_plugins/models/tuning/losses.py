@@ -1,4 +1,4 @@
-"""What the encoder is trained to lower, from a batch's embeddings and labels."""
+"""The losses that `finetune` and `setfit` train on, from a batch's embeddings and labels."""
 
 import torch
 from torch import nn
@@ -32,7 +32,7 @@ class Head(nn.Module):
         return nn.functional.cross_entropy(self._logits(embeddings), labels)
 
     def probabilities(self, embeddings: Floats) -> Floats:
-        """In float64, where the number of rows has no visible effect on rounding."""
+        """Predict in float64, where the number of rows has no visible effect on rounding."""
         return self.cpu().double()._logits(torch.as_tensor(embeddings)).softmax(dim=1).numpy()
 
     def _logits(self, embeddings: torch.Tensor) -> torch.Tensor:

@@ -98,12 +98,12 @@ class TunedModel(ABC):
         self.device = "gpu" if self.hardware else "cpu"
         self.precision = "bfloat16" if self.bfloat16 and hardware.has_bfloat16() else "float32"
         self._tuned, self._embeddings = None, {}  # Frees the last fit's weights first.
-        with hardware.minding_memory(self.encoder):
+        with hardware.explaining_memory_errors(self.encoder):
             self._train(texts, labels, weights, n_classes, steps, rng)
         hardware.release_memory()
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """The encoder's embeddings, at unit length. Before a fit, they are the pretrained ones."""
+        """Return the embeddings at unit length. Before a fit, they are the pretrained ones."""
         if self._tuned is None:
             return self._untuned.embed(texts)
         # A sampler may ask for the pool's probabilities and its embeddings: encode it once.

@@ -9,8 +9,7 @@ import torch
 from torch import nn
 
 from alharness import Integers
-from alharness_plugins.models.encoders.tokens import Inputs
-from alharness_plugins.models.encoders.transformer import Transformer
+from alharness_plugins.models.encoders.transformer import Inputs, Transformer
 from alharness_plugins.models.tuning.capture import CapturedStep, can_capture
 
 WARM_UP = 0.1
@@ -64,6 +63,7 @@ def train(
 
 
 def _shares_of_rate(steps: int) -> list[float]:
+    """Return each step's share of the full learning rate: a linear rise, then a linear fall."""
     rising = max(round(WARM_UP * steps), 1)
     return [
         min((done + 1) / rising, (steps - done) / (steps - rising + 1)) for done in range(steps)
@@ -71,7 +71,7 @@ def _shares_of_rate(steps: int) -> list[float]:
 
 
 def _parameter_groups(whole: nn.Module) -> list[dict[str, Any]]:
-    """Only the dense layers' weights decay."""
+    """Group the parameters for AdamW, so that only the dense layers' weights decay."""
     dense = dict.fromkeys(m.weight for m in whole.modules() if isinstance(m, nn.Linear))
     others = [parameter for parameter in whole.parameters() if parameter not in dense]
     return [

@@ -1,10 +1,22 @@
-"""The placebo."""
+"""The two augmenters that add no information: the baseline `none`, and the placebo `repeat`."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 import alharness
+
+
+class NoAugmentation:
+    """Train on the labelled texts alone."""
+
+    version = 1
+    is_placebo = True
+
+    def augment(
+        self, texts: Sequence[str], labels: alharness.Integers, rng: np.random.Generator
+    ) -> list[list[str]]:
+        return [[] for _ in texts]
 
 
 class Repeat:

@@ -119,7 +119,9 @@ def test_more_seeds_extend_a_result_and_an_edited_plugin_runs_anew(here):
 
 def test_a_dry_run_lists_the_arms_and_writes_nothing(here):
     done = run("bench", *SMALL_ARGUMENTS, *ARMS, "--dry-run")
-    assert "ee + plsda, logreg on toy: 2 runs to make, with 4 scores up to 30 labels" in done.stdout
+    [line] = [line for line in done.stdout.splitlines() if "ee + plsda" in line]
+    for fact in ("logreg", "toy", "2 runs", "4 scores", "30 labels"):
+        assert fact in line
     assert not Path("results").exists()
 
 

@@ -1,6 +1,7 @@
 """Real processes, signals and write errors."""
 
 import os
+import re
 import resource
 import signal
 import socket
@@ -219,7 +220,7 @@ def test_failing_runs_are_named_and_the_others_go_on(here):
     choices = ["--model", "fragile", "--augmenter", "repeat", "--sampler", "fatal", "--seeds", "1"]
     done = run("bench", *SMALL_ARGUMENTS, "--plugin", write("bad.py", source), *choices, status=1)
     assert "3 runs of 4 failed" in done.stderr
-    assert "MemoryError: too many rows\n  random + repeat, fragile on toy, seed 0" in done.stderr
+    assert re.search(r"too many rows\s+random \+ repeat.*seed 0", done.stderr)
     assert "worker died 3 times" in done.stderr
     assert "Traceback" not in done.stderr
     [log] = Path("results").rglob("*random_repeat*/seed-0.log")

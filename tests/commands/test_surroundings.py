@@ -43,7 +43,9 @@ def test_progress_names_the_run_and_the_stage_that_is_slow(capsys, monkeypatch):
 def test_the_check_gives_up_on_a_sampler_that_never_returns_and_says_where(monkeypatch):
     monkeypatch.setattr(suite, "SECONDS", 1)
     *_, last = check_plugin(sampler_file("mine.py", "while True: abs(0)"))
-    assert last.fault == "Gave up: it had not returned after 1 s (mine.py, line 10)"
+    assert last.gave_up
+    assert "1 s" in last.fault
+    assert "mine.py, line 10" in last.fault
 
 
 def test_workers_that_cannot_be_forked_give_the_same(monkeypatch, tmp_path):

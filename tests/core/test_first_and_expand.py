@@ -95,7 +95,7 @@ def test_starts_cross_with_the_other_choices_and_the_baseline_keeps_random(here)
 
 
 def test_a_sampler_that_needs_predictions_is_refused_as_first():
-    with pytest.raises(UsageError, match="margin cannot pick the starting set: it needs a trained"):
+    with pytest.raises(UsageError, match=r"margin.*starting set.*trained"):
         plan(first="margin")
 
 

@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from alharness import ContractError, Examples
-from alharness.testing import assert_conforms
-from alharness.testing.queries import make_query
+from alharness.testing import assert_conforms, make_query
 from alharness_plugins.samplers import alharness_samplers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import entropy
 
 import alharness
-from alharness.testing.queries import make_query
+from alharness.testing import make_query
 from alharness_plugins.samplers.ee import ExplorationExploitation
 
 

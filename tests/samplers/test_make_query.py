@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from alharness.testing.queries import make_query
+from alharness.testing import make_query
 
 
 def test_given_arrays_arrive_and_set_the_other_sizes():

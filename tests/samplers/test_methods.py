@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 from skactiveml.pool import CoreSet
 
-from alharness.testing.queries import make_query
+from alharness.testing import make_query
 from alharness_plugins.samplers import alharness_samplers, clustering, geometry, uncertainty
 
 EXAMPLE = np.array([[0.1, 0.85, 0.05], [0.6, 0.3, 0.1], [0.39, 0.61, 0]])

@@ -10,7 +10,7 @@ from skactiveml import pool
 from skactiveml.stream import StreamRandomSampling
 
 from alharness import UsageError
-from alharness.testing.queries import make_query
+from alharness.testing import make_query
 from alharness_plugins.samplers import alharness_adapt, alharness_samplers
 from alharness_plugins.samplers.skactiveml import Skactiveml
 

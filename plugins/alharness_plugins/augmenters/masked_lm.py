@@ -128,11 +128,8 @@ def _maskable_words(text: str, spans: list[tuple[int, int]]) -> list[Maskable]:
             places.add((start, end))
     maskable: list[Maskable] = []
     for start, end in sorted(places):
-        if (
-            start in first
-            and end in last
-            and (not maskable or maskable[-1].characters.stop <= start)
-        ):
+        overlaps = bool(maskable) and start < maskable[-1].characters.stop
+        if start in first and end in last and not overlaps:
             maskable.append(Maskable(slice(start, end), slice(first[start], last[end] + 1)))
     return maskable
 

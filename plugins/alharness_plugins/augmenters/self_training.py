@@ -51,8 +51,9 @@ class SelfTraining:
 
         k = min(self.neighbours, len(points))
         votes = (classes[_neighbours(points, k)] == classes[:, None]).sum(axis=1)
-        trusted = np.flatnonzero((votes > k / 2) & (order < len(pool)) & points.any(axis=1))
-        kept = trusted[_evenly(self.n, classes[trusted], query.rng)]
+        is_in_pool, has_words = order < len(pool), points.any(axis=1)
+        agreed = np.flatnonzero((votes > k / 2) & is_in_pool & has_words)
+        kept = agreed[_evenly(self.n, classes[agreed], query.rng)]
         labels = classes[kept]
         texts = [pool.texts[position] for position in order[kept].tolist()]
         return Extra(texts, labels, self.share, 1 / np.bincount(labels)[labels])

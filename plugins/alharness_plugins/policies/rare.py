@@ -78,7 +78,6 @@ class MakeBalancedCostBound(Balanced):
         labelled = [purchase for purchase in history.purchases if not purchase.generated]
         per_positive = [batch.cost / max(int(batch.labels.sum()), 1) for batch in labelled]
         # With its negatives, a generated batch is several times the size of a labelled one.
-        observations = len(labelled) + (1 + self.negatives) * (
-            len(history.purchases) - len(labelled)
-        )
+        generated = len(history.purchases) - len(labelled)
+        observations = len(labelled) + (1 + self.negatives) * generated
         return fmean(per_positive) - math.sqrt(self.c * math.log(observations) / len(labelled))

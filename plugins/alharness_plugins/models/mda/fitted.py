@@ -13,7 +13,7 @@ from alharness_plugins.models.mda.network import DROPOUT_MASKS, MDANetwork
 from alharness_plugins.models.networks import embedding, packing
 from alharness_plugins.models.networks.backend import Inputs, backend
 from alharness_plugins.models.networks.network import Output
-from alharness_plugins.models.networks.schedule import Rates, TrainingPlan
+from alharness_plugins.models.networks.schedule import Rates, TrainingPlan, regroup_by_length
 from alharness_plugins.models.networks.shapes import Capacity, capacity_for
 from alharness_plugins.models.networks.training import Adam, Steps, Trained, train
 
@@ -81,9 +81,4 @@ def by_length(
     batch_size = batches.shape[1]
     # A group longer than a pass over the texts would put a text's repeats into one batch.
     group = min(max(len(lengths) // batch_size, 1), MAX_GROUP)
-    dealt = []
-    for start in range(0, len(batches), group):
-        rows = batches[start : start + group].ravel()
-        rows = rows[np.argsort(lengths[rows], kind="stable")]
-        dealt.append(rng.permutation(rows.reshape(-1, batch_size)))
-    return np.concatenate(dealt)
+    return regroup_by_length(batches, lengths, group, rng)

@@ -15,6 +15,34 @@ BATCH_SIZE = 32
 
 
 @dataclass(frozen=True)
+class Rates:
+    """The learning rates of a network's layers and of its word embeddings."""
+
+    layers: float
+    embeddings: float = 0
+    decay: bool = False
+    """Whether both fall to zero in a straight line over the fit."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The initial weights and learning rates of a network that learns its own word embeddings.
+
+    The embeddings start small and learn much faster than the layers: at first, there is little to
+    learn but what each word means.
+    """
+
+    rates: Rates
+    embedding_scale: float = 0.005
+    """Embeddings start uniform within this distance of zero."""
+    bag_of_words: bool = True
+    """Whether the layers start as a sum over words, or as Keras would draw them."""
+
+
+KERAS_DEFAULTS = Recipe(Rates(0.001, 0.001), embedding_scale=0.05, bag_of_words=False)
+
+
+@dataclass(frozen=True)
 class TrainingPlan:
     """The distinct rows that a fit trains on, and each step's batch as positions among them."""
 
@@ -72,7 +100,7 @@ class Schedule:
             weights = weights / np.where(totals, totals, 1)[labels]  # Classes weigh the same.
         plans = []
         for rng in rngs:
-            passes = [_one_pass(weights, size, rng) for _ in range(0, steps * BATCH_SIZE, size)]
+            passes = [draw_pass(weights, size, rng) for _ in range(0, steps * BATCH_SIZE, size)]
             # A row that is never drawn is left out, so that no untrained word counts as known.
             rows = np.concatenate(passes)[: steps * BATCH_SIZE].reshape(steps, BATCH_SIZE)
             drawn, batches = np.unique(rows, return_inverse=True)
@@ -80,36 +108,20 @@ class Schedule:
         return plans
 
 
-def _one_pass(weights: alharness.Floats, size: int, rng: np.random.Generator) -> alharness.Integers:
+def draw_pass(weights: alharness.Floats, size: int, rng: np.random.Generator) -> alharness.Integers:
     """Draw `size` rows by their weights, by systematic sampling. Equal weights give a shuffle."""
     ends = np.cumsum(weights)
     marks = (np.arange(size) + rng.random()) * (ends[-1] / size)
     return rng.permutation(np.searchsorted(ends[:-1], marks, side="right"))
 
 
-@dataclass(frozen=True)
-class Rates:
-    """The learning rates of a network's layers and of its word embeddings."""
-
-    layers: float
-    embeddings: float = 0
-    decay: bool = False
-    """Whether both fall to zero in a straight line over the fit."""
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The initial weights and learning rates of a network that learns its own word embeddings.
-
-    The embeddings start small and learn much faster than the layers: at first, there is little to
-    learn but what each word means.
-    """
-
-    rates: Rates
-    embedding_scale: float = 0.005
-    """Embeddings start uniform within this distance of zero."""
-    bag_of_words: bool = True
-    """Whether the layers start as a sum over words, or as Keras would draw them."""
-
-
-KERAS_DEFAULTS = Recipe(Rates(0.001, 0.001), embedding_scale=0.05, bag_of_words=False)
+def regroup_by_length(
+    batches: alharness.Integers, lengths: alharness.Integers, group: int, rng: np.random.Generator
+) -> alharness.Integers:
+    """Sort the rows of each `group` batches by length, so that a batch needs little padding."""
+    regrouped = []
+    for start in range(0, len(batches), group):
+        rows = batches[start : start + group].ravel()
+        rows = rows[np.argsort(lengths[rows], kind="stable")]
+        regrouped.append(rng.permutation(rows.reshape(-1, batches.shape[1])))
+    return np.concatenate(regrouped)

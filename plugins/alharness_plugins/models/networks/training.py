@@ -150,6 +150,7 @@ def _train(adam: Adam, inputs: Inputs, settings: tuple[Network, Capacity]) -> An
     """The compiled loop of `train`."""
     network, capacity = settings
     data, n_fits = inputs["data"], adam.weights.shape[0]
+    # A loop's state cannot hold None, so a network without embeddings has an empty list.
     tables = [EmbeddingTable.start(inputs["tables"])] if inputs["tables"] else []
     size = ops.shape(tables[0].vectors)[0] // n_fits if tables else 0
 

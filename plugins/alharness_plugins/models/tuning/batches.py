@@ -5,29 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from alharness import Floats, Integers
+from alharness_plugins.models.networks.schedule import draw_pass, regroup_by_length
 
 SORTED_TOGETHER = 4
 
 
 def draw(weights: Floats, count: int, rng: np.random.Generator) -> Integers:
     """Draw `count` positions by their weights, in passes. Equal weights give plain shuffles."""
-    size, ends = max(round(weights.sum()), 1), np.cumsum(weights)
-    passes = []
-    for _ in range(0, count, size):
-        marks = (np.arange(size) + rng.random()) * (ends[-1] / size)
-        passes.append(rng.permutation(np.searchsorted(ends[:-1], marks, side="right")))
+    size = max(round(weights.sum()), 1)
+    passes = [draw_pass(weights, size, rng) for _ in range(0, count, size)]
     return np.concatenate(passes)[:count]
 
 
 def by_length(batches: Integers, texts: Sequence[str], rng: np.random.Generator) -> Integers:
     """Regroup every few batches so that texts of like length meet, and need little padding."""
     lengths = np.array([len(text) for text in texts])
-    dealt = []
-    for start in range(0, len(batches), SORTED_TOGETHER):
-        few = batches[start : start + SORTED_TOGETHER]
-        in_order = few.ravel()[np.argsort(lengths[few.ravel()], kind="stable")]
-        dealt.append(rng.permutation(in_order.reshape(few.shape)))
-    return np.concatenate(dealt)
+    return regroup_by_length(batches, lengths, SORTED_TOGETHER, rng)
 
 
 def partners(

@@ -36,7 +36,7 @@ def test_packed_texts_give_what_the_plain_layers_give_for_each_alone():
     texts = [TEXTS[0], "goal", " ".join(TEXTS[:5]) + " bank"]
 
     for features, x in zip(fitted.predict(texts, "features"), token_vectors(texts), strict=True):
-        x = x[None] - fitted.reader.centre
+        x = x[None] - fitted.supply.centre
         with head.using(fitted.trained.weights):
             for layer in plain:
                 x = layer(x)
@@ -51,7 +51,7 @@ def test_texts_are_read_in_bounded_amounts_with_the_same_result(monkeypatch):
         read.append(len(texts))
         return token_vectors(texts)
 
-    monkeypatch.setattr(albert_head.Reader, "texts_at_once", 70)
+    monkeypatch.setattr(albert_head.VectorSupply, "texts_at_once", 70)
     np.testing.assert_allclose(fit(encode).predict(TEXTS, "probabilities"), expected, atol=1e-5)
     assert len(read) > 5
     assert max(read[1:]) <= 70

@@ -158,7 +158,8 @@ def test_memory_is_flat_over_100_fits(make):
 
 
 def test_an_update_moves_only_its_rows_and_at_first_by_the_rate():
-    table = embedding.Table.start([embedding.drawn(5, 300, 0.1, np.random.default_rng(0))])
+    parts = embedding.drawn(5, 300, 0.1, np.random.default_rng(0))
+    table = embedding.EmbeddingTable.start([parts])
     before = np.array(table.vectors)
     gradient = np.full((2, 300), [[7], [0]], np.float32)
     rate = np.float32(0.01 * np.sqrt(1 - embedding.DECAY))
@@ -169,7 +170,8 @@ def test_an_update_moves_only_its_rows_and_at_first_by_the_rate():
 
 
 def test_a_drawn_table_has_unrelated_uniform_rows():
-    table = embedding.Table.start([embedding.drawn(1000, 300, 0.1, np.random.default_rng(0))])
+    parts = embedding.drawn(1000, 300, 0.1, np.random.default_rng(0))
+    table = embedding.EmbeddingTable.start([parts])
     padding, rows = np.split(np.asarray(table.vectors)[:1000], [1])
     assert not padding.any()
     assert rows.std() == pytest.approx(0.1 / np.sqrt(3), rel=0.02)

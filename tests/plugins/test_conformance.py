@@ -11,6 +11,7 @@ from support import run, sampler_file
 
 # These need a parameter or, for speed, get a shorter training.
 PARAMETERS = {
+    "column": "name=answers",
     "skactiveml": "strategy=UncertaintySampling",
     "function": "call=string:capwords",
     "sklearn": "pipeline=support:naive_bayes",
@@ -23,13 +24,13 @@ PARAMETERS = {
     "mda-bilstm": "width=16,hidden=16",
 }
 PRETRAINED = {"albert", "sentence", "finetune", "setfit", "masked-lm"}
-# These need the network. tests/data loads them from made-up files.
+# These need the network. tests/data loads them from made-up files, and `llm` gets a server.
 DOWNLOADED = {name for name, cls in alharness_datasets().items() if hasattr(cls, "fetch")}
 BUILT_INS = [
     pytest.param(kind, name, marks=pytest.mark.pretrained if name in PRETRAINED else ())
-    for kind in ("sampler", "augmenter", "model", "policy", "dataset")
+    for kind in ("sampler", "augmenter", "model", "policy", "labeller", "dataset")
     for name, [offer, *_] in Registry().offers(kind).items()
-    if offer.origin.distribution == "alharness" and name not in DOWNLOADED
+    if offer.origin.distribution == "alharness" and name not in {*DOWNLOADED, "llm"}
 ]
 
 

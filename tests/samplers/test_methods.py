@@ -27,8 +27,7 @@ def top(scores, n):
 
 def test_disputed_picks_the_firmest_contradictions_and_then_the_narrowest_agreements():
     rows = [[0.5, 0.4, 0.1], [0.9, 0.1, 0], [0.5, 0.4, 0.1], [0.1, 0.2, 0.7], [0.3, 0.6, 0.1]]
-    query = make_query(5, probabilities=rows)
-    query.pool.suggestions = np.array([0, 0, 1, 0, NO_ANSWER])
+    query = make_query(5, probabilities=rows, suggestions=[0, 0, 1, 0, NO_ANSWER])
     assert select("disputed", query) == [3, 2, 0, 4, 1]
 
 

@@ -64,11 +64,17 @@ class ResultRow:
         return self.arm.copies
 
     @property
+    def has_simulated_assistant(self) -> bool:
+        """Whether its assistant was shown the true labels, as no real one is."""
+        return bool(self.arm.assistant and self.arm.assistant.answers_are == "simulated")
+
+    @property
     def is_control(self) -> bool:
-        """Whether it only serves to test other arms, as a placebo or `repeat` does."""
+        """Whether it is no method that anyone could use: a placebo, `repeat` or a simulation."""
         summary = self.runs.summary
         adds_rows = summary.varied_share > 0 or summary.has_extra
-        return self.is_placebo or (self.arm.augmenter.is_placebo and adds_rows)
+        is_inert = self.is_placebo or (self.arm.augmenter.is_placebo and adds_rows)
+        return is_inert or self.has_simulated_assistant
 
     @property
     def gains_from_copies(self) -> bool:

@@ -86,7 +86,8 @@ def _plugin_names(arms: Sequence[ArmRecords], role: Role, protocols: Sequence[st
     named = []
     for runs, protocol, files in zip(arms, protocols, _edited_files(arms, role), strict=True):
         plugin = setting_plugin(runs.arm, role)
-        fingerprint = digest([plugin.fingerprint, runs.arm.loop, *files])
+        columns = [runs.arm.columns[role]] if role in runs.arm.columns else []
+        fingerprint = digest([plugin.fingerprint, runs.arm.loop, *files, *columns])
         is_named = not is_absent(role, plugin.label)
         named.append((plugin.label, fingerprint if is_named else "", protocol))
     return _told_apart(named)

@@ -59,7 +59,7 @@ class ResultTable:
     setting: Setting
     metric: str
     rows: list[ResultRow]
-    """The arms by falling AULC, then the placebos, then the arms that are short of seeds."""
+    """The arms by falling AULC, then placebos and simulations, then those short of seeds."""
     over_restarts: bool
     """Whether the samples are the restarts of a single seed, and not seeds."""
     view: View = View()
@@ -246,7 +246,7 @@ def _ranked(rows: Sequence[ResultRow]) -> list[ResultRow]:
         area = round(row.aulc, 9) if row.samples else -np.inf
         return (
             len(row.samples) < enough,
-            row.is_placebo,
+            row.is_placebo or row.has_simulated_assistant,
             -area,
             nearest_baseline_first(row.arm),
         )

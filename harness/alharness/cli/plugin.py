@@ -16,7 +16,9 @@ def plugin() -> None:
 @click.argument("name")
 @click.option(
     "--kind",
-    type=click.Choice(["sampler", "first", "augmenter", "expander", "model", "dataset"]),
+    type=click.Choice(
+        ["sampler", "first", "augmenter", "expander", "model", "labeller", "dataset"]
+    ),
     default="sampler",
     help="first picks a starting set; an expander is an augmenter that sees the pool. [sampler]",
 )

@@ -87,13 +87,18 @@ def _relevant_tables(
 
 
 def _may_win(comparison: Comparison) -> bool:
-    """Tell whether `label` could follow this arm: it has no policy, and is no placebo's equal."""
+    """Tell whether `label` could follow this arm.
+
+    It cannot follow a policy or another labeller, and should not follow a placebo's equal.
+    """
     arm = comparison.row.arm
     return bool(comparison.row.samples) and not (
         comparison.row.is_placebo
         or (arm.augmenter.is_placebo and arm.augmenter.name != "none")
         or arm.policy.label != arm.protocol.baseline["policy"]
         or comparison.unless_placebo
+        or arm.labeller
+        or arm.assistant
     )
 
 

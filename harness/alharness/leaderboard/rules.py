@@ -25,6 +25,12 @@ def why_unranked(arm: Arm, ranked: dict[str, Protocol]) -> str | None:
     name = arm.protocol.name.partition(":")[0]
     if name not in ranked:
         return f"the protocol {name} is not ranked (run with --protocol {' or '.join(ranked)})"
+    for role, plugin in arm.components.items():
+        if plugin.answers_are == "stored":
+            return (
+                f"no one else has the answers of its {role} {plugin.name}, so no one could replay "
+                "it (publish them as a column of the data)"
+            )
     ran = recorded_protocol(arm.protocol)
     if arm.loop < LOOP_VERSION:  # Then it was ranked with one split.
         ran = ran.model_copy(update={"split": ranked[name].split})

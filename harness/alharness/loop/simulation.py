@@ -134,6 +134,11 @@ class Simulation:
         scores = self._scorer.score_answers(self._ask("assistant", self.split.test).labels)
         return AssistantScores(scores=scores, cost=None if np.isnan(cost) else round(cost, 6))
 
+    @property
+    def answer_digests(self) -> dict[str, str]:
+        """By role, a hash of the answers for the pool, which a record keeps."""
+        return {role: answers.digest for role, answers in self.answers.items()}
+
     def checkpoint(self) -> Checkpoint:
         """The finished rounds, from which another process can take the run up."""
         self._keeps_state = self._keeps_state or self._plugins_state() != self._fresh_state

@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.lines import Line2D
 
+from alharness.analysis.assistants import level_lines
 from alharness.analysis.forecasts import HORIZON, ForecastQuestion, arm_forecasts
 from alharness.analysis.row import ResultRow
 from alharness.analysis.table import ResultTable
@@ -106,6 +107,8 @@ def draw_curves(axes: Axes, table: ResultTable, styles: Mapping[ResultRow, Style
         axes.fill_between(table.budgets, low, high, color=style.colour, alpha=0.12, linewidth=0)
     if table.ceiling:
         draw_ceiling(axes, table)
+    for name, score in level_lines(table):
+        _draw_level(axes, name, score, side=1)
     axes.set_title(wrapped(table.title, 54), loc="left", parse_math=False)
     axes.set_xlabel(
         f"{table.protocol.unit} (bands: 95% interval of the mean over {table.samples_are})"
@@ -120,13 +123,20 @@ def draw_ceiling(axes: Axes, table: ResultTable) -> None:
     """Draw the ceiling as a level line with its name on it, so that it needs no legend."""
     assert table.ceiling is not None
     mean, low, high = (float(curve[0]) for curve in table.ceiling.band)
-    axes.axhline(mean, color=BASELINE.colour, linewidth=1, linestyle=":")
     axes.axhspan(low, high, color=BASELINE.colour, alpha=0.06, linewidth=0)
+    _draw_level(axes, f"ceiling: all {table.ceiling.arm.dataset.pool:,} labels", mean, side=0)
+
+
+def _draw_level(axes: Axes, name: str, score: float, side: int) -> None:
+    """Draw a dotted line, with its name below the left end (side 0) or the right one (side 1)."""
+    axes.axhline(score, color=BASELINE.colour, linewidth=1, linestyle=":")
     axes.annotate(
-        f"ceiling: all {table.ceiling.arm.dataset.pool:,} labels",
-        (0, mean),
-        (4, -3),
+        wrapped(name, 60),
+        (side, score),
+        (-4 if side else 4, -3),
         xycoords=axes.get_yaxis_transform(),
+        ha="right" if side else "left",
+        parse_math=False,
         textcoords="offset points",
         va="top",
         fontsize=9,

@@ -142,6 +142,13 @@ def caveats(table: ResultTable) -> Iterator[str]:
         for ending in sorted(row.runs.summary.endings - {"budget"}):
             supply = "the pool" if ending == "pool" else "the generated examples"
             yield f"{row.arm.label} used up {supply}, and its last score is carried forward."
+    if simulated := [row.arm.label for row in table.rows if row.has_simulated_assistant]:
+        yield (
+            f"In {listed_arms(simulated, 'and')}, the assistant is simulated from the true labels. "
+            "Such an arm is listed last, and has no rank."
+        )
+    if share := max(row.runs.summary.abstained_share for row in table.rows):
+        yield f"The labeller abstained on up to {share:.0%} of an arm's picks, which cost a label."
     yield from filter(None, map(_low_yield, table.rows))
     if lacking := [each.arm.label for each in table.rows if table.lacks_placebo(each)]:
         yield _without_placebo(lacking)

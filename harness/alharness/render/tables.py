@@ -12,6 +12,7 @@ from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import ALPHA, MOST_SEEDS, Difference
 from alharness.analysis.table import ResultTable
 from alharness.render import remarks
+from alharness.render.assistant_remarks import assistant_remarks
 
 _COLUMNS_PER_TABLE = 6
 
@@ -91,6 +92,7 @@ def text_table(table: ResultTable) -> TextTable:
             *([remarks.ceiling_remark(table)] if table.ceiling else []),
             *remarks.caveats(table),
             remarks.verdict(table),
+            *assistant_remarks(table),
         ],
         text_columns=(0, 9),
         details=_open_questions(table.comparisons),

@@ -15,6 +15,7 @@ EXAMPLES: dict[str, tuple[Kind, str]] = {
     "augmenter": ("augmenter", "--augmenter $name --augmenter repeat"),
     "expander": ("augmenter", "--augmenter $name --augmenter self-training"),
     "model": ("model", "--model $name"),
+    "labeller": ("labeller", "--assistant $name"),
     "dataset": ("dataset", "--dataset $name"),
 }
 """By template, the kind of plugin that it is and the options of `bench` that try it."""

@@ -10,6 +10,7 @@ from itertools import combinations
 from typing import Any
 
 from alharness.analysis.ablations import Parts, what_parts_add
+from alharness.analysis.assistants import level_lines
 from alharness.analysis.comparisons import Comparison, compare
 from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import Difference
@@ -17,6 +18,7 @@ from alharness.analysis.sweeps import Sweep, sweeps
 from alharness.analysis.table import ResultTable
 from alharness.records import digest
 from alharness.registry.discovery import Registry
+from alharness.render.assistant_remarks import assistant_remarks
 from alharness.render.curves import COLOURS, Style, styles_in_turn
 from alharness.site.commands import Commands
 from alharness.site.pages import as_number
@@ -60,18 +62,24 @@ class TablePage:
         return [row for row in table.rows if row.samples and row in shown]
 
     @property
+    def on_assistants(self) -> list[str]:
+        """A paragraph on what each assistant is worth."""
+        return list(assistant_remarks(self.table))
+
+    @property
     def curves(self) -> dict[str, Any]:
         """The data from which the page's script draws the curves, in the order of `styles`."""
         table = self.table
-        ceiling = table.ceiling and {
-            "score": table.ceiling_score,
-            "name": f"ceiling: {table.ceiling_score:.3f} with every label",
-        }
+        levels = [(f"{name}: {score:.3f}", score) for name, score in level_lines(table)]
+        if table.ceiling:
+            levels.append(
+                (f"ceiling: {table.ceiling_score:.3f} with every label", table.ceiling_score)
+            )
         return {
             "budgets": table.budgets,
             "spelled": list(map(table.protocol.spell, table.budgets)),
             "unit": table.protocol.unit,
-            "ceiling": ceiling,
+            "levels": [{"name": name, "score": score} for name, score in levels],
             "arms": [
                 {
                     "score": _curve(zip(*comparison.row.band, strict=True), ".3f"),

@@ -18,7 +18,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from alharness.api import Floats
 from alharness.errors import AlharnessError
-from alharness.records import FORMAT, Arm, Ending, Evaluation, Record
+from alharness.records import FORMAT, Arm, AssistantScores, Ending, Evaluation, Record
 from alharness.roles import Role
 
 NEVER = datetime.min.replace(tzinfo=UTC)
@@ -104,6 +104,12 @@ class RunSummary:
     """Whether the augmenter's `expand` added any example."""
     has_generated: bool
     """Whether any run bought written examples."""
+    assistant: tuple[AssistantScores, ...]
+    """How the assistant did by itself in each run. It is empty for an arm without one."""
+    assisted_share: float
+    """The share of the scored models that were trained with the assistant's labels."""
+    abstained_share: float
+    """The share of the picks to which the labeller gave no class."""
     environment: frozenset[tuple[str, str]]
     """Pairs of a name and a value: the devices, and each library's versions."""
 
@@ -121,6 +127,7 @@ class RunSummary:
         labels = np.reshape([r.labels if r else 0 for r in at_budgets], shape[:2])
         collapsed = np.reshape([evaluation.collapsed for evaluation in evaluations], shape)
         rounds = [round_ for record in records for round_ in record.rounds]
+        scored = [round_ for round_ in rounds if round_.evaluations]
         bought = sum(record.rounds[-1].labels for record in records)
         bought += sum(len(round_.generated) + len(round_.assumed) for round_ in rounds)
         seconds = sum(sum(round_.seconds.values()) for round_ in rounds)
@@ -135,6 +142,9 @@ class RunSummary:
             varied_share=sum(round_.augmented for round_ in rounds) / max(bought, 1),
             has_extra=any(round_.extra for round_ in rounds),
             has_generated=any(round_.generated for round_ in rounds),
+            assistant=tuple(record.assistant for record in records if record.assistant),
+            assisted_share=sum(r.assisted > 0 for r in scored) / max(len(scored), 1),
+            abstained_share=sum(round_.abstained for round_ in rounds) / max(bought, 1),
             environment=frozenset(
                 pair for r in records for pair in [("device", r.device), *r.packages.items()]
             ),

@@ -62,6 +62,7 @@ def _table_of(arm: Arm) -> tuple[str, ...]:
     """Return a key for the arm's table. Another version of a model or metric has another table."""
     plugins = [setting_plugin(arm, role) for role in SETTING_ROLES]
     versions = [part for plugin in plugins for part in (plugin.label, plugin.fingerprint)]
+    versions += [arm.columns.get(role, "") for role in SETTING_ROLES]
     return (*_data_and_protocol(arm), *versions, str(arm.loop), *arm.metrics.values())
 
 
@@ -80,6 +81,7 @@ def _changed_plugin(arm: Arm, newer: Arm) -> str | None:
         if (
             (old.label == new.label and old.fingerprint != new.fingerprint)
             or _are_known_to_differ(old.declared_version, new.declared_version)
+            or (old.label == new.label and arm.columns.get(role) != newer.columns.get(role))
             or _are_known_to_differ(arm.code.get(role), newer.code.get(role))
         ):
             return name

@@ -46,6 +46,7 @@ def as_in_a_run(query: Query) -> Query:
             probabilities=lambda: examples.probabilities.copy(),
             vectors=lambda: examples.vectors.copy(),
             embeddings=lambda: examples.embeddings.copy(),
+            suggestions=examples.suggestions.copy(),
         )
 
     return replace(

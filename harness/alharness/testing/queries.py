@@ -22,6 +22,7 @@ def make_query(
     probabilities: ArrayLike | None = None,
     vectors: ArrayLike | None = None,
     embeddings: ArrayLike | None = None,
+    suggestions: ArrayLike | None = None,
     labelled_texts: Sequence[str] | None = None,
     labelled_probabilities: ArrayLike | None = None,
     labelled_vectors: ArrayLike | None = None,
@@ -44,7 +45,10 @@ def make_query(
     """
     labels = None if labels is None else np.asarray(labels, dtype=np.int64)
     pool_size = _agreed(
-        "pool texts", max(n, 100), pool_size, *_sizes(0, texts, probabilities, vectors, embeddings)
+        "pool texts",
+        max(n, 100),
+        pool_size,
+        *_sizes(0, texts, probabilities, vectors, embeddings, suggestions),
     )
     if not 0 <= n <= pool_size:
         raise ValueError(f"n must be from 0 to the pool's size, {pool_size}, not {n}")
@@ -92,6 +96,8 @@ def make_query(
 
     # Ids differ from positions, so that a sampler which confuses the two is caught.
     pool = examples(labelled_size + np.arange(pool_size), texts, probabilities, vectors, embeddings)
+    if suggestions is not None:
+        pool.suggestions = _frozen(np.asarray(suggestions))
     labelled = examples(np.arange(labelled_size), *given[:4])
 
     @cache

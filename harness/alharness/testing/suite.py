@@ -21,7 +21,7 @@ from alharness.registry.discovery import Offer, Registry
 from alharness.registry.parameters import REQUIRED, parameters_of
 from alharness.roles import Kind
 from alharness.study.protocol import load_protocol
-from alharness.testing import augmenters, datasets, models, policies, samplers
+from alharness.testing import augmenters, datasets, labellers, models, policies, samplers
 from alharness.testing.examples import expect
 
 SECONDS = 60.0
@@ -36,6 +36,7 @@ CHECKS: dict[Kind, Sequence[Check]] = {
     "augmenter": augmenters.CHECKS,
     "model": models.CHECKS,
     "policy": policies.CHECKS,
+    "labeller": labellers.CHECKS,
     "dataset": datasets.CHECKS,
 }
 

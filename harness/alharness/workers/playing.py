@@ -63,7 +63,7 @@ def play(
         inputs=inputs(),
         rounds=tuple(simulation.rounds),
         ending=simulation.ending,
-        answers={role: answers.digest for role, answers in simulation.answers.items()},
+        answers=simulation.answer_digests,
         assistant=simulation.score_assistant(),
     )
 

@@ -169,7 +169,11 @@ class Agreement:
 
 def _has_same_rows(round_: ReplayedRound) -> bool:
     here, recorded = round_.here, round_.recorded
-    return (here.train_size, here.augmented) == (recorded.train_size, recorded.augmented)
+    counts = ("train_size", "augmented", "abstained")
+    is_scored = here.evaluations and recorded.evaluations
+    if is_scored and bool(here.assisted) != bool(recorded.assisted):
+        return False
+    return all(getattr(here, count) == getattr(recorded, count) for count in counts)
 
 
 def _mean(values: Sequence[float]) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from alharness.data.split import remembered_split
 from alharness.errors import MissingError
 from alharness.leaderboard.verifying.agreement import Agreement
+from alharness.leaderboard.verifying.answers import answer_faults
 from alharness.leaderboard.verifying.conclusions import check_conclusions
 from alharness.leaderboard.verifying.findings import Finding, Findings
 from alharness.leaderboard.verifying.replay import (
@@ -61,6 +62,7 @@ class Verifier:
             return None
         if rebuilt:
             (finding.faults if finding.is_entry else finding.remarks).extend(rebuilt.other_names)
+            finding.faults += answer_faults(rebuilt, finding.runs.records)
         return rebuilt
 
     def _replay(

@@ -27,7 +27,7 @@ function axis(values, [start, end], pixelsPerTick, padding) {
   return { ticks, at: (value) => start + ((value - low) / (high - low)) * (end - start) };
 }
 
-function drawCurves(form, { budgets, spelled, unit, ceiling, arms }) {
+function drawCurves(form, { budgets, spelled, unit, levels: levelsOfScore, arms }) {
   const chart = form.querySelector("#chart");
   const { width, height } = chart.getBoundingClientRect();
   const view = new FormData(form).get("view");
@@ -38,7 +38,7 @@ function drawCurves(form, { budgets, spelled, unit, ceiling, arms }) {
   listValues(form, shown, column, spelled[column]);
 
   const inView = shown.length ? shown.map(({ points }) => points) : arms.map((arm) => arm[view]);
-  const levels = ceiling && view === "score" ? [ceiling] : [];
+  const levels = view === "score" ? levelsOfScore : [];
   const heights = inView.flat().flatMap((point) => point.slice(0, 3));
   const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
   if (right <= MARGIN.left || bottom <= MARGIN.top) return;

@@ -41,7 +41,7 @@ def by_text(
 ) -> tuple[list[str], Floats]:
     """The distinct texts, and for each a row with its weight in every class."""
     places: dict[str, int] = {}
-    rows = [places.setdefault(text, len(places)) for text in texts]
+    rows = np.array([places.setdefault(text, len(places)) for text in texts])
     table = np.zeros((len(places), n_classes))
     np.add.at(table, (rows, labels), weights)
     return list(places), table

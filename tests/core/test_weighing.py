@@ -37,7 +37,6 @@ def added(truth, suggestions, labelled, *, predicted=None):
         suggestions=suggestions,
         n_classes=n_classes,
         train=lambda rows: model,
-        rng=np.random.default_rng(0),
     )
     if rows is bought:
         return None

@@ -28,9 +28,10 @@ from support import SMALL, finish, first_run, toy_frame, write
 FILE = Path(__file__).with_name("runs.json")
 BUILT_INS = [
     f"{kind} {name}"
-    for kind in ("sampler", "augmenter", "model", "policy")
+    for kind in ("sampler", "augmenter", "model", "policy", "labeller")
     for name, [offer, *_] in Registry().offers(kind).items()
     if offer.origin.distribution == "alharness"
+    and (kind != "labeller" or name in ("noisy", "column"))  # The others decide nothing here.
 ]
 RARE = {"skew": 3, "test_positives": 15, "batch": 6, "budget": 3}
 OWN_CODE = """
@@ -69,6 +70,7 @@ def choices_for(kind, name, folder):
     parameters = {
         "function": lambda: f"call={own}:vary",
         "sklearn": lambda: f"pipeline={own}:pipeline",
+        "column": lambda: "name=worker_*",
         "switch": lambda: "to=entropy,at=18",
         "masked-lm": lambda: f"encoder={language_model(folder)}",
         "mda-bilstm": lambda: "width=16,hidden=16",
@@ -80,6 +82,8 @@ def choices_for(kind, name, folder):
     if "encoder" in choices[kind]:  # Which knows only these words.
         texts, labels = tiny.examples(200)
         return choices | {"dataset": toy_frame(200).assign(text=texts, label=labels)}
+    if name == "column":
+        return choices | {"dataset": toy_frame().eval("worker_a = label").assign(worker_b="film")}
     if name == "disputed":  # Which also holds the weighing of an assistant's labels in place.
         return choices | {"assistant": "noisy:rate=0.1"}
     if kind == "policy" and name not in ("batch", "switch"):

@@ -18,7 +18,7 @@ jobs = 1
 set = { start = 30, batch = 15, budget = 60 }
 
 [[grid]]
-assistant = ["column:name=llm", "noisy:rate=0", "column:name=constant"]
+assistant = ["column:name=llm", "noisy:rate=0.1", "column:name=constant"]
 
 [[grid]]
 labeller = "column:name=unsure"
@@ -30,7 +30,12 @@ ceiling = true
 @pytest.fixture(scope="module")
 def studied(tmp_path_factory):
     folder, frame = tmp_path_factory.mktemp("labellers"), toy_frame(600)
-    rows = np.arange(len(frame))
+    rows, rng = np.arange(len(frame)), np.random.default_rng(0)
+    # Each class has so many words that a few labels cannot teach them all.
+    words = [f"{c}{a}{b}" for c in ("", "x") for a in "abcdefghij" for b in "abcdefghij"]
+    frame["text"] = [
+        " ".join(label + word for word in rng.choice(words, 2)) for label in frame.label
+    ]
     llm, unsure = frame.label.where(rows % 20 > 0, "film"), frame.label.where(rows % 4 > 0, "")
     frame.assign(llm=llm, unsure=unsure, constant="food").to_csv(folder / "toy.csv", index=False)
     return folder, alharness.bench(write(folder / "study.toml", STUDY), out=folder / "results")
@@ -77,10 +82,10 @@ def test_a_useless_assistant_is_left_out_and_changes_no_score(results):
 
 def test_a_simulated_assistant_is_marked_listed_last_and_never_ranked(results):
     table = results.leaderboard().query("labels == 60 and labeller == 'truth'")
-    assert table.assistant.tolist()[-1] == "noisy:rate=0"
+    assert table.assistant.tolist()[-1] == "noisy:rate=0.1"
     assert "simulated from the true labels" in " ".join(results.render().split())
     ranks = results.leaderboard(across="datasets").query("labeller == 'truth'")
-    assert ranks[ranks.mean_rank.isna()].assistant.tolist() == ["noisy:rate=0"]
+    assert ranks[ranks.mean_rank.isna()].assistant.tolist() == ["noisy:rate=0.1"]
 
 
 def test_the_curves_and_the_page_show_the_assistant_alone(results):
@@ -94,7 +99,7 @@ def test_the_curves_and_the_page_show_the_assistant_alone(results):
 
 def test_explain_trains_with_the_same_answers(results):
     explained = alharness.explain(results, seeds=5, jobs=1).calibration()
-    assert {"column:name=llm", "none"} <= set(explained.assistant)
+    assert "random + none with column:name=llm" in set(explained.arm)
     assert set(explained.labeller) == {"truth", "column:name=unsure"}
 
 

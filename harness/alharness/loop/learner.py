@@ -198,7 +198,6 @@ class Learner:
                 suggestions=pool.suggestions,
                 n_classes=len(pool.classes),
                 train=lambda rows: self.new_classifier().train(rows, rng.spawn(1)[0]),
-                rng=rng,
             )
 
     def _expand(self) -> Extra:

@@ -39,7 +39,6 @@ def weighed(
     suggestions: Integers,
     n_classes: int,
     train: Callable[[TrainingSet], Classifier],
-    rng: np.random.Generator,
 ) -> TrainingSet:
     """What the round's model is trained on: `bought` itself where the assistant is left out.
 

@@ -10,6 +10,7 @@ Any plugin may also offer:
 - `check_texts(texts)`, which is called once for each data set before the runs, and raises
   `UsageError` for texts that the plugin cannot read;
 - `version`, a class attribute that stands for its behaviour in place of its source text;
+- `neutral_parameters`, the names of those parameters that change no result, such as a price;
 - `weights_digest()`, which names its pretrained weights.
 """
 
@@ -114,7 +115,7 @@ class Query:
     n: int
     """How many texts to pick: at least 1, and never more than the pool holds. 0 in `expand`."""
     pool: Examples
-    """The texts that have no label yet."""
+    """The texts that have not been picked yet."""
     labelled: Examples
     labels: Integers
     """The class of each labelled text, from 0 to `n_classes - 1`."""
@@ -131,7 +132,7 @@ class Query:
 
     @property
     def model(self) -> Model:
-        """The current model. In `expand`, it is fitted on the bought labels alone."""
+        """The current model. In `expand`, it is fitted without any extra examples."""
         return self._model()
 
 
@@ -187,7 +188,7 @@ class Model(Protocol):
 
     - `prepare(pool_texts)`, called before the first fit, for work that needs no labels;
     - `embed(texts)`, a vector per text, and `embeds_before_fit` if that needs no training;
-    - a `weights` argument of `fit`, which sums to the number of labels bought;
+    - a `weights` argument of `fit`, which sums to the labels bought, an assistant's too;
     - `ignores_weights = True`, if it takes that argument but cannot use it;
     - `fit_together(models, texts, labels, *, n_classes, rngs, weights)`, for a round's restarts;
     - `device` (`"cpu"` or `"gpu"`), `precision` and `hardware`, which say where it trained;
@@ -286,8 +287,8 @@ class Answer:
 class Labeller(Protocol):
     """Labels texts, either as the labeller of a sampler's picks or as an assistant.
 
-    It is asked once for each text, before the runs, and its answers are stored. Two kinds are
-    asked anew in each run instead:
+    It is asked once for each text, before the runs and from several threads, and its answers are
+    stored (see docs/llm.md). Two kinds are asked anew in each run instead:
 
     - one that sets `simulates = True`, which is shown the true labels;
     - one that sets `columns` to a column's name, or to a pattern with `*`, which is shown those.

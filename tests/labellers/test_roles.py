@@ -217,6 +217,7 @@ def test_where_one_class_stands_against_the_rest_a_column_s_others_are_the_rest(
         ({"assistant": "truth"}, "--ceiling"),
         ({"assistant": "column:name=label"}, "own labels"),
         ({"assistant": "column:name=l*"}, "own labels"),
+        ({"assistant": "column:name=gold"}, "own labels"),
         ({"assistant": "column:name=lml"}, "Did you mean 'llm'"),
         ({"assistant": "column:name=text"}, "none of the classes"),
         ({"labeller": "none"}, "only as --assistant"),
@@ -226,7 +227,7 @@ def test_where_one_class_stands_against_the_rest_a_column_s_others_are_the_rest(
 )
 def test_what_cannot_be_fair_is_refused_before_any_run(choices, said):
     with pytest.raises(alharness.UsageError, match=said):
-        plan(dataset=with_columns(), **choices)
+        plan(dataset=with_columns().eval("gold = label"), label_column="label", **choices)
 
 
 @pytest.mark.parametrize(

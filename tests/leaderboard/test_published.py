@@ -53,7 +53,9 @@ def test_it_holds_every_built_in_method_that_needs_no_assistant(findings):
     arms = [finding.runs.arm for finding in findings.arms]
     linear = [arm for arm in arms if arm.model.name in ("logreg", "sentence")]
     with_answers = {"banking77-llm", "stance", "politeness", "films-llm", "news-crowd"}
-    assert {arm.dataset.name for arm in linear} >= built_in("dataset") - {"imdb-full"} - with_answers
+    assert {arm.dataset.name for arm in linear} >= built_in("dataset") - {
+        "imdb-full"
+    } - with_answers
     assert {arm.sampler.name for arm in linear} >= built_in("sampler") - {"disputed"}
     assert {arm.augmenter.name for arm in linear} >= built_in("augmenter") - {"function"}
     starts = {"kmeans", "maxherding", "uherding", "probcover", "typiclust", "coreset", "dropquery"}

@@ -17,7 +17,7 @@ from alharness.data.split import Part
 from alharness.loop.contract import checked_answers
 from alharness.loop.randomness import Stream, random_stream, seeded_like
 from alharness.registry.choice import Choice
-from alharness.roles import Role
+from alharness.roles import LABELLERS, Role
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +62,9 @@ def answers_for(
         columns={name: column[part.ids] for name, column in known.columns.items()},
         truth=part.labels.copy() if simulates else None,
     )
-    with seeded_like(random_stream(seed, Stream.CONSTRUCTOR)):
+    with seeded_like(random_stream(seed, Stream.LABELLER, index=LABELLERS.index(role))):
         returned = labeller.build().label(request)
-    answers = checked_answers(labeller, returned, texts=len(part), classes=request.classes)
+        answers = checked_answers(labeller, returned, texts=len(part), classes=request.classes)
     return Answers(
         np.array([NO_ANSWER if each.label is None else each.label for each in answers]),
         np.array([np.nan if each.cost is None else each.cost for each in answers], float),

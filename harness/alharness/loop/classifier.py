@@ -17,7 +17,7 @@ from alharness.registry.identity import takes_weights
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """What a model is fitted on. The weights sum to the number of examples bought."""
+    """What a model is fitted on. The weights sum to the labels bought, an assistant's too."""
 
     texts: Sequence[str]
     labels: Integers

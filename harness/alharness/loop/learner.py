@@ -28,7 +28,7 @@ LOOP_VERSION = 2
 Plugins = Mapping[Role, Choice]
 """The plugins of one arm. An optional role that has its default is left out."""
 
-_BOUGHT_ONLY = -1
+_WITHOUT_EXTRA = -1
 """In the place of a restart's number: the model that is trained without any extra examples."""
 
 
@@ -120,7 +120,7 @@ class Learner:
     def classifiers(self, restarts: int) -> list[Classifier]:
         """That many models, each trained as in `classifier` but from other random numbers."""
         if stale := [restart for restart in range(restarts) if restart not in self._round.trained]:
-            rows = self.bought_rows.sharing_with(self.extra)
+            rows = self.rows_before_extra.sharing_with(self.extra)
             rngs = [self._rng(Stream.MODEL, restart) for restart in stale]
             Classifier.train_all(list(map(self._classifier_for, stale)), rows, rngs)
             self._round.trained.update(stale)
@@ -139,7 +139,7 @@ class Learner:
         return cache.examples
 
     @property
-    def bought_rows(self) -> TrainingSet:
+    def rows_before_extra(self) -> TrainingSet:
         """The rows of those examples and, as far as they help, of the assistant's labels."""
         cache = self._round
         if cache.rows is None:
@@ -148,11 +148,11 @@ class Learner:
 
     @property
     def assisted(self) -> int:
-        """How many texts are among those rows for the assistant's sake."""
+        """How many texts of those rows only the assistant has labelled."""
         if self.ledger.pool.suggestions is None:
             return 0
         bought = TrainingSet.of(self.training_examples)
-        return len(set(self.bought_rows.texts).difference(bought.texts))
+        return len(set(self.rows_before_extra.texts).difference(bought.texts))
 
     @property
     def expander(self) -> object | None:
@@ -201,14 +201,14 @@ class Learner:
             )
 
     def _expand(self) -> Extra:
-        query = self._queries(self._bought_only_classifier).query(0, self._rng(Stream.EXPANDER))
+        query = self._queries(self._classifier_without_extra).query(0, self._rng(Stream.EXPANDER))
         return self._augmenter.expand(query)
 
-    def _bought_only_classifier(self) -> Classifier:
-        classifier = self._classifier_for(_BOUGHT_ONLY)
-        if _BOUGHT_ONLY not in self._round.trained:
-            classifier.train(self.bought_rows, self._rng(Stream.MODEL))
-            self._round.trained.add(_BOUGHT_ONLY)
+    def _classifier_without_extra(self) -> Classifier:
+        classifier = self._classifier_for(_WITHOUT_EXTRA)
+        if _WITHOUT_EXTRA not in self._round.trained:
+            classifier.train(self.rows_before_extra, self._rng(Stream.MODEL))
+            self._round.trained.add(_WITHOUT_EXTRA)
         return classifier
 
     def _classifier_for(self, restart: int) -> Classifier:

@@ -47,15 +47,15 @@ class CheckedPolicy:
     def training_examples(self) -> list[Example]:
         """The examples that the plugin wants trained on, which by default are all."""
         chosen = self._ledger.examples
-        if hasattr(self.plugin, "training_set"):
+        if chosen and hasattr(self.plugin, "training_set"):
             rng = random_stream(self._seed, Stream.TRAINING_SET)
             with seeded_like(rng):
                 returned = self.plugin.training_set(self._history(), rng)
             positions = checked_training_set(self._choice, returned, examples=len(chosen))
             chosen = [chosen[position] for position in positions]
         # A text that was assumed to be negative gives way to its true label.
-        checked = {example.text: example for example in self._ledger.labelled.values()}
-        return [example for example in chosen if checked.get(example.text, example) is example]
+        picked = {example.text: example for example in self._ledger.labelled.values()}
+        return [example for example in chosen if picked.get(example.text, example) is example]
 
     def _history(self) -> History:
         spending, purchases = self._spending, self._ledger.purchases

@@ -24,6 +24,7 @@ class Stream(IntEnum):
     POLICY = 10
     CONSTRUCTOR = 11
     WEIGHING = 12
+    LABELLER = 13
 
 
 def random_stream(seed: int, stream: Stream, round: int = 0, index: int = 0) -> np.random.Generator:

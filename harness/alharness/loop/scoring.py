@@ -50,10 +50,11 @@ class Scorer:
         return tuple(map(self._evaluate, self._learner.classifiers(self._scoring.restarts)))
 
     def score_answers(self, answers: Integers) -> dict[str, float]:
-        """Score a labeller's answers for the test set, as a model's predictions would be."""
+        """Score a labeller's answers for the test set, where an abstention is never right."""
         classes = len(self._split.classes)
         abstains = answers == NO_ANSWER
-        probabilities = np.where(abstains[:, None], 1 / classes, np.eye(classes)[answers])
+        wrong = (self._split.test.labels + 1) % classes
+        probabilities = np.eye(classes)[np.where(abstains, wrong, answers)]
         return self._test_scores(np.where(abstains, classes, answers), probabilities)
 
     def best_restart(self) -> Classifier:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from alharness.api import Generate, Integers, Label
+from alharness.api import NO_ANSWER, Generate, Integers, Label
 from alharness.data.split import Part, Split
 from alharness.errors import ContractError
 from alharness.loop.answering import Answers, KnownAnswers, answers_for
@@ -83,18 +83,18 @@ class Simulation:
         if isinstance(order, WholePool):
             return Receipt()
         price, stock, ending_if_empty = self._supply(order)
-        wanted = self._setup.spending.affordable(order.n, price, self.ledger.spent)
-        if not wanted:
+        affordable = self._setup.spending.affordable(order.n, price, self.ledger.spent)
+        if not affordable:
             return "budget"
         if not stock:
             return ending_if_empty
         if isinstance(order, Generate):
-            return self._draw_generated(min(wanted, stock), order.negatives)
+            return self._draw_generated(min(affordable, stock), order.negatives)
         model_for_sampler = (
             self._scorer.best_restart if self._setup.scoring.sampler_gets_best_restart else None
         )
         positions = self.learner.propose(
-            min(wanted, stock), sampler=order.sampler, model_for_sampler=model_for_sampler
+            min(affordable, stock), sampler=order.sampler, model_for_sampler=model_for_sampler
         )
         return Receipt(picked=tuple(self.split.pool.ids[positions].tolist()))
 
@@ -121,7 +121,7 @@ class Simulation:
             augmented=sum(bool(example.variants) for example in newest),
             evaluations=self._scorer.evaluate() if is_scored else (),
             extra=len(learner.extra.texts) if is_scored else 0,
-            abstained=len(receipt.picked) - len(newest) if receipt.picked else 0,
+            abstained=self._abstained,
             assisted=learner.assisted if is_scored else 0,
             seconds=learner.stopwatch.lap(),
         )
@@ -154,6 +154,8 @@ class Simulation:
         self.rounds: list[Round] = []
         self.ending: Ending | None = None
         self._receipts: list[Receipt] = []
+        self._abstained = 0
+        """The number of abstentions in the latest round."""
         assistant = self.answers.get("assistant")
         suggestions = assistant.labels if assistant else None
         self.ledger = Ledger(Pool(split.pool.ids, split.pool.texts, split.classes, suggestions))
@@ -171,7 +173,9 @@ class Simulation:
 
     def _buy_labels(self, positions: Integers) -> None:
         cost = len(positions) * self._setup.spending.label_price
-        self.learner.accept_picks(positions, self._labels_for_picks[positions], cost)
+        labels = self._labels_for_picks[positions]
+        self._abstained = int(np.sum(labels == NO_ANSWER))
+        self.learner.accept_picks(positions, labels, cost)
 
     def _buy_generated(self, receipt: Receipt) -> None:
         """Generated examples come with texts of the pool that are assumed to be negatives."""
@@ -181,6 +185,7 @@ class Simulation:
         texts += pool.texts_at(pool.positions(receipt.assumed))
         labels = np.append(generated.labels[list(receipt.generated)], [0] * len(receipt.assumed))
         cost = len(receipt.generated) * self._setup.spending.price(generated=True)
+        self._abstained = 0
         self.learner.accept_generated(texts, labels.astype(int), cost)
 
     def _supply(self, order: Label | Generate) -> tuple[float, int, Ending]:
@@ -239,6 +244,6 @@ class Simulation:
         return True
 
     def _plugins_state(self) -> str:
-        """A fingerprint of the attributes of those plugins that resuming does not call again."""
+        """A fingerprint of the state of the plugins whose calls resuming skips."""
         plugins = (self.learner.sampler, self.learner.expander, self._policy.plugin)
         return fingerprint([object.__getstate__(each) for each in plugins if each is not None])

@@ -55,16 +55,16 @@ def weighed(
     open_texts = [texts[position] for position in open_positions.tolist()]
     open_answers = suggestions[open_positions]
     probabilities = train(bought).predict_proba(open_texts)
-    # Evidence fades if it was luck, but also if a sampler seeks out the assistant's mistakes.
-    # Only then does the assistant still agree with the model on the rest of the pool.
+    # The assistant stays if the evidence still holds, or if it agrees with the model on the rest of
+    # the pool. A sampler that seeks out its mistakes lowers only the first, and mere luck both.
     agreement = _evidence_in_all(probabilities.argmax(axis=1), open_answers, n_classes)
     if max(evidence[-1], agreement) < _ENOUGH_EVIDENCE:
         return bought
 
     # Picks after the peak are so hard that they would misjudge the assistant on the other texts.
     typical = slice(evidence.argmax() + 1)
-    meanings = _meanings(labels[typical], answers[typical], n_classes)
-    beliefs = meanings[open_answers] * _leanings(probabilities)
+    counts = _class_counts_by_answer(labels[typical], answers[typical], n_classes)
+    beliefs = counts[open_answers] * _leanings(probabilities)
     beliefs /= beliefs.sum(axis=1, keepdims=True)
     rows, classes = _likely(beliefs)
     return TrainingSet(
@@ -104,7 +104,7 @@ def _evidence(given: Integers, right: Integers) -> Floats:
     return evidence
 
 
-def _meanings(labels: Integers, answers: Integers, n_classes: int) -> Floats:
+def _class_counts_by_answer(labels: Integers, answers: Integers, n_classes: int) -> Floats:
     """For each answer, a row of how often the labeller chose each class, with a prior."""
     counts = np.zeros((n_classes, n_classes))
     np.add.at(counts, (answers, labels), 1)
@@ -112,14 +112,13 @@ def _meanings(labels: Integers, answers: Integers, n_classes: int) -> Floats:
     # Cohen's kappa, with one more mistake so that no class is ever impossible.
     skill = max(np.trace(counts) - by_luck, 0) / (len(labels) + 1 - by_luck)
     shares = (counts.sum(axis=0) + 1) / (len(labels) + n_classes)
-    meanings: Floats = counts + _PRIOR_TEXTS * (skill * np.eye(n_classes) + (1 - skill) * shares)
-    return meanings
+    return counts + _PRIOR_TEXTS * (skill * np.eye(n_classes) + (1 - skill) * shares)
 
 
 def _leanings(probabilities: Floats) -> Floats:
     """How much more the model favours each class for a text than for the average text.
 
-    How common a class is has been counted already, and a model may have balanced the classes.
+    Dividing by the mean takes out how common each class is, which the counts hold already.
     """
     smoothed = probabilities + _SMOOTHING / probabilities.shape[1]
     leanings: Floats = (smoothed / smoothed.mean(axis=0)) ** _SHARPENING

@@ -31,12 +31,12 @@ def known_answers(labeller: Choice, role: Role, corpus: Corpus) -> KnownAnswers:
     assert corpus.rows is not None
     with naming(corpus.name):
         positions = _columns_named(labeller.build().columns, corpus.rows)
-        for name, at in positions.items():
-            if role == "assistant" and corpus.rows.uses[at][1] == "label":
+        columns = {name: _answers_in(corpus, at) for name, at in positions.items()}
+        for name, answers in columns.items():
+            if role == "assistant" and np.array_equal(answers, corpus.labels):
                 raise UsageError(
                     f"the column {name!r} holds its own labels, which no assistant may give away"
                 )
-        columns = {name: _answers_in(corpus, at) for name, at in positions.items()}
         if all((answers == NO_ANSWER).all() for answers in columns.values()):
             raise UsageError(f"there is no answer in {quoted(list(columns), 3)}")
     return KnownAnswers(columns)

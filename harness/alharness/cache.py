@@ -73,6 +73,11 @@ def begin_benchmark(scratch: Path | None) -> None:
     _scratch = scratch
 
 
+def scratch_folder() -> Path | None:
+    """The folder through which this machine's workers share results. None outside a worker."""
+    return _scratch
+
+
 def _through_files(scratch: Path, key: Hashable, compute: Callable[[], T]) -> T:
     """The pickle goes into one file and each array into another, which readers map."""
     from filelock import FileLock

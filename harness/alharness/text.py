@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import count
+from itertools import count, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -99,7 +99,9 @@ class TfIdf:
         counts, lexicon = _word_counts.matrix(texts)
         met = np.flatnonzero(np.bincount(counts.indices))
         columns = np.empty(len(lexicon), np.int32)
-        columns[met] = [self.vocabulary.get(lexicon[number], -1) for number in met.tolist()]
+        columns[met] = list(
+            map(self.vocabulary.get, map(lexicon.__getitem__, met.tolist()), repeat(-1))
+        )
         indices = columns.take(counts.indices)
         counts.data[indices < 0] = 0
         rows = self._renumbered(counts, indices.clip(0))

@@ -1,4 +1,4 @@
-"""Counts the words of many texts at once, and of each text only once.
+"""Counts the words of many texts at once, and of each text only once for all workers.
 
 Making a Python string of every word would take most of a short study's time. So NumPy finds the
 words in a batch's bytes, and only a word that it has not just met goes through a dictionary.
@@ -6,11 +6,21 @@ words in a batch's bytes, and only a word that it has not just met goes through 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import pickle
+import random
+import uuid
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import filterfalse, pairwise
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+
+from alharness import cache
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -18,9 +28,10 @@ if TYPE_CHECKING:
     from alharness.api import Integers
 
 KEPT_BYTES = 400_000_000
-"""The most that a process remembers."""
+"""The most that a process remembers, and about the most that workers hand each other."""
 
 _BATCH = 200
+_FEWEST_SHARED = 1_000
 _ENTRY_BYTES = 150  # What Python spends on an entry of a dict, with its objects' headers.
 _PAIR = np.dtype([("word", np.int32), ("count", np.int32)])
 _SLOT = np.dtype([("head", "<u8"), ("tail", "<u8"), ("number", np.int64)])
@@ -29,6 +40,13 @@ _SLOT_BITS = 17
 _SCATTERING = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing.
 _FIRST_BYTES = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 """For each length, the mask that keeps that many of eight bytes."""
+
+
+class _Counted(NamedTuple):
+    texts: Sequence[str]
+    pairs: NDArray[np.void]
+    """The number and count of each word of each text. The texts lie end to end."""
+    bounds: list[int]
 
 
 class WordCounts:
@@ -51,8 +69,11 @@ class WordCounts:
             self._forget()
         texts = list(texts)
         unknown = list(dict.fromkeys(filterfalse(self._pairs_of.__contains__, texts)))
-        for start in range(0, len(unknown), _BATCH):
-            self._count(unknown[start : start + _BATCH])
+        if len(unknown) > _FEWEST_SHARED and (folder := cache.scratch_folder()):
+            self._count_together(unknown, folder)
+        else:
+            for start in range(0, len(unknown), _BATCH):
+                self._keep(self._count(unknown[start : start + _BATCH]))
         rows, words = list(map(self._pairs_of.__getitem__, texts)), self._lexicon.words
         pairs = np.frombuffer(b"".join(rows), _PAIR)
         starts = np.cumsum([0, *map(len, rows)]) // _PAIR.itemsize
@@ -63,8 +84,27 @@ class WordCounts:
         self._pairs_of: dict[str, bytes] = {}
         self._lexicon = _Lexicon()
         self._kept_bytes = 0
+        self._exchange: _Exchange | None = None
 
-    def _count(self, texts: Sequence[str]) -> None:
+    def _count_together(self, texts: Sequence[str], folder: Path) -> None:
+        """Count these texts, except for those that another worker counts first."""
+        exchange = self._exchange = self._exchange or _Exchange(folder, self._lexicon)
+        starts = list(range(0, len(texts), _BATCH))
+        random.Random().shuffle(starts)  # Workers that begin together would count the same texts.
+        for start in starts:
+            for counted in exchange.receive():
+                self._keep(counted)
+            if left := [t for t in texts[start : start + _BATCH] if t not in self._pairs_of]:
+                self._keep(counted := self._count(left))
+                exchange.send(counted)
+
+    def _keep(self, counted: _Counted) -> None:
+        texts, pairs, bounds = counted
+        for text, (start, end) in zip(texts, pairwise(bounds), strict=True):
+            self._pairs_of[text] = pairs[start:end].tobytes()
+        self._kept_bytes += pairs.nbytes + sum(map(len, texts)) + _ENTRY_BYTES * len(texts)
+
+    def _count(self, texts: Sequence[str]) -> _Counted:
         spaced = list(map(self._spaced, texts))
         line = b" ".join([b"", *spaced, b" " * 16])
         is_space = np.frombuffer(line, np.uint8) == ord(" ")
@@ -76,10 +116,7 @@ class WordCounts:
         firsts = np.flatnonzero(counts > 0)
         pairs = np.empty(len(firsts), _PAIR)
         pairs["word"], pairs["count"] = words[firsts], counts[firsts]
-        rows = pairwise(np.searchsorted(firsts, bounds).tolist())
-        for text, (start, end) in zip(texts, rows, strict=True):
-            self._pairs_of[text] = pairs[start:end].tobytes()
-        self._kept_bytes += pairs.nbytes + len(line) + _ENTRY_BYTES * len(texts)
+        return _Counted(texts, pairs, np.searchsorted(firsts, bounds).tolist())
 
 
 class _Lexicon(dict[bytes, int]):
@@ -111,6 +148,42 @@ class _Lexicon(dict[bytes, int]):
         new = missed[lengths[missed] <= 16]
         self._slots[slots[new]] = np.rec.fromarrays([heads[new], tails[new], numbers[new]], _SLOT)
         return numbers
+
+
+class _Exchange:
+    """Hands counts to the other workers of this machine, through a file that each appends to."""
+
+    def __init__(self, folder: Path, lexicon: _Lexicon) -> None:
+        self._own = folder / f"{uuid.uuid4().hex}.counts"
+        self._lexicon = lexicon
+        self._words_sent = 0
+        self._read_up_to: Counter[Path] = Counter()
+        self._our_numbers: defaultdict[Path, array[int]] = defaultdict(lambda: array("i"))
+        """For each worker's file, what this process numbers each word of that worker."""
+
+    def send(self, counted: _Counted) -> None:
+        if self._read_up_to.total() > KEPT_BYTES:
+            return
+        new_words = self._lexicon.words[self._words_sent :]
+        self._words_sent += len(new_words)
+        try:
+            with self._own.open("ab") as file:
+                self._read_up_to[self._own] += file.write(pickle.dumps((new_words, counted)))
+        except OSError:  # On a full disk, each worker counts for itself.
+            self._read_up_to[self._own] = KEPT_BYTES + 1
+
+    def receive(self) -> Iterator[_Counted]:
+        for path in set(self._own.parent.glob("*.counts")) - {self._own}:
+            # The last batch in a file may be only half written.
+            with path.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
+                file.seek(self._read_up_to[path])
+                while True:
+                    new_words, counted = pickle.load(file)
+                    self._read_up_to[path] = file.tell()
+                    numbers = self._our_numbers[path]
+                    numbers.extend(self._lexicon[word.encode()] for word in new_words)
+                    counted.pairs["word"] = np.asarray(numbers).take(counted.pairs["word"])
+                    yield counted
 
 
 def _counts_at_first_use(words: Integers, text_of: Integers) -> Integers:

@@ -107,3 +107,17 @@ def test_vectors_have_unit_length_or_none():
     assert vectors[0] @ vectors[1] > 0.1
     assert abs(vectors[0] @ vectors[3]) < 1e-4
     assert not lsa(["?", "!"]).any()
+
+
+def test_a_worker_counts_only_the_texts_that_no_other_has(monkeypatch, tmp_path):
+    monkeypatch.setattr(word_counts.cache, "scratch_folder", lambda: tmp_path)
+    texts, seen = toy_frame(1500).text.tolist(), []
+    WordCounts(spaced).matrix(texts[:1200])
+    [file] = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:-5])  # Its last batch is still being written.
+    second = WordCounts(lambda text: seen.append(text) or spaced(text))
+    second.matrix(["words of its own"])
+    counts, lexicon = second.matrix(texts)
+    assert len(seen) == 1 + 300 + word_counts._BATCH
+    for text, row in zip(texts, counts.toarray(), strict=True):
+        assert {lexicon[word]: row[word] for word in row.nonzero()[0]} == Counter(words(text))

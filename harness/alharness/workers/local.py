@@ -169,7 +169,10 @@ class _Worker:
         self._is_busy = True
         try:
             self._pid = self._pid or pickle.load(self._outcomes)
-            pickle.dump((task, None if splitter is self._splitter else splitter), self._tasks)
+            # In one write: after each of many, this thread would wait for its turn to run.
+            self._tasks.write(
+                pickle.dumps((task, None if splitter is self._splitter else splitter))
+            )
             self._tasks.flush()
             self._splitter = splitter
             return pickle.load(self._outcomes)

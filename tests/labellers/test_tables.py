@@ -64,6 +64,7 @@ def test_each_labeller_has_its_own_table_and_baseline_and_both_roles_have_column
 def test_the_words_give_the_saving_its_price_and_the_assistant_s_own_score(results):
     said = paragraph(results, "column:name=llm")
     assert "saves at least 30 labels" in said
+    assert "begins above the baseline's final score" in results.render("markdown")
     assert f"less than {30 / 420:.1%} of one by the labeller" in said
     assert float(re.search(r"By itself it scores ([\d.]+),", said)[1]) == pytest.approx(
         0.96, abs=0.02

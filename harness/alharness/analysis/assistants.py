@@ -42,12 +42,6 @@ class AssistantResult:
         """The price of one of its labels at which it costs what it saves, in the budget's unit."""
         return self.gain.saved.cost / self.row.arm.dataset.pool
 
-    @property
-    def saves_more_than_shown(self) -> bool:
-        """Whether the arm begins above the other's final score, so that the saving is a floor."""
-        assert self.gain.other is not None
-        return self.row.at(0).mean >= self.gain.other.final.mean
-
 
 def assistant_results(table: ResultTable) -> list[AssistantResult]:
     """Judge each assistant of the table. Holm's method corrects for their number."""

@@ -190,6 +190,11 @@ class Comparison:
             paired=len(mine) == len(curves[0]) == len(curves[1]),
         )
 
+    @property
+    def saves_more_than_shown(self) -> bool:
+        """Whether the arm begins above the other's final score, so that its saving is a floor."""
+        return self.other is not None and self.row.at(0).mean >= self.other.final.mean
+
     def mirrored(self) -> Comparison:
         """Return the same comparison, seen from the other arm."""
         assert self.other is not None

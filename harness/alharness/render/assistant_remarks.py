@@ -24,7 +24,7 @@ def _saving(result: AssistantResult) -> str:
     if gain.verdict != "better" or not gain.saved.cost > 0:
         return f"Added to {other}, it is not shown to save any label."
     saved = protocol.spell(gain.saved.cost)
-    if result.saves_more_than_shown:
+    if gain.saves_more_than_shown:
         first, last = (protocol.spell(protocol.budgets[end]) for end in (0, -1))
         amount = f"at least {saved}: {first} with it score more than {last} without"
     else:

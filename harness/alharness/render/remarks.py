@@ -267,6 +267,11 @@ def _saving(comparison: Comparison) -> str:
         return " over the curve, though it saves nothing at the end"
     protocol = comparison.row.arm.protocol
     share, low, high = (cost / protocol.budgets[-1] for cost in (saved.cost, saved.low, saved.high))
+    if comparison.saves_more_than_shown:
+        return (
+            f": it begins above the baseline's final score, and so saves at least "
+            f"{protocol.spell(saved.cost)} ({share:.0%})"
+        )
     return (
         f": it reaches the baseline's final score {protocol.spell(saved.cost)} sooner "
         f"({share:.0%} saved; 95% interval {low:z.0%} to {high:z.0%})"

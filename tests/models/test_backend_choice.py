@@ -72,6 +72,7 @@ def test_a_full_card_is_not_taken_for_none(install, monkeypatch):
     [
         ([], "", "TensorFlow or JAX, and neither is installed.*pip install jax"),
         (["tensorflow"], "jax", "KERAS_BACKEND names jax, which is not installed"),
+        (["jax"], "", "needs Keras"),
         (ALL, "torch", "must be tensorflow or jax, not torch"),
     ],
 )

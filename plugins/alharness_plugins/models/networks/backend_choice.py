@@ -34,8 +34,10 @@ def require_backend() -> None:
     if not any(map(_is_installed, BACKENDS)):
         raise alharness.UsageError(
             "A network needs TensorFlow or JAX, and neither is installed. "
-            "Run: pip install tensorflow, or where it has no build for your Python: pip install jax"
+            "Where TensorFlow has no build, run: pip install jax keras"
         )
+    if not _is_installed("keras"):
+        raise alharness.UsageError("A network needs Keras. Run: pip install keras")
 
 
 @contextmanager

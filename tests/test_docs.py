@@ -85,7 +85,8 @@ def test_the_tutorial_on_plugins_runs(here):
     assert printed[0].endswith(" 0 failed\n")
     assert "short:penalty=0.2 + none" in " ".join(printed[1].split())
     assert "shorter then random + surest" in " ".join(printed[2].split())
-    assert "sklearn:pipeline=existing.py:svm on toy" in printed[3]
+    assert "Assistant rules:" in printed[3]
+    assert "sklearn:pipeline=existing.py:svm on toy" in printed[4]
     tested = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
     assert "2 passed" in tested.stdout
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from alharness.api import Integers
 from alharness.labelling.estimate import Estimate
-from alharness.labelling.session import Snapshot
+from alharness.labelling.session import Session, Snapshot
 from alharness.labelling.trainer import Trainer
 from alharness.loop.classifier import Classifier
 from alharness.notices import counted
@@ -72,6 +72,11 @@ class Assessment:
     def _predict(self, model: Classifier, positions: Iterable[int]) -> Integers:
         texts = [self.trainer.pool.texts[position] for position in positions]
         return model.predict_proba(texts).argmax(axis=1) if texts else np.zeros(0, int)
+
+
+def quality_lines(session: Session, trainer: Trainer) -> list[str]:
+    """Return the sentences on the model's measured quality, for an export's card."""
+    return list(Assessment(trainer, session.snapshot()).estimate().lines(session.classes))
 
 
 def without_the_latest(snapshot: Snapshot) -> Snapshot:

@@ -10,9 +10,11 @@ import numpy as np
 
 from alharness.api import Floats
 from alharness.errors import UsageError
+from alharness.labelling.calibration import calibration_for
 from alharness.labelling.opening import LabelOptions, opened
 from alharness.labelling.session import Session
 from alharness.labelling.trainer import Trainer
+from alharness.loop.classifier import Classifier
 from alharness.notices import notice
 from alharness.readers.spelling import normalise_text
 
@@ -24,13 +26,9 @@ class TextClassifier:
     """A trained model that takes texts, and gives the names of classes."""
 
     def __init__(self, session: Session, trainer: Trainer) -> None:
-        snapshot = session.snapshot()
-        snapshot.require_two_classes()
         self.classes = session.classes
-        seen = set(snapshot.training.values())
-        if unseen := [name for label, name in enumerate(self.classes) if label not in seen]:
-            notice(f"The model has no example of {', '.join(unseen)} to train on.")
-        self._model = trainer.classifier(snapshot)
+        self._model = trained_model(session, trainer)
+        self._calibration = calibration_for(session, trainer)
 
     def __repr__(self) -> str:
         return f"<classifier for {', '.join(self.classes)}>"
@@ -54,7 +52,17 @@ class TextClassifier:
             raise UsageError(f"Every text must be a string, but one is {others[0]!r:.60}.")
         if not texts:
             return np.zeros((0, len(self.classes)))
-        return self._model.predict_proba(list(map(normalise_text, texts)))
+        return self._calibration.apply(self._model.predict_proba(list(map(normalise_text, texts))))
+
+
+def trained_model(session: Session, trainer: Trainer) -> Classifier:
+    """Train the model, and tell the user of any class that it has no example of."""
+    snapshot = session.snapshot()
+    snapshot.require_two_classes()
+    seen = set(snapshot.training.values())
+    if unseen := [name for label, name in enumerate(session.classes) if label not in seen]:
+        notice(f"The model has no example of {', '.join(unseen)} to train on.")
+    return trainer.classifier(snapshot)
 
 
 def classifier(

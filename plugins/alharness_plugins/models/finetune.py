@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alharness import Floats, Integers
+from alharness_plugins.models.exporting import Softmax
 from alharness_plugins.models.tuning.batches import by_length, draw
 from alharness_plugins.models.tuning.model import TunedModel
 
@@ -46,3 +47,6 @@ class FineTune(TunedModel):
         probabilities = np.zeros((len(texts), self._n_classes))
         probabilities[:, self._classes] = self._head.probabilities(self.embed(texts))
         return probabilities
+
+    def _softmax(self) -> Softmax:
+        return Softmax.of(*self._head.as_arrays(), self._classes, self._n_classes)

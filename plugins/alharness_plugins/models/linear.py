@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from alharness import Floats, Integers
+from alharness_plugins.models.exporting import Softmax
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -36,6 +37,10 @@ class Linear:
         probabilities = np.zeros((self.n_classes, rows.shape[0]))
         probabilities[self.present] = softmax(scores, axis=0)
         return np.ascontiguousarray(probabilities.T)
+
+    def as_softmax(self) -> Softmax:
+        table = _by_class(np.vstack([self.coefficients, self.intercepts]), len(self.present)).T
+        return Softmax.of(table[:-1], table[-1], self.present, self.n_classes)
 
 
 def fit_linear(

@@ -1,12 +1,15 @@
 """The default model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from alharness import Floats, Integers
-from alharness_plugins.models.linear import fit_linear
-from alharness_plugins.models.tfidf_rows import TfIdfRows, rows_for_pool
+from alharness_plugins.models.exporting import export_words
+from alharness_plugins.models.linear import Linear, fit_linear
+from alharness_plugins.models.tfidf_rows import HashedRows, TfIdfRows, rows_for_pool
 from alharness_plugins.models.weighting import balance, merge_copies
 
 
@@ -25,7 +28,7 @@ class LogReg:
             raise ValueError("c must be a number above 0")
         self.c = c
         self.balanced = balanced
-        self._pool_rows: TfIdfRows | None = None
+        self._pool_rows: TfIdfRows | HashedRows | None = None
 
     def prepare(self, pool_texts: Sequence[str]) -> None:
         self._pool_rows = rows_for_pool(tuple(pool_texts))
@@ -52,3 +55,19 @@ class LogReg:
             return self._linear.predict_proba(rows[positions])
         # To copy most of the rows would take longer than to predict them all.
         return self._linear.predict_proba(rows).take(positions, axis=0)
+
+    def export(self, folder: Path) -> str:
+        rows, linear = self._without_texts()
+        return export_words(folder, rows, linear.as_softmax())
+
+    def __getstate__(self) -> dict[str, object]:
+        """Keep the texts out of a fitted model's pickle."""
+        if not hasattr(self, "_linear"):
+            return vars(self)
+        rows, linear = self._without_texts()
+        pool_rows = rows if self._pool_rows else None
+        return vars(self) | {"_pool_rows": pool_rows, "_rows": rows, "_linear": linear}
+
+    def _without_texts(self) -> tuple[HashedRows, Linear]:
+        rows, columns = self._rows.hashed()
+        return rows, replace(self._linear, coefficients=self._linear.coefficients[columns])

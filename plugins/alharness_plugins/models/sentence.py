@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from alharness import Floats, Integers
 from alharness_plugins.models.encoders.frozen import FrozenEncoder
+from alharness_plugins.models.exporting import export_encoder
 from alharness_plugins.models.linear import fit_linear, fit_soft
 from alharness_plugins.models.weighting import balance, by_text, has_soft_labels, merge_copies
 
@@ -90,6 +92,14 @@ class Sentence:
 
     def predict_proba(self, texts: Sequence[str]) -> Floats:
         return self._linear.predict_proba(self.embed(texts))
+
+    def export(self, folder: Path) -> str:
+        export_encoder(folder, self._encode.exportable(), self._linear.as_softmax())
+        return (
+            "The folder holds no text, and no word of the file. The encoder and its vocabulary are "
+            "the pretrained ones, under their own licence. Each class's weights are a weighted sum "
+            "of the training texts' embeddings, which hints at what a class's texts are about."
+        )
 
     def embed(self, texts: Sequence[str]) -> Floats:
         if len(texts) == 0:

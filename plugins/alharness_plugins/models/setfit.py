@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alharness import Floats, Integers
+from alharness_plugins.models.exporting import Softmax
 from alharness_plugins.models.linear import fit_linear
 from alharness_plugins.models.tuning.batches import draw, partners
 from alharness_plugins.models.tuning.model import TunedModel
@@ -55,3 +56,6 @@ class SetFit(TunedModel):
 
     def predict_proba(self, texts: Sequence[str]) -> Floats:
         return self._linear.predict_proba(self.embed(texts))
+
+    def _softmax(self) -> Softmax:
+        return self._linear.as_softmax()

@@ -1,5 +1,7 @@
 """An encoder whose output for a text is computed once, by whichever worker first needs it."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import pickle
@@ -8,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +18,10 @@ import alharness
 from alharness import Floats, UsageError
 from alharness_plugins.models.encoders.hugging_face import HuggingFace
 from alharness_plugins.models.encoders.tensorflow_hub import TensorFlowHub, is_handle
+
+if TYPE_CHECKING:
+    from alharness_plugins.models.encoders.loading import Static
+    from alharness_plugins.models.encoders.transformer import Transformer
 
 VERSION = 3  # Raise it with any change to what is stored for a text.
 DEFAULT_GB = 10
@@ -62,6 +68,12 @@ class FrozenEncoder:
         """
         if isinstance(self._source, HuggingFace):
             self._source.check(texts, language=language)
+
+    def exportable(self) -> Transformer | Static:
+        """Return the loaded encoder, or refuse one that sentence-transformers cannot run."""
+        if not isinstance(self._source, HuggingFace):
+            raise UsageError("An export needs an encoder from Hugging Face, not TensorFlow Hub.")
+        return self._source.load()
 
     def missing_gpu(self) -> str | None:
         return self._source.missing_gpu()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 import torch
@@ -104,6 +105,11 @@ class Static:
         return list(
             self._model.encode(plain, prompt=self._prompt, normalize_embeddings=True, **settings)
         )
+
+    def save(self, folder: Path) -> dict[str, object]:
+        """Save it in sentence-transformers' format, and return the settings to run it with."""
+        self._model.save(str(folder), create_model_card=False)
+        return {"prompt": self._prompt, "blank": None}
 
     def copy(self, precision: str) -> NoReturn:
         self._refuse()

@@ -3,10 +3,12 @@
 import copy
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import torch
+from sentence_transformers import SentenceTransformer
 
 from alharness import Floats, Integers
 from alharness_plugins.models.encoders import hardware
@@ -48,6 +50,14 @@ class Transformer:
         for weight in twin.network.parameters():  # The optimiser would reorder them at each step.
             weight.data = weight.data.contiguous()
         return twin
+
+    def save(self, folder: Path) -> dict[str, object]:
+        """Save it in sentence-transformers' format, and return the settings to run it with."""
+        layers = self.copy("float32").network.float()
+        model = SentenceTransformer(modules=list(layers), device="cpu")
+        model.save(str(folder), create_model_card=False)
+        blank = self._tokenizer.pad_token if self.tokens.may_be_none() else None
+        return {"prompt": self.tokens.prompt, "blank": blank}
 
     def freeze(self) -> None:
         """End the training, and store the dense weights as predictions read them."""
@@ -115,7 +125,7 @@ class Tokens:
 
     def __init__(self, model: Any, prompt: str | None) -> None:
         self._model = model
-        self._prompt = prompt
+        self.prompt = prompt
         sample = model.preprocess(["a"], prompt=prompt)
         self._names = [name for name in ("input_ids", "token_type_ids") if name in sample]
         self._settings = {name: x for name, x in sample.items() if not torch.is_tensor(x)}
@@ -132,12 +142,20 @@ class Tokens:
         for start in range(0, len(new), AT_ONCE):
             batch = new[start : start + AT_ONCE]
             plain = [text.replace("<br />", " ") for text in batch]
-            inputs = self._model.preprocess(plain, prompt=self._prompt)
+            inputs = self._model.preprocess(plain, prompt=self.prompt)
             ids = np.stack([inputs[name] for name in self._names], axis=1, dtype=np.int32)
             for text, rows, mask in zip(batch, ids, inputs["attention_mask"].numpy(), strict=True):
                 # Some tokenisers make no token of an empty text, and a network needs one.
                 kept[text] = rows[:, mask > 0] if mask.any() else self._blank(1)
         return [kept[text] for text in texts]
+
+    def may_be_none(self) -> bool:
+        """Return whether the tokeniser makes no token of an empty text."""
+        return not self._model.preprocess([""], prompt=self.prompt)["attention_mask"].any()
+
+    def __getstate__(self) -> dict[str, object]:
+        """Keep the texts out of a pickle."""
+        return vars(self) | {"_kept": {}}
 
     def padded(self, tokens: Sequence[Integers], length: int, device: torch.device) -> Inputs:
         ids = np.repeat(self._blank(length)[:, None], len(tokens), axis=1).astype(np.int64)

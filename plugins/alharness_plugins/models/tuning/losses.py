@@ -35,6 +35,11 @@ class Head(nn.Module):
         """Predict in float64, where the number of rows has no visible effect on rounding."""
         return self.cpu().double()._logits(torch.as_tensor(embeddings)).softmax(dim=1).numpy()
 
+    def as_arrays(self) -> tuple[Floats, Floats]:
+        """Return coefficients and intercepts that give the same logits from a plain embedding."""
+        coefficients = self.scale * self.weight.T
+        return coefficients.cpu().numpy(), (self.bias - self.centre @ coefficients).cpu().numpy()
+
     def _logits(self, embeddings: torch.Tensor) -> torch.Tensor:
         return self.scale * (embeddings - self.centre) @ self.weight.T + self.bias
 

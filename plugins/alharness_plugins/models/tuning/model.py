@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from alharness import Floats, Integers
 from alharness_plugins.models.encoders.hugging_face import HuggingFace
 from alharness_plugins.models.encoders.tensorflow_hub import is_handle
+from alharness_plugins.models.exporting import Softmax, export_encoder
 from alharness_plugins.models.sentence import Sentence
 from alharness_plugins.models.weighting import balance, merge_copies
 
@@ -112,6 +114,19 @@ class TunedModel(ABC):
         rows = np.array([self._embeddings[text] for text in texts], np.float32)
         return rows.reshape(len(texts), self._tuned.width)
 
+    def export(self, folder: Path) -> str:
+        export_encoder(folder, self._tuned or self._source.load(), self._softmax())
+        return (
+            "The folder holds no text. The vocabulary is the pretrained encoder's, whose licence "
+            "still applies. The weights were tuned on the training texts, so a comparison with the "
+            "pretrained ones shows which pieces of words those texts have, and may tell whether a "
+            "given text was among them."
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        """Keep the texts out of a pickle."""
+        return vars(self) | {"_embeddings": {}}
+
     def _steps_for(self, labels_bought: int) -> int:
         epochs = self.epochs or self.default_epochs
         floor = 1 if self.epochs else MIN_STEPS
@@ -143,6 +158,10 @@ class TunedModel(ABC):
         rng: np.random.Generator,
     ) -> None:
         """Tune the encoder, and fit whatever `predict_proba` needs on top of it."""
+
+    @abstractmethod
+    def _softmax(self) -> Softmax:
+        """Return the classifier that turns an embedding into probabilities."""
 
     @abstractmethod
     def predict_proba(self, texts: Sequence[str]) -> Floats: ...

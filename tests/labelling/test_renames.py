@@ -12,7 +12,7 @@ from alharness.labelling import opening
 from alharness.labelling.choices import Consent
 from alharness.labelling.entries import Choices
 from alharness.labelling.opening import LabelOptions, opened
-from alharness.labelling.sheets import write_batch
+from alharness.labelling.sheets import Hand, hand_out
 from support import toy_frame
 
 SWAP = ("film=third", "food=film", "third=food")
@@ -178,7 +178,8 @@ class Play:
     def hand_out_sheet(self):
         with self.open() as (session, _):
             if keys := self.free_keys(session):
-                self.sheets[write_batch(session, keys)] = {name: name for name in self.classes}
+                path = hand_out(session, Hand("", keys))
+                self.sheets[path] = {name: name for name in self.classes}
                 self.taken.update(map(session.text, keys))
 
     def edit_sheet(self):

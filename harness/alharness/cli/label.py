@@ -19,7 +19,13 @@ _COUNT = click.IntRange(1)
 @click.argument("file", type=_FILE)
 @click.option("--classes", multiple=True, metavar="A,B,C", help="The labels. [those in the file]")
 @click.option("--next", "sheet", type=_COUNT, metavar="N", help="Write N texts for a spreadsheet.")
-@click.option("--review", is_flag=True, help="Go through the answers that the model doubts most.")
+@click.option(
+    "--for", "people", multiple=True, metavar="NAME", help="Give a person their own sheet. Repeats."
+)
+@click.option(
+    "--release", multiple=True, metavar="NAME", help="Let others have a person's open texts."
+)
+@click.option("--review", is_flag=True, help="Go through ties, or answers that the model doubts.")
 @click.option("--auto", is_flag=True, help="Write every row, with the model's label where needed.")
 @click.option("--apply", "other", type=_FILE, metavar="OTHER", help="The same for another file.")
 @click.option(
@@ -51,6 +57,8 @@ def label(
     file: Path,
     classes: tuple[str, ...],
     sheet: int | None,
+    people: tuple[str, ...],
+    release: tuple[str, ...],
     review: bool,
     auto: bool,
     other: Path | None,
@@ -75,6 +83,8 @@ def label(
         raise UsageError("--auto and --apply go neither together, nor with --next or --review.")
     if out and not (auto or other):
         raise UsageError("--out goes with --auto or --apply.")
+    if people and (review or not sheet):
+        raise UsageError("--for goes with --next N, and not with --review.")
     names = classes[0].split(",") if len(classes) == 1 else classes
     choices["plugins"] = choices.pop("plugin")
     call = LabelOptions(
@@ -86,6 +96,9 @@ def label(
         only_predicts=other is not None,
     )
     with opened(file, call) as labelling:
+        session, _ = labelling
+        for line in tasks.team(session, release):
+            click.echo(printable(line))
         if auto:
             lines = tasks.auto(*labelling, out)
         elif other:
@@ -93,8 +106,8 @@ def label(
         elif review:
             lines = tasks.review(*labelling, sheet)
         elif sheet:
-            lines = tasks.next_sheet(*labelling, sheet)
-        elif rename and not sys.stdin.isatty():
+            lines = tasks.next_sheet(*labelling, sheet, people)
+        elif (rename or release or session.journal.people) and not sys.stdin.isatty():
             lines = tasks.assess(*labelling)
         else:
             lines = tasks.answer(*labelling)

@@ -87,6 +87,26 @@ class BatchAsked(_Entry):
     """The number of texts in the file, if the picks too were drawn at random from all of them."""
 
 
+class HandedOut(_Entry):
+    """A sheet is about to be written. Its texts go to nobody else, except those in common."""
+
+    event: Literal["handed out"] = "handed out"
+    title: str
+    """The part of the sheet's name such as `batch-1`, which no other sheet has."""
+    person: str
+    """Whom it is for, which is an empty string for a sheet without a name."""
+    keys: tuple[str, ...]
+    common: tuple[str, ...] = ()
+    """Those of its texts that other people are to answer too."""
+
+
+class Released(_Entry):
+    """The texts that a person has left open may go to others."""
+
+    event: Literal["released"] = "released"
+    person: str
+
+
 class Answered(_Entry):
     """A person has labelled or skipped a text."""
 
@@ -97,6 +117,8 @@ class Answered(_Entry):
     sheet: str | None = None
     """The batch file that the answer was read from."""
     reviewed: bool = False
+    person: str = ""
+    """Whose sheet that is, if it has a name."""
 
 
 class Undone(_Entry):
@@ -106,10 +128,11 @@ class Undone(_Entry):
     key: str
     sheet: str | None = None
     """The batch file in which it was cleared. The answer stands if another one gives it too."""
+    person: str = ""
 
 
 class Disputed(_Entry):
-    """Answers that disagree. None of them counts, and the text is asked again."""
+    """Answers without a name that disagree. None of them counts, and the text is asked again."""
 
     event: Literal["disputed"] = "disputed"
     key: str
@@ -126,6 +149,16 @@ class Written(_Entry):
 
 
 Entry = Annotated[
-    Opened | Choices | Classes | Renamed | BatchAsked | Answered | Undone | Disputed | Written,
+    Opened
+    | Choices
+    | Classes
+    | Renamed
+    | BatchAsked
+    | HandedOut
+    | Released
+    | Answered
+    | Undone
+    | Disputed
+    | Written,
     Field(discriminator="event"),
 ]

@@ -19,30 +19,30 @@ from alharness.labelling.entries import (
     Classes,
     Disputed,
     Entry,
+    HandedOut,
     Opened,
     OwnLabel,
     Purpose,
+    Released,
     Renamed,
     Undone,
     Written,
 )
 from alharness.labelling.sheet_files import title_of
+from alharness.labelling.votes import Votes
 from alharness.readers.spelling import label_key
-
-TERMINAL = ""
-"""Stands in the place of a sheet's name, for an answer that was given in the terminal."""
-
 
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
 
 
-class Progress:
+class Progress(Votes):
     """The state of the labelling after the entries applied so far.
 
     Texts are known by their keys.
     """
 
     def __init__(self) -> None:
+        super().__init__()
         self.seed = 0
         self.choices = Choices()
         self.classes: tuple[str, ...] = ()
@@ -62,14 +62,6 @@ class Progress:
         """How many texts the file had when those were drawn."""
         self.draws: list[list[str]] = []
         """The checks of each batch."""
-        self.answers: dict[str, str | None] = {}
-        """Each text's answer, which is None for a skip, with the latest one last."""
-        self.given_in: dict[str, set[str]] = {}
-        """The sheets that give each answer."""
-        self.cells: dict[tuple[str, str], str | None] = {}
-        """What was last read from each sheet for each text, under today's name."""
-        self.disputes: dict[str, dict[str, str | None]] = {}
-        self.reviewed: set[str] = set()
         self.outputs: set[str] = set()
 
     def apply(self, entry: Entry) -> None:
@@ -85,14 +77,8 @@ class Progress:
                 self._rename(entry)
             case BatchAsked():
                 self._ask(entry)
-            case Answered():
-                self._answer(entry)
-            case Undone():
-                self._undo(entry)
-            case Disputed():
-                self._withdraw(entry.key)
-                self.disputes[entry.key] = entry.labels
-                self.cells |= {(s, entry.key): label for s, label in entry.labels.items() if s}
+            case Answered() | Undone() | Disputed() | HandedOut() | Released():
+                self._count(entry)
             case Written():
                 self.outputs.add(entry.sha256)
 
@@ -105,30 +91,6 @@ class Progress:
         self.draws.append([key for key, purpose in entry.roles.items() if purpose == "check"])
         if are_all_random and entry.drawn_from and entry.drawn_from == self.drawn_from:
             self.random_picks = len(self.picks)
-
-    def _answer(self, entry: Answered) -> None:
-        key = entry.key
-        agreeing = self.given_in.get(key, set()) if self.answers.get(key) == entry.label else set()
-        self._withdraw(key)
-        self.disputes.pop(key, None)
-        self.answers[key] = entry.label
-        self.given_in[key] = agreeing | {entry.sheet or TERMINAL}
-        if entry.sheet:
-            self.cells[entry.sheet, key] = entry.label
-        if entry.reviewed:
-            self.reviewed.add(key)
-
-    def _undo(self, entry: Undone) -> None:
-        if entry.sheet:
-            self.cells.pop((entry.sheet, entry.key), None)
-            self.given_in.get(entry.key, set()).discard(entry.sheet)
-        if not entry.sheet or not self.given_in.get(entry.key):
-            self._withdraw(entry.key)
-
-    def _withdraw(self, key: str) -> None:
-        self.answers.pop(key, None)
-        self.given_in.pop(key, None)
-        self.reviewed.discard(key)
 
     def _name_classes(self, names: tuple[str, ...]) -> None:
         added = set(map(label_key, names)) - set(map(label_key, self.classes))
@@ -154,10 +116,7 @@ class Progress:
 
         self.classes = tuple(dict.fromkeys(map(now, self.classes)))
         self.own = {k: OwnLabel(name=now(own.name), keys=own.keys) for k, own in self.own.items()}
-        self.answers = {key: label and now(label) for key, label in self.answers.items()}
-        self.cells = {cell: label and now(label) for cell, label in self.cells.items()}
-        for key, sides in self.disputes.items():
-            self.disputes[key] = {sheet: label and now(label) for sheet, label in sides.items()}
+        self._rename_labels(now)
         for names in (self.renamed, *self.renamed_since.values()):
             names.update({former: now(name) for former, name in names.items()})
         self.renamed[old] = new
@@ -167,7 +126,7 @@ class Progress:
         classes = set(map(label_key, self.classes))
         former = {old: name for old, name in self.renamed.items() if old not in classes}
         read = map(title_of, {sheet for sheet, _ in self.cells})
-        for title in {*sheets, *read, *self.renamed_since}:
+        for title in {*sheets, *read, *self.handouts, *self.renamed_since}:
             self.renamed_since[title] = former | self.renamed_since.get(title, {})
         return list(self.renamed_since.values())
 

@@ -125,9 +125,23 @@ class Session:
 
     @property
     def pending(self) -> list[str]:
-        """Return the texts that were asked about and have no answer yet, in order."""
-        unanswered = (key for key in self.journal.purposes if key not in self.journal.answers)
-        return list(filter(self._needs_label, unanswered))
+        """Return the texts that were asked about and have no answer yet, in order.
+
+        Ties are not among them, nor are the texts that wait in a named person's sheet.
+        """
+        journal = self.journal
+        taken = journal.ties.union(journal.answers, *map(journal.open_with, journal.people))
+        return [key for key in journal.purposes if key not in taken and self.needs_label(key)]
+
+    @property
+    def ties(self) -> list[str]:
+        """Return the texts on which people's votes are tied, in the order of asking."""
+        journal = self.journal
+        return [key for key in journal.purposes if key in journal.ties and self.needs_label(key)]
+
+    def open_with(self, person: str) -> list[str]:
+        """Return the texts that a person was given in a sheet, and has yet to answer."""
+        return list(filter(self.needs_label, self.journal.open_with(person)))
 
     @property
     def has_unasked(self) -> bool:
@@ -137,8 +151,8 @@ class Session:
         self.journal.append(Answered(key=key, label=label, reviewed=reviewed))
 
     def undo(self) -> str | None:
-        """Take back the last answer, and return its text's key."""
-        key = next(filter(self._needs_label, reversed(self.journal.answers)), None)
+        """Take back the last answer that was given without a name, and return its text's key."""
+        key = next(filter(self.needs_label, reversed(self.journal.unnamed)), None)
         if key:
             self.journal.append(Undone(key=key))
         return key
@@ -177,7 +191,7 @@ class Session:
         answered = {
             key: label for key, label in self.answered.items() if key not in self.own_labels
         }
-        picks = list(filter(self._needs_label, journal.picks))
+        picks = list(filter(self.needs_label, journal.picks))
         training = self.own_labels | {key: answered[key] for key in picks if key in answered}
         held_out = {key: label for key, label in answered.items() if key not in training}
         return Snapshot(
@@ -241,7 +255,7 @@ class Session:
             spare={at[key]: label for key, label in held_out.items() if key not in drawn},
         )
 
-    def _needs_label(self, key: str) -> bool:
+    def needs_label(self, key: str) -> bool:
         return key in self.position_of and key not in self.own_labels
 
     def _unasked(self, n: int, besides: Container[str] = ()) -> list[str]:

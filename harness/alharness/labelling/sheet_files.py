@@ -35,6 +35,11 @@ def title_of(sheet_name: str) -> str:
     return "".join(_TITLE.findall(sheet_name)[-1:])
 
 
+def number_of(sheet_name: str) -> int:
+    """Return the number in a sheet's title, or 0 if it has none."""
+    return int(title_of(sheet_name).partition("-")[2] or 0)
+
+
 def find_sheets(file: Path, asked: Collection[str]) -> tuple[list[Sheet], list[Path]]:
     """Return the file's sheets, and the files that look like one but whose names do not say whose.
 

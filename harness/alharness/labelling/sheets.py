@@ -4,17 +4,19 @@ Each sheet is a new file, so that none is ever overwritten.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from alharness.errors import UsageError
-from alharness.labelling.entries import Answered, Disputed, Entry, Undone
+from alharness.labelling.entries import Answered, Disputed, Entry, HandedOut, Undone
+from alharness.labelling.people import in_file_name, words_in
 from alharness.labelling.review import Doubt
 from alharness.labelling.session import Session
-from alharness.labelling.sheet_files import BATCH, REVIEW, Sheet, find_sheets, title_of
+from alharness.labelling.sheet_files import BATCH, REVIEW, Sheet, find_sheets, number_of, title_of
 from alharness.labelling.source import beside, key_of, mode_for
+from alharness.labelling.votes import UNNAMED
 from alharness.labelling.writers import csv_bytes
 from alharness.notices import counted, notice
 from alharness.readers.escaping import escaped_cell
@@ -25,30 +27,68 @@ from alharness.store.folder import write_atomically
 SKIP = "?"
 
 
-def write_batch(session: Session, keys: Sequence[str]) -> Path:
-    rows = ((key, session.text(key), "") for key in keys)
-    return _write(session, BATCH, [("id", "text", "label"), *rows])
+@dataclass(frozen=True)
+class Hand:
+    """The texts for one person's next sheet."""
+
+    person: str
+    keys: Sequence[str]
+    common: Sequence[str] = ()
+    """Those of them that other people are to answer too."""
+
+
+def hand_out(session: Session, hand: Hand) -> Path:
+    """Write a sheet of questions, having first stored whose it is, so that no kill loses that."""
+    rows = ((key, session.text(key), "") for key in hand.keys)
+    content = _content([("id", "text", "label"), *rows])
+    path = _unused_path(session, BATCH, hand, content)
+    entry = HandedOut(
+        title=title_of(path.name),
+        person=hand.person,
+        keys=tuple(hand.keys),
+        common=tuple(hand.common),
+    )
+    session.journal.append(entry)
+    write_atomically(path, content, mode_for(session.source.path))
+    return path
 
 
 def write_review(session: Session, doubts: Sequence[Doubt]) -> Path:
     rows = ((each.key, session.text(each.key), each.answer, each.guess, "") for each in doubts)
-    return _write(session, REVIEW, [("id", "text", "answer", "model", "label"), *rows])
-
-
-def unused_names(session: Session, kind: str) -> Iterator[Path]:
-    """Yield paths for a new sheet, but none that was read from or was in use before a rename."""
-    journal = session.journal
-    used = {*map(title_of, {sheet for sheet, _ in journal.cells}), *journal.renamed_since}
-    titles = (f"{kind}-{number}" for number in count(1))
-    return (beside(session.source.path, f"{title}.csv") for title in titles if title not in used)
-
-
-def _write(session: Session, kind: str, rows: Sequence[Sequence[str]]) -> Path:
-    content = csv_bytes([*map(escaped_cell, row)] for row in rows)
-    unused = unused_names(session, kind)
-    path = next(path for path in unused if not path.exists() or path.read_bytes() == content)
+    content = _content([("id", "text", "answer", "model", "label"), *rows])
+    path = _unused_path(session, REVIEW, Hand(UNNAMED, ()), content)
     write_atomically(path, content, mode_for(session.source.path))
     return path
+
+
+def _content(rows: Sequence[Sequence[str]]) -> bytes:
+    return csv_bytes([*map(escaped_cell, row)] for row in rows)
+
+
+def _unused_path(session: Session, kind: str, hand: Hand, content: bytes | None) -> Path:
+    """Return the path for a sheet, under a title of its own, or that of the very same sheet.
+
+    No title is used again that was read from, or was in use before a rename.
+    """
+    journal, file = session.journal, session.source.path
+    used = {*map(title_of, {sheet for sheet, _ in journal.cells}), *journal.renamed_since}
+    in_folder = {sheet.title for sheet in find_sheets(file, journal.purposes)[0]}
+
+    def path_for(title: str) -> Path:
+        return beside(file, ".".join(filter(None, [title, in_file_name(hand.person), "csv"])))
+
+    def is_free(title: str) -> bool:
+        if (path := path_for(title)).exists() and path.read_bytes() != content:
+            return False
+        if earlier := journal.handouts.get(title):
+            return (earlier.person, earlier.keys) == (hand.person, tuple(hand.keys))
+        return path.exists() or title not in in_folder
+
+    # A person's later sheet must have the higher number, since it overrules their earlier ones.
+    own = (title for title, sheet in journal.handouts.items() if sheet.person == hand.person)
+    first = max(map(number_of, own), default=1) if kind == BATCH else 1
+    titles = (f"{kind}-{number}" for number in count(first))
+    return path_for(next(title for title in titles if title not in used and is_free(title)))
 
 
 @dataclass
@@ -70,10 +110,17 @@ def read_sheets(session: Session) -> None:
             f"a name that starts with {file.name}.{BATCH}- or {file.name}.{REVIEW}-."
         )
     changes: defaultdict[str, _Changes] = defaultdict(_Changes)
+    entries: list[Entry] = []
     for sheet in sheets:
-        _note_changes(session, sheet, changes)
+        typed = _read(session, sheet.path)
+        person = _whose(session, sheet, typed.keys())
+        # Answers without a name are weighed against each other here, and a person's in `Votes`.
+        own: defaultdict[str, _Changes] = defaultdict(_Changes)
+        _note_changes(session, sheet, person, typed, own if person else changes)
+        entries += _named_entries(person, own)
     before = dict(journal.answers)
-    if entries := [e for key, each in changes.items() for e in _entries(session, key, each)]:
+    entries += (entry for key, each in changes.items() for entry in _entries(session, key, each))
+    if entries:
         journal.append(*entries)
     after = journal.answers
     counts = {
@@ -85,10 +132,45 @@ def read_sheets(session: Session) -> None:
         notice(f"From the sheets: {', '.join(changed)}.")
 
 
-def _note_changes(session: Session, sheet: Sheet, changes: Mapping[str, _Changes]) -> None:
+def _whose(session: Session, sheet: Sheet, keys: Collection[str]) -> str:
+    """Return who filled in a sheet: the person named after its title, or whom it was written for.
+
+    If its title is gone, its texts tell whom it was written for.
+    """
+    journal = session.journal
+    if sheet.is_review:
+        return UNNAMED
+    ending = words_in(sheet.path.stem.rpartition(sheet.title)[2].casefold())
+    names = {person: words_in(in_file_name(person).casefold()) for person in journal.people}
+    named = [person for person, name in names.items() if name and ending[: len(name)] == name]
+    if handout := journal.handouts.get(sheet.title):
+        holders = {handout.person}
+    else:
+        asked = journal.purposes.keys() & keys
+        holders = {each.person for each in journal.handouts.values() if asked <= {*each.keys}}
+    if named and holders.isdisjoint(named):
+        return max(named, key=lambda person: len(names[person]))
+    return min(holders.intersection(named) or holders, default=UNNAMED)
+
+
+def _named_entries(person: str, changes: Mapping[str, _Changes]) -> Iterator[Entry]:
+    for key, each in changes.items():
+        for sheet in each.cleared:
+            yield Undone(key=key, sheet=sheet, person=person)
+        for sheet, label in each.labels.items():
+            yield Answered(key=key, label=label, sheet=sheet, person=person)
+
+
+def _note_changes(
+    session: Session,
+    sheet: Sheet,
+    person: str,
+    cells: Mapping[str, str],
+    changes: Mapping[str, _Changes],
+) -> None:
     journal, class_lookup, name = session.journal, session.class_lookup, sheet.path.name
     former_names = journal.renamed_since.get(sheet.title, {})
-    for key, typed in _read(session, sheet.path).items():
+    for key, typed in cells.items():
         was_filled, was = (name, key) in journal.cells, journal.cells.get((name, key)) or SKIP
         if not typed:
             if was_filled:
@@ -99,7 +181,7 @@ def _note_changes(session: Session, sheet: Sheet, changes: Mapping[str, _Changes
             continue
         label = None
         if typed != SKIP or SKIP in session.classes:
-            _refuse_unclear(session, sheet, typed, meant)
+            _refuse_unclear(session, sheet, person, typed, meant)
             label = session.classes[
                 class_lookup.index(meant, f"{sheet.path}, in the row of {key},")
             ]
@@ -107,14 +189,14 @@ def _note_changes(session: Session, sheet: Sheet, changes: Mapping[str, _Changes
             (changes[key].reviews if sheet.is_review else changes[key].labels)[name] = label
 
 
-def _refuse_unclear(session: Session, sheet: Sheet, typed: str, meant: str) -> None:
+def _refuse_unclear(session: Session, sheet: Sheet, person: str, typed: str, meant: str) -> None:
     """Refuse a new label whose name has passed to another class since the sheet was written."""
     if label_key(typed) != label_key(meant) and label_key(typed) in map(label_key, session.classes):
-        names = unused_names(session, REVIEW if sheet.is_review else BATCH)
+        kind = REVIEW if sheet.is_review else BATCH
         raise UsageError(
             f"{sheet.path} is from when {typed!r} meant what is now {meant!r}, so a new {typed!r} "
             "in it could mean either class. Give all its labels today's names, and rename it to "
-            f"{next(path for path in names if not path.exists())}."
+            f"{_unused_path(session, kind, Hand(person, ()), None)}."
         )
 
 
@@ -126,7 +208,7 @@ def _entries(session: Session, key: str, changes: _Changes) -> Iterator[Entry]:
     journal, fresh = session.journal, changes.labels | changes.reviews
     others = journal.given_in.get(key, set()) - {*fresh, *changes.cleared}
     standing = (
-        {} if any(changes.reviews.values()) else dict.fromkeys(others, journal.answers.get(key))
+        {} if any(changes.reviews.values()) else dict.fromkeys(others, journal.unnamed.get(key))
     )
     labels = standing | fresh
     classes = {session.class_of[label] for label in labels.values() if label}

@@ -1,25 +1,33 @@
 """Does what one call of `label` was asked to. Each task yields the lines to print."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from alharness.labelling.agreement import team_lines
 from alharness.labelling.assessment import Assessment
 from alharness.labelling.output import other_source, output_for, write_labelled
 from alharness.labelling.review import doubts, reviewable
 from alharness.labelling.session import Session
-from alharness.labelling.sheets import SKIP, write_batch, write_review
+from alharness.labelling.sheets import SKIP, hand_out, write_review
 from alharness.labelling.source import Source
+from alharness.labelling.team import deal, release, review_ties
 from alharness.labelling.terminal import (
     Questions,
     ask_in_terminal,
     require_keyboard,
     review_in_terminal,
 )
-from alharness.labelling.trainer import Trainer, ask
+from alharness.labelling.trainer import Trainer
 from alharness.notices import counted, notice
 from alharness.readers.provenance import MODEL, PERSON
 
 _MOST_NAMED = 12
+
+
+def team(session: Session, released: Sequence[str]) -> Iterator[str]:
+    """Stop waiting for the released people, and say how a team stands, if there is one."""
+    release(session, released)
+    yield from team_lines(session)
 
 
 def answer(session: Session, trainer: Trainer) -> Iterator[str]:
@@ -35,27 +43,36 @@ def answer(session: Session, trainer: Trainer) -> Iterator[str]:
     yield from assess(session, trainer)
 
 
-def next_sheet(session: Session, trainer: Trainer, n: int) -> Iterator[str]:
-    """Write a sheet of `n` questions, starting with those that are still open."""
+def next_sheet(
+    session: Session, trainer: Trainer, n: int, people: Sequence[str] = ()
+) -> Iterator[str]:
+    """Write a sheet of `n` questions, or one for each person, starting with the open ones."""
     assessment = list(assess(session, trainer))  # New open questions would only widen it.
-    if len(session.pending) < n:
-        ask(session, trainer, n - len(session.pending))
-    if keys := session.pending[:n]:
+    hands = deal(session, trainer, n, people)
+    for hand in hands:
+        whose = f" for {hand.person}" if hand.person else ""
+        if hand.keys:
+            yield f"Wrote {counted(len(hand.keys), 'text')}{whose} to {hand_out(session, hand)}."
+        else:
+            yield f"No text is left to ask about{whose}."
+    if any(hand.keys for hand in hands):
         many = len(session.classes) > _MOST_NAMED
         names = f"the {len(session.classes):,} classes" if many else ", ".join(session.classes)
         yield (
-            f"Wrote {counted(len(keys), 'text')} to {write_batch(session, keys)}. Fill in its "
-            f"label column with {names} or {SKIP} to skip, save it, and run this again."
+            f"Fill in the label column with {names} or {SKIP} to skip, save the sheet beside "
+            f"{session.source.path.name}, and run this again."
         )
-    else:
-        yield "No text is left to ask about."
     yield from assessment
 
 
 def review(session: Session, trainer: Trainer, sheet_size: int | None) -> Iterator[str]:
-    """Ask again about the answers that the model doubts, in the terminal or in a sheet."""
+    """Ask again about ties, or else about answers that the model doubts, here or in a sheet."""
     if not sheet_size:
         require_keyboard(session.classes)
+    if session.ties:
+        yield review_ties(session, sheet_size)
+        yield from assess(session, trainer)
+        return
     session.snapshot().require_two_classes()
     if session.own_labels:
         notice(

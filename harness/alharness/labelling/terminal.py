@@ -14,6 +14,7 @@ from threading import Thread
 
 from alharness.errors import UsageError
 from alharness.labelling.assessment import Assessment
+from alharness.labelling.entries import Answered, Undone
 from alharness.labelling.review import Doubt
 from alharness.labelling.session import Session, Snapshot
 from alharness.labelling.trainer import Trainer, ask
@@ -51,18 +52,23 @@ def ask_in_terminal(session: Session, questions: Questions) -> None:
 def review_in_terminal(session: Session, doubts: Sequence[Doubt]) -> None:
     """Ask about each answer again. One that is skipped stays as it is."""
     with _keyboard(session.classes) as keyboard:
-        at = 0
+        at, before = 0, dict(session.journal.unnamed)
         while at < len(doubts):
             doubt = doubts[at]
-            remark = f"The answer was {doubt.answer}. The model would say {doubt.guess}."
+            if doubt.guess:
+                remark = f"The answer was {doubt.answer}. The model would say {doubt.guess}."
+            else:
+                remark = f"The votes are tied: {doubt.answer}."
             heading = f"{at + 1:,} of {len(doubts):,} doubted"
             pressed = keyboard.ask(heading, session.text(doubt.key), [], remark)
             if pressed == QUIT:
                 return
             if pressed == UNDO:
                 at = max(at - 1, 0)
-                if doubts[at].key in session.journal.reviewed:
-                    session.answer(doubts[at].key, doubts[at].answer)
+                if (key := doubts[at].key) in session.journal.reviewed:
+                    session.journal.append(
+                        Answered(key=key, label=before[key]) if key in before else Undone(key=key)
+                    )
                 continue
             if pressed != SKIP:
                 session.answer(doubt.key, keyboard.labels[pressed], reviewed=True)

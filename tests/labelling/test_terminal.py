@@ -25,7 +25,7 @@ class Person:
         self.read()
 
     def read(self):
-        self.terminal.expect(r"(?:labelled|doubted) ─+\s+(.*?)\s+\[1\].*?quit\s+> ")
+        self.terminal.expect(r"(?:labelled|doubted|tied) ─+\s+(.*?)\s+\[1\].*?quit\s+> ")
         self.text = " ".join(self.terminal.match[1].split())
 
     def press(self, key):
@@ -153,3 +153,24 @@ def test_a_review_corrects_confirms_and_undoes(truth, labelling, answer, answers
     person.press("u")
     assert "1 answer reviewed, and 1 of them corrected" in person.leave()
     assert answers() == before | {first: corrected}
+
+
+def test_a_review_decides_ties_and_an_undo_leaves_no_vote(truth, label, answers):
+    label("--classes=film,food,travel", "--next=20", "--for=Ana", "--for=Ben")
+    for sheet, name in [
+        ("texts.csv.batch-1.Ana.csv", "film"),
+        ("texts.csv.batch-2.Ben.csv", "food"),
+    ]:
+        pd.read_csv(sheet).assign(label=name).to_csv(sheet, index=False)
+    before = answers()
+    person = Person("--review")
+    first, _, votes = person.text.partition(" The votes are tied: ")
+    assert votes == "film (Ana), food (Ben)."
+    person.press(KEYS["film"])
+    person.press("u")
+    assert "0 ties decided" in person.leave()
+    assert answers() == before
+    person = Person("--review")
+    person.press(KEYS["travel"])
+    assert "1 tie decided" in person.leave()
+    assert answers() == before | {first: "travel"}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from alharness.errors import UsageError
+from alharness.labelling.people import named_first
 from alharness.readers.read import read_table
 
 BATCH, REVIEW = "batch", "review"
@@ -26,6 +27,12 @@ class Sheet:
     """The part of the name such as `batch-1`, which a sheet shares with its copies."""
 
     @property
+    def name(self) -> str:
+        """Return what its answers are stored under, with the title even if its file lacks that."""
+        name = self.path.name
+        return name if title_of(name) == self.title else f"{name} ({self.title})"
+
+    @property
     def is_review(self) -> bool:
         return self.title.startswith(REVIEW)
 
@@ -40,7 +47,9 @@ def number_of(sheet_name: str) -> int:
     return int(title_of(sheet_name).partition("-")[2] or 0)
 
 
-def find_sheets(file: Path, asked: Collection[str]) -> tuple[list[Sheet], list[Path]]:
+def find_sheets(
+    file: Path, asked: Collection[str], people: Collection[str] = ()
+) -> tuple[list[Sheet], list[Path]]:
     """Return the file's sheets, and the files that look like one but whose names do not say whose.
 
     The latter are not read: another file may have the same texts, and so the same ids, but be
@@ -51,7 +60,7 @@ def find_sheets(file: Path, asked: Collection[str]) -> tuple[list[Sheet], list[P
     others = labelled - {file.name}
     sheets, strays = [], []
     for path in _tables(neighbours):
-        owners = {name for name in (file.name, *others) if _is_named_after(path, name)}
+        owners = {name for name in (file.name, *others) if _is_named_after(path, name, people)}
         if _is_exactly_of(path, file.name):
             sheets.append(Sheet(path, title_of(path.name)))
         elif path == file or any(_is_exactly_of(path, other) for other in others):
@@ -77,10 +86,14 @@ def _is_exactly_of(path: Path, name: str) -> bool:
     return path.name.startswith((f"{name}.{BATCH}-", f"{name}.{REVIEW}-"))
 
 
-def _is_named_after(path: Path, name: str) -> bool:
-    """Return whether the path is named like a sheet of that file, as `Copy of t.batch-1.csv` is."""
+def _is_named_after(path: Path, name: str, people: Collection[str]) -> bool:
+    """Return whether the path is named like a sheet of that file.
+
+    `Copy of t.batch-1.csv` is, and so is `t ana.xlsx` if Ana is among the people.
+    """
     either = f"{re.escape(name)}|{re.escape(Path(name).stem)}"
-    return re.search(rf"(?:^|\s)(?:{either})[._ -]{_TITLE.pattern}", path.name) is not None
+    match = re.search(rf"(?:^|\s)(?:{either})[._ -](.*)", path.name)
+    return bool(match and (_TITLE.match(match[1]) or named_first(match[1], people)))
 
 
 def _may_have_ids(path: Path, asked: Collection[str]) -> bool:

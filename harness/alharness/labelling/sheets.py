@@ -5,20 +5,20 @@ Each sheet is a new file, so that none is ever overwritten.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
 from alharness.errors import UsageError
 from alharness.labelling.entries import Answered, Disputed, Entry, HandedOut, Undone
-from alharness.labelling.people import in_file_name, words_in
+from alharness.labelling.people import in_file_name, named_first, shown
 from alharness.labelling.review import Doubt
 from alharness.labelling.session import Session
 from alharness.labelling.sheet_files import BATCH, REVIEW, Sheet, find_sheets, number_of, title_of
 from alharness.labelling.source import beside, key_of, mode_for
 from alharness.labelling.votes import UNNAMED
 from alharness.labelling.writers import csv_bytes
-from alharness.notices import counted, notice
+from alharness.notices import counted, listed, notice
 from alharness.readers.escaping import escaped_cell
 from alharness.readers.read import read_table
 from alharness.readers.spelling import label_key, name_key, normalise_text
@@ -51,6 +51,15 @@ def hand_out(session: Session, hand: Hand) -> Path:
     session.journal.append(entry)
     write_atomically(path, content, mode_for(session.source.path))
     return path
+
+
+def adopt_older_sheets(session: Session) -> None:
+    """Store which texts are in the sheets of an earlier release, which did not store that."""
+    journal = session.journal
+    for sheet in find_sheets(session.source.path, journal.purposes)[0]:
+        if not (sheet.is_review or sheet.title in journal.handouts or journal.people):
+            keys = tuple(key for key in _read(session, sheet.path) if key in journal.purposes)
+            journal.append(HandedOut(title=sheet.title, person=UNNAMED, keys=keys))
 
 
 def write_review(session: Session, doubts: Sequence[Doubt]) -> Path:
@@ -103,7 +112,7 @@ class _Changes:
 def read_sheets(session: Session) -> None:
     """Store the answers that are new, corrected or cleared, but only if every sheet can be read."""
     file, journal = session.source.path, session.journal
-    sheets, strays = find_sheets(file, journal.purposes)
+    sheets, strays = find_sheets(file, journal.purposes, journal.people)
     for stray in strays:
         notice(
             f"{stray} looks like a sheet, but is not read. If it is one of {file.name}, give it "
@@ -111,9 +120,9 @@ def read_sheets(session: Session) -> None:
         )
     changes: defaultdict[str, _Changes] = defaultdict(_Changes)
     entries: list[Entry] = []
-    for sheet in sheets:
-        typed = _read(session, sheet.path)
-        person = _whose(session, sheet, typed.keys())
+    for found in sheets:
+        typed = _read(session, found.path)
+        sheet, person = _traced(session, found, typed.keys())
         # Answers without a name are weighed against each other here, and a person's in `Votes`.
         own: defaultdict[str, _Changes] = defaultdict(_Changes)
         _note_changes(session, sheet, person, typed, own if person else changes)
@@ -132,25 +141,35 @@ def read_sheets(session: Session) -> None:
         notice(f"From the sheets: {', '.join(changed)}.")
 
 
-def _whose(session: Session, sheet: Sheet, keys: Collection[str]) -> str:
-    """Return who filled in a sheet: the person named after its title, or whom it was written for.
+def _traced(session: Session, sheet: Sheet, keys: Collection[str]) -> tuple[Sheet, str]:
+    """Return the sheet, with its title restored if that was lost, and who filled it in.
 
-    If its title is gone, its texts tell whom it was written for.
+    That is the person named after its title, or else the one for whom it was written. Where the
+    title does not tell which sheet it was, its texts do.
     """
     journal = session.journal
-    if sheet.is_review:
-        return UNNAMED
-    ending = words_in(sheet.path.stem.rpartition(sheet.title)[2].casefold())
-    names = {person: words_in(in_file_name(person).casefold()) for person in journal.people}
-    named = [person for person, name in names.items() if name and ending[: len(name)] == name]
-    if handout := journal.handouts.get(sheet.title):
-        holders = {handout.person}
+    if sheet.is_review or not journal.people:
+        return sheet, UNNAMED
+    asked, handouts = journal.purposes.keys() & keys, journal.handouts
+    if sheet.title in handouts:
+        origins = [handouts[sheet.title]]
     else:
-        asked = journal.purposes.keys() & keys
-        holders = {each.person for each in journal.handouts.values() if asked <= {*each.keys}}
-    if named and holders.isdisjoint(named):
-        return max(named, key=lambda person: len(names[person]))
-    return min(holders.intersection(named) or holders, default=UNNAMED)
+        origins = [each for each in handouts.values() if asked and asked <= set(each.keys)]
+    after_title = sheet.path.stem.rpartition(sheet.title or session.source.path.stem)[2]
+    named = named_first(after_title.removeprefix(session.source.path.suffix), journal.people)
+    holders = {each.person for each in origins}
+    people = named & holders or named or holders or {UNNAMED}
+    if origins and not number_of(sheet.title):
+        origin = next((each for each in origins if each.person in people), origins[0])
+        sheet = replace(sheet, title=origin.title)
+    if sheet.name in journal.filled_by:
+        return sheet, journal.filled_by[sheet.name]
+    if len(people) > 1:
+        raise UsageError(
+            f"{sheet.path} could be the sheet of {listed(sorted(map(shown, people)), 'or')}. "
+            "Give it back the name that it was written with."
+        )
+    return sheet, people.pop()
 
 
 def _named_entries(person: str, changes: Mapping[str, _Changes]) -> Iterator[Entry]:
@@ -168,7 +187,7 @@ def _note_changes(
     cells: Mapping[str, str],
     changes: Mapping[str, _Changes],
 ) -> None:
-    journal, class_lookup, name = session.journal, session.class_lookup, sheet.path.name
+    journal, class_lookup, name = session.journal, session.class_lookup, sheet.name
     former_names = journal.renamed_since.get(sheet.title, {})
     for key, typed in cells.items():
         was_filled, was = (name, key) in journal.cells, journal.cells.get((name, key)) or SKIP

@@ -1,5 +1,6 @@
 """Deals the next texts out to several people, and has the texts on which they are tied decided."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -8,7 +9,7 @@ from alharness.labelling.entries import Released
 from alharness.labelling.people import name_of, same_person, shown
 from alharness.labelling.review import Doubt
 from alharness.labelling.session import Session
-from alharness.labelling.sheets import Hand, write_review
+from alharness.labelling.sheets import Hand, adopt_older_sheets, write_review
 from alharness.labelling.terminal import review_in_terminal
 from alharness.labelling.trainer import Trainer, ask
 from alharness.labelling.votes import UNNAMED
@@ -24,12 +25,17 @@ def deal(session: Session, trainer: Trainer, n: int, names: Sequence[str]) -> li
             ask(session, trainer, n - len(session.pending))
         return [Hand(UNNAMED, session.pending[:n])]
     people = _people(session, names)
+    adopt_older_sheets(session)
+    n = min(n, len(session.source.keys))
     # A trial with stand-ins shows how many new texts it takes, so that they are picked at once.
     stand_ins = [str(number) for number in range(n * len(people))]
     trial = _hands(session, n, people, _free(session) + stand_ins)
-    if missing := len({key for hand in trial for key in hand.keys}.intersection(stand_ins)):
+    if missing := len(_texts_in(trial).intersection(stand_ins)):
         ask(session, trainer, missing)
-    return _hands(session, n, people, _free(session))
+    free = _free(session)
+    if any(len(hand.keys) < n for hand in _hands(session, n, people, free)):
+        n = _even_share(session, n, people, free)
+    return _hands(session, n, people, free)
 
 
 def release(session: Session, names: Sequence[str]) -> None:
@@ -75,6 +81,21 @@ def _free(session: Session) -> list[str]:
     """Return the texts that wait for their first answer, and are in nobody's sheet."""
     in_plain_sheets = set(session.open_with(UNNAMED))
     return [key for key in session.pending if key not in in_plain_sheets]
+
+
+def _even_share(session: Session, n: int, people: Sequence[str], free: Sequence[str]) -> int:
+    """Return the smallest size of sheet that holds the file's last texts as well as `n` does."""
+    unanswered = set(session.journal.purposes) - session.journal.answers.keys()
+
+    def covered(size: int) -> int:
+        return len(_texts_in(_hands(session, size, people, free)) & unanswered)
+
+    most = covered(n)
+    return bisect_left(range(n), most, key=covered) if most else n
+
+
+def _texts_in(hands: Sequence[Hand]) -> set[str]:
+    return {key for hand in hands for key in hand.keys}
 
 
 def _hands(session: Session, n: int, people: Sequence[str], free: Sequence[str]) -> list[Hand]:

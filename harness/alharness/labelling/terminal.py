@@ -55,11 +55,11 @@ def review_in_terminal(session: Session, doubts: Sequence[Doubt]) -> None:
         at, before = 0, dict(session.journal.unnamed)
         while at < len(doubts):
             doubt = doubts[at]
+            heading = f"{at + 1:,} of {len(doubts):,} {'doubted' if doubt.guess else 'tied'}"
             if doubt.guess:
                 remark = f"The answer was {doubt.answer}. The model would say {doubt.guess}."
             else:
                 remark = f"The votes are tied: {doubt.answer}."
-            heading = f"{at + 1:,} of {len(doubts):,} doubted"
             pressed = keyboard.ask(heading, session.text(doubt.key), [], remark)
             if pressed == QUIT:
                 return

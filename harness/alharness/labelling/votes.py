@@ -40,6 +40,8 @@ class Votes:
         """The sheets that were handed out, by their titles, with the latest one last."""
         self.handed_to: dict[str, dict[str, None]] = {}
         """Each person's texts in the order of handing out, since they were last released."""
+        self.filled_by: dict[str, str] = {}
+        """Whose each sheet is, once an answer has been read from it."""
         self._named_sheets: dict[str, dict[str, set[str]]] = {}
         """For each text and person, the sheets in which that person has answered it."""
 
@@ -77,6 +79,8 @@ class Votes:
         return [key for key in answered if person not in self.votes(key)]
 
     def _count(self, entry: Answered | Undone | Disputed | HandedOut | Released) -> None:
+        if isinstance(entry, Answered) and entry.sheet:
+            self.filled_by[entry.sheet] = entry.person
         match entry:
             case HandedOut():
                 self.handouts[entry.title] = entry

@@ -1,6 +1,8 @@
 """Measures `alharness label` in simulated sessions, which a data set's own labels answer.
 
     python benchmarks/labelling.py coverage sms_spam.csv --blank 0.4
+    python benchmarks/labelling.py figures ag_news.csv
+    python benchmarks/labelling.py assistant banking77-llm gpt4 --model sentence
     python benchmarks/labelling.py stopping bbc_news.csv
     python benchmarks/labelling.py curve banking77 --way model=sentence,first=maxherding,start=500
     python benchmarks/labelling.py waits
@@ -30,9 +32,12 @@ import pexpect
 from sklearn.metrics import f1_score
 
 from alharness.labelling.assessment import Assessment
+from alharness.labelling.calibration import calibration_for
 from alharness.labelling.opening import LabelOptions, opened
 from alharness.labelling.trainer import ask
+from alharness.registry.choice import choose
 from alharness.registry.discovery import Registry
+from alharness.study.answers import known_answers
 from alharness.study.datasets import load_corpus
 from alharness_plugins.datasets.embedded import RottenTomatoes
 
@@ -40,7 +45,7 @@ from alharness_plugins.datasets.embedded import RottenTomatoes
 class Data:
     """A file of unlabelled texts, and a test set apart from it."""
 
-    def __init__(self, dataset: str, size: int, seed: int = 0) -> None:
+    def __init__(self, dataset: str, size: int, seed: int = 0, column: str | None = None) -> None:
         corpus = load_corpus(Registry(), dataset)
         order = np.random.default_rng(seed).permutation(len(corpus.texts))
         in_test = order % 4 == 0 if corpus.in_test is None else corpus.in_test
@@ -50,11 +55,28 @@ class Data:
         self.test = texts[in_test].tolist(), corpus.labels[in_test]
         self.pool = texts[order[~in_test[order]][:size]].tolist()
         self._folder = tempfile.TemporaryDirectory()
+        self.recorded = {}
+        if column:
+            labeller = choose(Registry(), "labeller", f"column:name={column}")
+            answers = known_answers(labeller, "assistant", corpus).columns[column]
+            names = np.array([*self.classes, ""])[answers].tolist()
+            self.recorded = dict(zip(corpus.texts, names, strict=True))
+
+    def parted(self, seed: int, size: int) -> tuple[list[str], list[str]]:
+        """A file's texts, drawn anew from the whole data set, and up to 4,000 others."""
+        texts = np.random.default_rng(seed).permutation(np.array([*self.truth], object)).tolist()
+        return texts[:size], texts[size : size + 4000]
+
+    def labels(self, texts: list[str]) -> np.ndarray:
+        return np.array([self.truth[text] for text in texts])
 
     @contextlib.contextmanager
     def session(self, seed: int, texts: list[str] | None = None, **told: object) -> Iterator:
         path = Path(self._folder.name) / "texts.jsonl"
-        pd.DataFrame({"text": texts or self.pool}).to_json(path, orient="records", lines=True)
+        frame = pd.DataFrame({"text": texts or self.pool})
+        if "assistant" in told:
+            frame["recorded"] = frame.text.map(self.recorded)
+        frame.to_json(path, orient="records", lines=True)
         call = LabelOptions(told, classes=self.classes, seed=seed, writes=False)
         with contextlib.redirect_stderr(io.StringIO()), opened(path, call) as labelling:
             yield labelling
@@ -110,6 +132,115 @@ def coverage(dataset: str, texts: int, answers: int, sessions: int, blank: float
     for what, results in tally.items():
         held, width = np.mean(results, axis=0)
         print(f"{what:28} given {len(results):4}, held {held:.1%}, mean width {width:.2f}")
+
+
+def calibration_error(confidence: np.ndarray, is_right: np.ndarray) -> float:
+    """The expected calibration error, over ten bins of equal width."""
+    bins = np.minimum((confidence * 10).astype(int), 9)
+    return np.abs(np.bincount(bins, confidence - is_right)).sum() / len(bins)
+
+
+def true_figures(truth: np.ndarray, said: np.ndarray) -> dict[str, float]:
+    f1 = f1_score(truth, said, labels=np.unique(truth), average="macro")
+    return {"accuracy": np.mean(truth == said), "macro-F1": f1}
+
+
+def print_means(title: str, tally: dict[str, list]) -> None:
+    print(title)
+    for what, values in tally.items():
+        print(f"  {what:40} {np.mean(values):.3f} over {len(values)}", flush=True)
+
+
+@main.command()
+@click.argument("datasets", nargs=-1)
+@click.option("--texts", default=2500)
+@click.option("--answers", default=500)
+@click.option("--sessions", default=100)
+@click.option("--model", default="logreg")
+def figures(datasets, texts: int, answers: int, sessions: int, model: str) -> None:
+    """How often the intervals for new texts hold the truth, and how true the confidence is."""
+    for dataset in datasets:
+        data, tally = Data(dataset, texts), defaultdict(list)
+        for seed in range(100, 100 + sessions):
+            pool, new = data.parted(seed, texts)
+            truth = data.labels(new)
+            with data.session(seed, pool, model=model) as (session, trainer):
+                for given in range(100, answers + 1, 100):
+                    data.answer(session, trainer, 100)
+                    if given not in (200, answers):
+                        continue
+                    snapshot = session.snapshot()
+                    raw = trainer.classifier(snapshot).predict_proba(new)
+                    true = true_figures(truth, raw.argmax(axis=1))
+                    said = trainer.probabilities(snapshot, snapshot.sealed).argmax(axis=1)
+                    shares = Assessment(trainer, snapshot).new_texts.figures(said)
+                    for name, share in shares.items():
+                        tally[f"{name} held at {given}"] += [share.low <= true[name] <= share.high]
+                        tally[f"{name} width at {given}"] += [share.high - share.low]
+                calibration, known = calibration_for(session, trainer), session.known
+                left = [session.text(key) for key in session.source.keys if key not in known]
+                on_left = trainer.classifier(snapshot).predict_proba(left)
+            for name, rows, labels in (
+                ("uncalibrated", raw, truth),
+                ("on new texts", calibration.apply(raw), truth),
+                ("on the texts left", calibration.apply(on_left), data.labels(left)),
+            ):
+                error = calibration_error(rows.max(axis=1), rows.argmax(axis=1) == labels)
+                tally[f"calibration error {name}"].append(error)
+                tally[f"calibration error {name} < 0.05"].append(error < 0.05)
+        print_means(Path(dataset).stem, tally)
+
+
+@main.command()
+@click.argument("dataset")
+@click.argument("column")
+@click.option("--model", default="logreg")
+@click.option("--texts", default=2300)
+@click.option("--answers", default=200)
+@click.option("--alone", multiple=True, type=int, help="Also measure people alone at so many.")
+@click.option("--sessions", default=5)
+def assistant(dataset, column, model: str, texts: int, answers: int, alone, sessions: int) -> None:
+    """What a column's recorded answers gain as an assistant, and whether the figures hold."""
+    data, tally = Data(dataset, texts, column=column), defaultdict(list)
+    for seed in range(100, 100 + sessions):
+        pool, new = data.parted(seed, texts)
+        truth = data.labels(new)
+        with data.session(seed, pool, model=model, assistant="column:name=recorded") as labelling:
+            session, trainer = labelling
+            for _ in range(answers // 100):
+                data.answer(session, trainer, 100)
+            snapshot, known = session.snapshot(), session.known
+            assessment = Assessment(trainer, snapshot)
+            comparison, numbers = assessment.comparison, {n: c for c, n in enumerate(data.classes)}
+            rows = trainer.classifier(snapshot).predict_proba(new)
+            said = np.array([numbers.get(data.recorded[text], -1) for text in new])
+            on_new = {
+                "assistant": said,
+                "classifier": rows.argmax(axis=1),
+                "both": comparison.join.apply(rows, said).argmax(axis=1),
+            }
+            for who, predicted in comparison.classes(snapshot.sealed).items():
+                true = true_figures(truth, on_new[who])
+                tally[f"{who}: F1"].append(true["macro-F1"])
+                for name, share in assessment.new_texts.figures(predicted).items():
+                    tally[f"{who}: {name} held"].append(share.low <= true[name] <= share.high)
+            left = [at for at, key in enumerate(session.source.keys) if key not in known]
+            written = comparison.predictions(left, trainer.probabilities_as_if_new(snapshot, left))
+            labels, confidence, _ = map(np.array, zip(*written, strict=True))
+            is_right = labels == data.labels([session.source.texts[at] for at in left])
+            share = assessment.estimate().accuracy
+            tally["--auto: uses both"].append(comparison.winner == "both")
+            tally["--auto: accuracy"].append(is_right.mean())
+            tally["--auto: estimate"].append(share.likely)
+            tally["--auto: estimate held"].append(share.low <= is_right.mean() <= share.high)
+            tally["--auto: calibration error"].append(calibration_error(confidence, is_right))
+        with data.session(seed, pool, model=model) as (session, trainer):
+            for given in range(100, max(alone, default=0) + 1, 100):
+                data.answer(session, trainer, 100)
+                if given in alone:
+                    said = trainer.classifier(session.snapshot()).predict_proba(new).argmax(axis=1)
+                    tally[f"people alone: F1 at {given}"] += [true_figures(truth, said)["macro-F1"]]
+    print_means(dataset, tally)
 
 
 @main.command()

@@ -27,9 +27,10 @@ def test_checks_are_a_quarter_of_the_questions_and_never_trained_on(
     with labelling() as (session, trainer):
         answer(session, trainer, truth, batches=4)
         list(Assessment(trainer, session.snapshot()).lines())
-    checks = {session.source.texts[at] for at in session.snapshot().checks.answered}
+    snapshot = session.snapshot()
+    checks = {session.source.texts[at] for at in snapshot.checks.answered | snapshot.set_aside}
     assert len(session.known) == 48
-    assert 10 <= len(checks) <= 13
+    assert 10 <= len(checks) <= 18
     assert len(trained) == 48 - len(checks)
     assert not checks & trained
 
@@ -148,7 +149,7 @@ def test_the_advice_turns_once_the_model_has_learnt_the_task(labelling, answer, 
     frame = toy_frame(900)
     frame["text"] += " " + frame.label * 2
     frame[["text"]].to_csv("texts.csv", index=False)
-    for size, advice in (16, "More labels still pay"), (300, "More labels pay little"):
+    for size, advice in (16, "More labels still pay"), (360, "More labels pay little"):
         with labelling() as opened:
             answer(*opened, dict(frame.values), batches=1, size=size)
         assert advice in label("--auto")

@@ -43,7 +43,7 @@ def test_an_editor_that_drops_the_last_line_end_costs_no_answer(
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [('"asked"', '"asked', "Line 3 of .* is damaged"), ('"format":3', '"format":4', "a newer")],
+    [('"asked"', '"asked', "Line 4 of .* is damaged"), ('"format":3', '"format":4', "a newer")],
 )
 def test_a_progress_file_that_cannot_be_read_is_left_alone(twelve, answers, old, new, message):
     PROGRESS.write_text(content := PROGRESS.read_text().replace(old, new))

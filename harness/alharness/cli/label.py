@@ -29,9 +29,19 @@ _COUNT = click.IntRange(1)
 @click.option("--auto", is_flag=True, help="Write every row, with the model's label where needed.")
 @click.option("--apply", "other", type=_FILE, metavar="OTHER", help="The same for another file.")
 @click.option(
+    "--test", "labelled", type=_FILE, metavar="OTHER", help="Score the model on a labelled file."
+)
+@click.option(
+    "--export",
+    "folder",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Write a model that runs without alharness.",
+)
+@click.option(
     "--out",
     type=click.Path(path_type=Path),
-    help="Where those two write: .csv, .jsonl, .xlsx or .parquet. [FILE.labelled.csv]",
+    help="Where --auto and --apply write: .csv, .jsonl, .xlsx or .parquet. [FILE.labelled.csv]",
 )
 @click.option(
     "--rename", multiple=True, metavar="OLD=NEW", help="Rename or merge a class. Repeats."
@@ -48,6 +58,7 @@ _COUNT = click.IntRange(1)
 @click.option("--start", type=_COUNT, metavar="N", help="Its size. [2 a class, at least 20]")
 @click.option("--sampler", metavar="NAME", help="How to choose texts after that. [margin]")
 @click.option("--augmenter", metavar="NAME", help="How to vary them, or add to them. [none]")
+@click.option("--assistant", metavar="NAME", help="An LLM or a column that labels too. [none]")
 @click.option("--batch", type=_COUNT, metavar="N", help="Answers per training. [12]")
 @click.option("--seed", type=click.IntRange(0), metavar="N", help="For a new start. [0]")
 @options.plugin
@@ -62,6 +73,8 @@ def label(
     review: bool,
     auto: bool,
     other: Path | None,
+    labelled: Path | None,
+    folder: Path | None,
     out: Path | None,
     rename: tuple[str, ...],
     results: Path | None,
@@ -77,10 +90,13 @@ def label(
 
     os.environ.update(worker_environment("auto"))  # Here the models train in this process.
     from alharness.labelling import tasks
+    from alharness.labelling.export import export_model
     from alharness.labelling.opening import LabelOptions, opened
 
-    if sum(map(bool, [auto, other, sheet or review])) > 1:
-        raise UsageError("--auto and --apply go neither together, nor with --next or --review.")
+    if sum(map(bool, [auto, other, labelled, folder, sheet or review])) > 1:
+        raise UsageError(
+            "--auto, --apply, --test and --export go neither together, nor with --next or --review."
+        )
     if out and not (auto or other):
         raise UsageError("--out goes with --auto or --apply.")
     if people and (review or not sheet):
@@ -93,7 +109,8 @@ def label(
         classes=[name.strip() for name in names if name.strip()],
         renames=[options.key_and_value(each, "--rename takes OLD=NEW") for each in rename],
         seed=seed,
-        only_predicts=other is not None,
+        only_predicts=bool(other or labelled or folder),
+        agree=_agree,
     )
     with opened(file, call) as labelling:
         session, _ = labelling
@@ -103,6 +120,10 @@ def label(
             lines = tasks.auto(*labelling, out)
         elif other:
             lines = tasks.apply(*labelling, other, out)
+        elif labelled:
+            lines = tasks.test(*labelling, labelled)
+        elif folder:
+            lines = export_model(*labelling, folder)
         elif review:
             lines = tasks.review(*labelling, sheet)
         elif sheet:
@@ -113,6 +134,14 @@ def label(
             lines = tasks.answer(*labelling)
         for line in lines:
             click.echo(printable(line))
+
+
+def _agree() -> bool:
+    """Ask whether to send the texts. The end of the input, as in a script, is a no."""
+    try:
+        return click.confirm("Send them?", err=True)
+    except click.Abort:
+        return False
 
 
 def _unless_empty(value: object) -> object:

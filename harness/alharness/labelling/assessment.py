@@ -9,12 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, islice
 
 import numpy as np
 
 from alharness.api import Integers
 from alharness.labelling.estimate import Estimate
+from alharness.labelling.joining import BOTH, CLASSIFIER, Comparison
+from alharness.labelling.new_texts import NewTexts
 from alharness.labelling.session import Session, Snapshot
 from alharness.labelling.trainer import Trainer
 from alharness.loop.classifier import Classifier
@@ -39,14 +42,33 @@ class Assessment:
         elif not self.snapshot.can_train:
             yield "There is no model yet: it needs examples of two classes."
         else:
-            yield from self.estimate().lines(self.trainer.pool.classes)
+            yield from self._estimates()
             if advice := self.advice():
                 yield str(advice)
 
     def estimate(self) -> Estimate:
-        snapshot = self.snapshot
-        model = self.trainer.classifier(snapshot)
-        return Estimate(snapshot, self._predict(model, chain(*snapshot.examined)))
+        """Estimate how good the labels are that `--auto` would give to the texts that are left."""
+        snapshot, examined = self.snapshot, list(chain(*self.snapshot.examined))
+        probabilities = self.trainer.probabilities(snapshot, examined)
+        if not self.comparison:
+            return Estimate(snapshot, probabilities.argmax(axis=1))
+        predictions = self.comparison.predictions(examined, probabilities)
+        return Estimate(snapshot, np.array([each.label for each in predictions], int))
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """Return the comparison with the assistant, if there is one."""
+        answers = self.trainer.assistant
+        return None if answers is None else Comparison(self.trainer, self.snapshot, answers)
+
+    @property
+    def new_texts(self) -> NewTexts:
+        return NewTexts(self.snapshot, len(self.trainer.pool.classes))
+
+    def classifier_lines(self) -> Iterator[str]:
+        """Say how good the classifier is on new texts, without an assistant's answers for them."""
+        predicted = self._predict(self.trainer.classifier(self.snapshot), self.snapshot.sealed)
+        return self.new_texts.lines({CLASSIFIER: predicted})
 
     def advice(self) -> StoppingAdvice | None:
         """Compare the model with an earlier one.
@@ -69,14 +91,25 @@ class Assessment:
             turned_wrong=int((was_right & ~is_right).sum()),
         )
 
+    def _estimates(self) -> Iterator[str]:
+        yield from self.estimate().lines(self.trainer.pool.classes)
+        if not self.comparison:
+            yield from self.classifier_lines()
+            return
+        yield from self.new_texts.lines(self.comparison.classes(self.snapshot.sealed))
+        if (winner := self.comparison.winner) == BOTH:
+            yield "--auto uses both, since neither of the others is clearly better."
+        else:
+            yield f"--auto uses the {winner}, which beats both in a paired test on those checks."
+
     def _predict(self, model: Classifier, positions: Iterable[int]) -> Integers:
         texts = [self.trainer.pool.texts[position] for position in positions]
-        return model.predict_proba(texts).argmax(axis=1) if texts else np.zeros(0, int)
+        return model.predict_proba(texts).argmax(axis=1)
 
 
 def quality_lines(session: Session, trainer: Trainer) -> list[str]:
     """Return the sentences on the model's measured quality, for an export's card."""
-    return list(Assessment(trainer, session.snapshot()).estimate().lines(session.classes))
+    return list(Assessment(trainer, session.snapshot()).classifier_lines())
 
 
 def without_the_latest(snapshot: Snapshot) -> Snapshot:

@@ -1,14 +1,17 @@
-"""Makes a model's probabilities mean what they say, by the checks that it was not trained on."""
+"""Makes a model's probabilities mean what they say, by texts that it was not trained on."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from alharness.api import Floats, Integers
-from alharness.labelling.session import Session
+from alharness.labelling.estimate import FEWEST_CHECKS
+from alharness.labelling.session import Session, Snapshot
 from alharness.labelling.trainer import Trainer
 
-_POWERS = np.geomspace(1 / 4, 32, 85)
+POWERS = np.geomspace(1 / 4, 32, 57)
+_SLIPS = 0.001
+"""Added to the probability of an answer, so that one slip of a person cannot decide a fit."""
 
 
 @dataclass(frozen=True)
@@ -23,23 +26,31 @@ class Calibration:
         calibrated: Floats = raised / raised.sum(axis=1, keepdims=True)
         return calibrated
 
+    @property
+    def penalty(self) -> float:
+        """Return the loss that keeps a fit to few texts near the power 1, which changes nothing."""
+        return float(np.log(self.power) ** 2 / 2)
+
 
 def calibration_for(session: Session, trainer: Trainer) -> Calibration:
     """Return the calibration of the model that the answers give."""
-    snapshot = session.snapshot()
-    checks = snapshot.checks.answered
-    if not checks:
+    return calibration_at(session.snapshot(), trainer)
+
+
+def calibration_at(snapshot: Snapshot, trainer: Trainer) -> Calibration:
+    """Return the calibration under which the answers that were not trained on are likeliest."""
+    unseen = trainer.unseen(snapshot)
+    if len(unseen) < FEWEST_CHECKS:
         return Calibration(1)
-    texts = [trainer.pool.texts[position] for position in checks]
-    return fitted(trainer.classifier(snapshot).predict_proba(texts), np.array([*checks.values()]))
+    probabilities = trainer.probabilities(snapshot, unseen)
+    labels = np.array(list(unseen.values()))
+    return min(
+        map(Calibration, POWERS.tolist()),
+        key=lambda each: surprise(each.apply(probabilities), labels).sum() + each.penalty,
+    )
 
 
-def fitted(probabilities: Floats, labels: Integers) -> Calibration:
-    """Return the calibration whose confidence best foretells which predictions are right."""
-    is_right = probabilities.argmax(axis=1) == labels
-
-    def loss(calibration: Calibration) -> float:
-        errors = calibration.apply(probabilities).max(axis=1) - is_right
-        return float((errors**2).sum() + 0.1 * np.log(calibration.power) ** 2)
-
-    return min(map(Calibration, _POWERS.tolist()), key=loss)
+def surprise(probabilities: Floats, labels: Integers) -> Floats:
+    """Return the log loss of each row."""
+    losses: Floats = -np.log(probabilities[np.arange(len(labels)), labels] + _SLIPS)
+    return losses

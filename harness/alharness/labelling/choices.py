@@ -20,10 +20,11 @@ from alharness.registry.discovery import Offer, Registry
 from alharness.registry.trust import first_unsafe
 from alharness.roles import ROLES, Role, is_absent
 from alharness.store.folder import write_atomically
-from alharness.study.checks import check_weights
+from alharness.study.checks import check_weights, needs_assistant
 
 LABELLING_ROLES: tuple[Role, ...] = ("model", "first", "sampler", "augmenter")
 """The roles for which `label` takes a plugin. A person needs no policy."""
+_ALL_ROLES: tuple[Role, ...] = (*LABELLING_ROLES, "assistant")
 
 
 def as_options(choices: Choices) -> str:
@@ -73,18 +74,36 @@ def registry_for(choices: Choices, consent: Consent) -> Registry:
 
 def plugins_for(registry: Registry, choices: Choices, consent: Consent) -> Plugins:
     chosen: dict[Role, Choice] = {}
-    for role in LABELLING_ROLES:
+    for role in _ALL_ROLES:
         written = getattr(choices, role)
         name, values = parameters.parse(written)
         if _is_unsafe(registry.find(ROLES[role].kind, name), values):
             consent.require(role, f"--{role}", written)
         chosen[role] = choose(registry, ROLES[role].kind, written)
     check_weights([chosen["model"]], [chosen["augmenter"]])
+    _check_assistant(chosen)
     for choice in chosen.values():
         choice.fetched()
     return {
         role: each for role, each in chosen.items() if not is_absent(role, each.component.label)
     }
+
+
+def _check_assistant(chosen: Mapping[Role, Choice]) -> None:
+    assistant, model = chosen["assistant"], chosen["model"]
+    if is_absent("assistant", assistant.component.label):
+        for sampler in filter(needs_assistant, chosen.values()):
+            raise UsageError(f"The {sampler} needs an assistant: add --assistant.")
+    elif assistant.component.answers_are == "simulated":
+        raise UsageError(
+            f"The {assistant} only simulates: it needs the true labels, which your file lacks. "
+            "Choose another assistant, such as llm or column."
+        )
+    elif model.component.ignores_weights:
+        raise UsageError(
+            f"An assistant's labels are weighed by their quality, but the {model} ignores "
+            "weights. Choose a model whose fit uses them."
+        )
 
 
 def _is_unsafe(offer: Offer, written: Mapping[str, str]) -> bool:
@@ -101,6 +120,6 @@ def with_full_paths(given: Mapping[str, object]) -> dict[str, object]:
     full = dict(given)
     if isinstance(plugins := given.get("plugins"), tuple | list):
         full["plugins"] = tuple(parameters.full_path(str(plugin)) for plugin in plugins)
-    for role in given.keys() & set(LABELLING_ROLES):
+    for role in given.keys() & set(_ALL_ROLES):
         full[role] = parameters.with_full_paths(str(given[role]))
     return full

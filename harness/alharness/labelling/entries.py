@@ -35,6 +35,7 @@ class Choices(_Entry):
     first: str = "random"
     sampler: str = "margin"
     augmenter: str = "none"
+    assistant: str = "none"
     start: PositiveInt | None = None
     batch: PositiveInt = 12
     plugins: tuple[str, ...] = ()
@@ -72,6 +73,15 @@ class Renamed(_Entry):
     """
     sheets: tuple[str, ...] = ()
     """The titles of the sheets that lay beside the file, such as `batch-1`."""
+
+
+class Sealed(_Entry):
+    """From this line on, no text with a rank in this range is trained on, even if it is picked."""
+
+    event: Literal["sealed"] = "sealed"
+    after: str
+    up_to: str
+    """Both ends are ranks in hexadecimal. Texts that the file gains may fall between them."""
 
 
 class BatchAsked(_Entry):
@@ -153,6 +163,7 @@ Entry = Annotated[
     | Choices
     | Classes
     | Renamed
+    | Sealed
     | BatchAsked
     | HandedOut
     | Released

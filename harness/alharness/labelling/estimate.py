@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from alharness.api import Integers
+from alharness.labelling.intervals import Share
 from alharness.labelling.session import SMALL_SHARE, Snapshot
 from alharness.notices import counted, listed
 
@@ -17,20 +17,6 @@ FEWEST_FOR_A_CLASS = 5
 _MOST_NAMED = 5
 
 Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Share:
-    """A share of the texts that are left, with its 95% interval."""
-
-    low: float
-    high: float
-    likely: float | None
-    """The best estimate, or None where so many checks are open that only the interval is given."""
-
-    def __str__(self) -> str:
-        interval = f"{math.floor(self.low * 100)}% to {math.ceil(self.high * 100)}%"
-        return interval if self.likely is None else f"{self.likely:.0%} ({interval})"
 
 
 class Estimate:

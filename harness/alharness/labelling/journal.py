@@ -25,6 +25,7 @@ from alharness.labelling.entries import (
     Purpose,
     Released,
     Renamed,
+    Sealed,
     Undone,
     Written,
 )
@@ -60,6 +61,9 @@ class Progress(Votes):
         """How many of the first picks were drawn at random from the whole file."""
         self.drawn_from: int | None = None
         """How many texts the file had when those were drawn."""
+        self.seal: Sealed | None = None
+        self.unsealed_picks: set[str] = set()
+        """The picks from before any text was sealed, which only an earlier release has made."""
         self.draws: list[list[str]] = []
         """The checks of each batch."""
         self.outputs: set[str] = set()
@@ -75,6 +79,8 @@ class Progress(Votes):
                 self._name_classes(entry.names)
             case Renamed():
                 self._rename(entry)
+            case Sealed():
+                self.seal = entry
             case BatchAsked():
                 self._ask(entry)
             case Answered() | Undone() | Disputed() | HandedOut() | Released():
@@ -88,6 +94,8 @@ class Progress(Votes):
         are_all_random = self.random_picks == len(self.picks)
         self.purposes |= entry.roles
         self.picks += [key for key, purpose in entry.roles.items() if purpose == "train"]
+        if not self.seal:
+            self.unsealed_picks = set(self.picks)
         self.draws.append([key for key, purpose in entry.roles.items() if purpose == "check"])
         if are_all_random and entry.drawn_from and entry.drawn_from == self.drawn_from:
             self.random_picks = len(self.picks)

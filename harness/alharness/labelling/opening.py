@@ -1,14 +1,15 @@
 """Opens a file for labelling, with its stored answers and choices, for one command at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 
 from alharness.errors import UsageError
+from alharness.labelling.assistant import assistant_answers, suggestions_among
 from alharness.labelling.choices import (
     Consent,
     as_options,
@@ -45,6 +46,8 @@ class LabelOptions:
     writes: bool = True
     only_predicts: bool = False
     """Whether the call only predicts, so that the texts need no check that the model reads them."""
+    agree: Callable[[], bool] | None = None
+    """Asks the user whether an assistant may be sent the texts, once the cost has been shown."""
 
 
 @contextmanager
@@ -76,6 +79,11 @@ def opened(file: Path, call: LabelOptions) -> Iterator[tuple[Session, Trainer]]:
         if not is_checked and not call.only_predicts:
             plugins["model"].check_texts(source.texts)
             plugins["augmenter"].check_texts(source.texts)
+        session, answers = Session(source, journal), None
+        if assistant := plugins.get("assistant"):
+            is_given = "assistant" in given
+            answers = assistant_answers(session, assistant, is_given=is_given, agree=call.agree)
+            pool = replace(pool, suggestions=suggestions_among(session, answers))
         if choices != journal.choices:
             if "first" in plugins:
                 check_can_start(plugins["first"], pool)
@@ -83,13 +91,12 @@ def opened(file: Path, call: LabelOptions) -> Iterator[tuple[Session, Trainer]]:
         if call.writes:
             consent.remember()
             notice(f"Remembered for {file}: {as_options(choices)}")
-        session = Session(source, journal)
         read_sheets(session)
         for label, name in sorted(session.reused.items()):
             notice(f"In {file}, {label!r} still means the class that is now called {name!r}.")
         for line in _unused_answers(session):
             notice(line)
-        yield session, Trainer(plugins, pool, journal.seed, choices.start)
+        yield session, Trainer(plugins, pool, journal.seed, choices.start, answers)
 
 
 def _choose(

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from alharness.errors import UsageError
 from alharness.labelling.classifier import TextClassifier
 from alharness.labelling.entries import Written
+from alharness.labelling.joining import CLASSIFIER, Comparison, Prediction
 from alharness.labelling.label_column import ExpectedClasses
 from alharness.labelling.session import Session
-from alharness.labelling.source import Source, beside, mode_for
+from alharness.labelling.source import Source, beside, key_of, mode_for
 from alharness.labelling.trainer import Trainer
 from alharness.labelling.writers import WRITERS
 from alharness.notices import listed
@@ -60,7 +61,7 @@ def output_for(file: Path) -> Path:
 
 
 def write_labelled(session: Session, trainer: Trainer, source: Source, path: Path) -> Counter[str]:
-    """Write the output, and return how many rows a `person` labelled, and how many the `model`."""
+    """Write the output, and return how many rows have each `label_source`."""
     if path.suffix not in WRITERS:
         raise UsageError(f"--out must end in {listed(list(WRITERS), 'or')}, not {path.name!r}.")
     if path.exists() and not _may_replace(session, source, path):
@@ -95,16 +96,29 @@ def _labelled_rows(session: Session, trainer: Trainer, source: Source) -> Iterat
     }
     rows = list(zip(source.row_texts, source.row_labels, strict=True))
     if unknown := sorted({text for text, own in rows if text and not own} - by_text.keys()):
-        probabilities = TextClassifier(session, trainer).predict_proba(unknown).to_numpy()
-        best = zip(probabilities.argmax(1).tolist(), probabilities.max(1).tolist(), strict=True)
-        for text, (label, confidence) in zip(unknown, best, strict=True):
-            by_text[text] = _Labelled(cells[label], MODEL, round(confidence, 4), None, cells[label])
+        predictions = _predictions(session, trainer, unknown, is_own_file=is_own_file)
+        for text, (label, confidence, by) in zip(unknown, predictions, strict=True):
+            cell, by = cells[label], MODEL if by == CLASSIFIER else by
+            by_text[text] = _Labelled(cell, by, round(confidence, 4), None, cell)
     for (text, own), cell, drawn in zip(rows, source.label_cells, source.row_drawn, strict=True):
         row = by_text.get(text, _Labelled())
         if own:
             cell = cells[session.class_of[renamed[own]]] if own in renamed else cell
             row = _Labelled(cell, PERSON, drawn=drawn or None)
         yield row._replace(drawn=RANDOM) if text in sample else row
+
+
+def _predictions(
+    session: Session, trainer: Trainer, texts: Sequence[str], *, is_own_file: bool
+) -> Iterator[Prediction]:
+    """Predict the texts. An assistant has answered only for those of the labelled file itself."""
+    classifier = TextClassifier(session, trainer)
+    if is_own_file and trainer.assistant is not None:
+        snapshot, at = session.snapshot(), [session.position_of[key_of(text)] for text in texts]
+        comparison = Comparison(trainer, snapshot, trainer.assistant)
+        return comparison.predictions(at, trainer.probabilities_as_if_new(snapshot, at))
+    rows = classifier.predict_proba(texts).to_numpy()
+    return (Prediction(int(row.argmax()), float(row.max()), CLASSIFIER) for row in rows)
 
 
 def _class_cells(session: Session, source: Source, renamed: Mapping[str, str]) -> list[object]:

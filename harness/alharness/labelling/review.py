@@ -29,7 +29,7 @@ def reviewable(session: Session) -> set[str]:
     No check is among them, since to look again at only those that the model misses would flatter
     it.
     """
-    answers = session.answered.keys() & set(session.journal.picks)
+    answers = session.answered.keys() & set(session.journal.picks) - session.sealed
     return answers - session.own_labels.keys() - session.journal.reviewed
 
 

@@ -1,19 +1,23 @@
 """Combines a file with its progress, and decides what to ask next. Nothing here trains a model.
 
 A text is known by its key, or by its position in `Source.texts`, and a class by its number. The
-seed gives every text a random rank, and checks are drawn in the order of those ranks.
+seed gives every text a random rank, and checks are drawn in the order of those ranks. Those of the
+first ranks are sealed: nothing is ever trained on them, and so they can stand for new texts.
 """
 
 import hashlib
+from bisect import bisect
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
-from itertools import islice, takewhile
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice, takewhile
 
+from alharness.api import NO_ANSWER
 from alharness.errors import UsageError
 from alharness.labelling.classes import ClassLookup, own_classes, own_renamed
-from alharness.labelling.entries import Answered, BatchAsked, Purpose, Undone
+from alharness.labelling.entries import Answered, BatchAsked, Purpose, Sealed, Undone
 from alharness.labelling.journal import Journal
-from alharness.labelling.source import Source
+from alharness.labelling.source import Source, key_of
 from alharness.readers.provenance import CHOSEN
 from alharness.readers.spelling import label_key
 from alharness.roles import RANDOM_START
@@ -27,6 +31,8 @@ only an interval.
 
 
 CHECK_SHARE = 0.25
+SEALED_SHARE = 0.1
+MOST_SEALED = 500
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,12 @@ class Snapshot:
     checks: Checks
     left: int
     """How many texts have no label."""
+    set_aside: dict[int, int] = field(default_factory=dict)
+    """The class of each pick that is sealed, and so not trained on."""
+    sealed: dict[int, int] = field(default_factory=dict)
+    """A random sample of the whole file, with each text's class or `NO_ANSWER` if it is open."""
+    began_unsealed: bool = False
+    """Whether an earlier release has picked texts, before any were sealed."""
 
     @property
     def examined(self) -> list[list[int]]:
@@ -143,6 +155,11 @@ class Session:
         """Return the texts that a person was given in a sheet, and has yet to answer."""
         return list(filter(self.needs_label, self.journal.open_with(person)))
 
+    @cached_property
+    def sealed(self) -> set[str]:
+        """Return the texts that nothing may be trained on."""
+        return set(filter(self.needs_label, self._in_the_seal)) - self.journal.unsealed_picks
+
     @property
     def has_unasked(self) -> bool:
         return bool(self._unasked(1))
@@ -166,8 +183,8 @@ class Session:
     def ask(self, n: int, picked: Iterable[int]) -> None:
         """Add the texts at these positions, and as many checks as make `n` new questions.
 
-        The sampler cannot tell the checks from other texts, and one that it picks turns into
-        training. So the checks stay a fair sample of what is left, which the model will label.
+        The sampler cannot tell the checks from other texts, and one that it picks becomes a pick.
+        So the checks stay a fair sample of what is left, which the model will label.
         """
         purposes, keys = self.journal.purposes, self.source.keys
         picks = {keys[position] for position in picked if purposes.get(keys[position]) != "train"}
@@ -178,6 +195,8 @@ class Session:
         asked: dict[str, Purpose] = {key: "train" if key in picks else "check" for key in mixed}
         if asked:
             drawn_from = len(keys) if self._picks_at_random else None
+            if not self.journal.seal:
+                self.journal.append(self._seal)
             self.journal.append(BatchAsked(roles=asked, drawn_from=drawn_from))
 
     def ask_at_random(self, n: int) -> None:
@@ -192,14 +211,18 @@ class Session:
             key: label for key, label in self.answered.items() if key not in self.own_labels
         }
         picks = list(filter(self.needs_label, journal.picks))
-        training = self.own_labels | {key: answered[key] for key in picks if key in answered}
-        held_out = {key: label for key, label in answered.items() if key not in training}
+        picked = {key: answered[key] for key in picks if key in answered}
+        training = self.own_labels | {k: c for k, c in picked.items() if k not in self.sealed}
+        held_out = {key: label for key, label in answered.items() if key not in picked}
         return Snapshot(
             training={at[key]: label for key, label in training.items()},
             awaited=[at[key] for key in picks if key not in answered],
             rounds=len(journal.draws),
             checks=self._checks({*training, *picks}, held_out),
-            left=len(at) - len(training) - len(held_out),
+            left=len(at) - len(self.own_labels) - len(answered),
+            set_aside={at[key]: label for key, label in picked.items() if key in self.sealed},
+            sealed=self._sealed_checks(answered),
+            began_unsealed=bool(journal.unsealed_picks),
         )
 
     def fair_sample(self) -> set[str]:
@@ -254,6 +277,51 @@ class Session:
             unasked=sum(key not in journal.purposes for key in sample),
             spare={at[key]: label for key, label in held_out.items() if key not in drawn},
         )
+
+    @cached_property
+    def _seal(self) -> Sealed:
+        """Return the stored seal, or else the one that the next questions will store.
+
+        That begins after the checks so far, from which a sampler may have taken the hard texts.
+        """
+        if self.journal.seal:
+            return self.journal.seal
+        after = max(map(self._rank, chain(*self.journal.draws)), default=b"")
+        ranks = [self._rank(key) for key in self._in_random_order if key not in self.own_labels]
+        size = min(int(SEALED_SHARE * len(ranks)), MOST_SEALED)
+        last = max([rank for rank in ranks if rank > after][:size], default=after)
+        return Sealed(after=after.hex(), up_to=last.hex())
+
+    @cached_property
+    def _in_the_seal(self) -> list[str]:
+        """Return the keys whose ranks lie in the seal's range, in order."""
+        seal, keys = self._seal, self._in_random_order
+        begin, end = (
+            bisect(keys, rank, key=lambda key: self._rank(key).hex())
+            for rank in (seal.after, seal.up_to)
+        )
+        return keys[begin:end]
+
+    def _sealed_checks(self, answered: dict[str, int]) -> dict[int, int]:
+        """Return the sealed texts that the draw of the checks has reached, picked or not.
+
+        A text among them that a sampler took for training before it could be sealed stays in the
+        sample, as an open check. Without those hard texts, the sample would be too easy.
+        """
+        last, at = self._last_check_rank(), self.position_of
+        sample = {}
+        for key in takewhile(lambda key: self._rank(key) <= last, self._in_the_seal):
+            if key in self.sealed:
+                sample[at[key]] = answered.get(key, NO_ANSWER)
+            elif key in self.journal.unsealed_picks or key in self._chosen_elsewhere:
+                sample[at[key]] = NO_ANSWER
+        return sample
+
+    @cached_property
+    def _chosen_elsewhere(self) -> set[str]:
+        """Return the texts that the file marks as picked, as an output of `--auto` does."""
+        rows = zip(self.source.row_texts, self.source.row_drawn, strict=True)
+        return {key_of(text) for text, drawn in rows if drawn == CHOSEN}
 
     def needs_label(self, key: str) -> bool:
         return key in self.position_of and key not in self.own_labels

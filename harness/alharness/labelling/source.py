@@ -106,14 +106,15 @@ class Source:
         return dict(keys)
 
     def given_labels(self, class_of: Mapping[str, int]) -> dict[str, int]:
-        """Map the key of each labelled text to its class.
+        """Map the key of each labelled text to its class."""
+        return self.by_majority([class_of[label] if label else None for label in self.row_labels])
 
-        Rows that disagree go by their majority.
-        """
+    def by_majority(self, classes: Sequence[int | None]) -> dict[str, int]:
+        """Map the key of each text to the class that most of its rows have, unless they tie."""
         votes = defaultdict(list)
-        for text, label in zip(self.row_texts, self.row_labels, strict=True):
-            if text and label:
-                votes[key_of(text)].append(class_of[label])
+        for text, label in zip(self.row_texts, classes, strict=True):
+            if text and label is not None:
+                votes[key_of(text)].append(label)
         winners = ((key, majority(cast)) for key, cast in sorted(votes.items()))
         return {key: label for key, label in winners if label is not None}
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from alharness.labelling.agreement import team_lines
 from alharness.labelling.assessment import Assessment
+from alharness.labelling.joining import ASSISTANT, BOTH
 from alharness.labelling.output import other_source, output_for, write_labelled
 from alharness.labelling.review import doubts, reviewable
 from alharness.labelling.session import Session
@@ -114,6 +115,13 @@ def apply(session: Session, trainer: Trainer, other: Path, out: Path | None) -> 
     yield f"No check was drawn from {other}, so the model's accuracy there is not known."
 
 
+def test(session: Session, trainer: Trainer, other: Path) -> Iterator[str]:
+    """Score the model on a labelled file."""
+    from alharness.labelling.testing import test_model  # Its imports would slow every call.
+
+    return test_model(session, trainer, other)
+
+
 def assess(session: Session, trainer: Trainer) -> Iterator[str]:
     """Say how good the model is, and whether to go on."""
     return Assessment(trainer, session.snapshot()).lines()
@@ -123,7 +131,9 @@ def _write(session: Session, trainer: Trainer, source: Source, out: Path | None)
     out = out or output_for(source.path)
     rows = write_labelled(session, trainer, source, out)
     column = "" if source.label_name == "label" else f", in the column {source.label_name!r}"
+    helpers = {ASSISTANT: "the assistant", BOTH: "the model and the assistant together"}
+    helped = "".join(f", {rows[name]:,} by {by}" for name, by in helpers.items() if rows[name])
     return (
         f"Wrote {out}: {counted(rows[PERSON], 'row')} labelled by a person, "
-        f"{rows[MODEL]:,} by the model{column}."
+        f"{rows[MODEL]:,} by the model{helped}{column}."
     )

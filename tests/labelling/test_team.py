@@ -153,6 +153,16 @@ def test_a_copy_under_a_similar_name_is_the_same_person_s_one_vote(
     assert not shared(ana, ben) & answers().keys()
 
 
+def test_a_sheet_with_only_the_person_s_name_is_not_passed_over_in_silence(hand_out, label, truth):
+    hand_out("Ana")[0].save(truth, "ana done.xlsx")
+    assert "ana done.xlsx looks like a sheet, but is not read" in label()
+
+
+def test_names_given_like_classes_are_pointed_out(truth, label):
+    assert "repeat --for" in label("--classes=film,food", "--next=5", "--for=Ana,Ben")
+    assert "labelled" not in label("--release=Ana,Ben")
+
+
 def test_one_file_name_may_serve_two_people_in_turn(hand_out, label, truth):
     for sheet in hand_out("Ana", "Ben"):
         sheet.save(truth, "texts.csv.batch-done.csv")
@@ -211,7 +221,7 @@ def test_agreement_names_the_classes_on_which_a_pair_differs(tie, label, truth):
     printed = label()
     assert "Ana and Ben agree on 1 of 2 texts in common (50%, kappa" in printed
     assert f"1 text: {truth[tie]} for Ana, but {another(truth[tie])} for Ben" in printed
-    assert "tied on 1 text" in printed
+    assert "tied on 1 text. All have voted" in printed
 
 
 def test_kappa_is_cohen_s():

@@ -61,7 +61,7 @@ def team_lines(session: Session) -> Iterator[str]:
             if label and not (person == UNNAMED and key in journal.reviewed):
                 given[person][key] = label
     for person, labels in given.items():
-        if (still_open := len(session.open_with(person))) or person != UNNAMED:
+        if (still_open := len(session.open_with(person))) or labels:
             yield f"{shown(person)}: {len(labels):,} labelled, {still_open:,} open."
         if contradicted := len(journal.contradicted_by(person)):
             yield (
@@ -71,8 +71,10 @@ def team_lines(session: Session) -> Iterator[str]:
     for (first, ones), (second, others) in combinations(given.items(), 2):
         if labels_of_both := [(label, others[key]) for key, label in ones.items() if key in others]:
             yield from Agreement(first, second, labels_of_both).lines()
-    if ties := len(session.ties):
-        yield (
-            f"The votes are tied on {counted(ties, 'text')}. A tie goes into the next sheet of "
-            "someone who has not answered it, or you decide it with --review."
+    team = [person for person in journal.people if given[person] or session.open_with(person)]
+    if ties := session.ties:
+        has_third = any(person not in journal.votes(key) for key in ties for person in team)
+        way = (
+            "Ties go to those who have not answered them, or" if has_third else "All have voted, so"
         )
+        yield f"The votes are tied on {counted(len(ties), 'text')}. {way} you decide with --review."

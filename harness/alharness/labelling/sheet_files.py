@@ -70,8 +70,10 @@ def find_sheets(
                 sheets.append(Sheet(path, title_of(path.name)))
             else:
                 strays.append(path)
-        elif not owners and _starts_with_ids(path, asked):
-            strays.append(path)
+        elif not owners:
+            has_ids = _may_have_ids if named_first(path.stem, people) else _starts_with_ids
+            if has_ids(path, asked):
+                strays.append(path)
     return sheets, strays
 
 

@@ -73,6 +73,8 @@ def _people(session: Session, names: Sequence[str]) -> list[str]:
     for name in names:
         if not name_of(name):
             raise UsageError("--for takes a person's name.")
+        if "," in name and ", " not in name:  # As one would write --classes.
+            notice(f"{name!r} is taken for one person. For several people, repeat --for.")
         people.append(same_person(name, [*session.journal.people, *people]))
     return list(dict.fromkeys(people))
 

@@ -56,13 +56,16 @@ class TextClassifier:
 
 
 def trained_model(session: Session, trainer: Trainer) -> Classifier:
-    """Train the model, and tell the user of any class that it has no example of."""
+    """Return the model that users get, and tell them of any class that it has no example of."""
     snapshot = session.snapshot()
     snapshot.require_two_classes()
     seen = set(snapshot.training.values())
     if unseen := [name for label, name in enumerate(session.classes) if label not in seen]:
         notice(f"The model has no example of {', '.join(unseen)} to train on.")
-    return trainer.classifier(snapshot)
+    trained = trainer.classifier(snapshot)
+    if hasattr(trained.model, "use_full_precision"):
+        trained.model.use_full_precision()
+    return trained
 
 
 def classifier(

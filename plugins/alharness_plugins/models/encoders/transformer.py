@@ -66,6 +66,10 @@ class Transformer:
                 layer.to(self.dtype)
         hardware.store_by_column(self.network)
 
+    def freeze_in_float32(self) -> None:
+        self.dtype = torch.float32
+        self.freeze()
+
     def word_table(self) -> Any:
         """Return the layer that holds the word vectors, or None if several share them, as in T5."""
         table = self.network[0].model.get_input_embeddings()

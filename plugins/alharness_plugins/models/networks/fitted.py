@@ -55,6 +55,10 @@ class FitOnCard(Fit):
         # Every restart is scored, but a sampler asks only one of them for features.
         return self.restarts.predict(texts, output, slice(self.number, self.number + 1))[0]
 
+    def __reduce__(self) -> tuple[type[Fit], tuple[Trained, Vocabulary]]:
+        """Pickle it as a plain fit, since the restarts hold texts."""
+        return Fit, (self.trained, self.vocabulary)
+
 
 class Restarts:
     """A round's fits from different seeds, which train and predict together on a GPU."""

@@ -107,6 +107,10 @@ class WordModel(KerasModel):
         super().prepare(pool_texts)
         self._pool = pool_texts
 
+    def __getstate__(self) -> dict[str, object]:
+        """Keep the texts out of a pickle."""
+        return {name: value for name, value in vars(self).items() if name != "_pool"}
+
     def fit(
         self,
         texts: Sequence[str],

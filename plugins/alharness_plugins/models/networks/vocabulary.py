@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count
 from typing import TypeAlias
 
 import numpy as np
@@ -23,6 +21,13 @@ def characters_counted(texts: Sequence[str]) -> int:
     return sum(map(len, texts)) + 100 * len(texts)
 
 
+class _Numbers(dict[str, int]):
+    """Gives a new word the next number."""
+
+    def __missing__(self, word: str) -> int:
+        return self.setdefault(word, len(self) + 1)
+
+
 class Lexicon:
     """Numbers all the words that a process has read, from 1, and remembers each text's numbers."""
 
@@ -30,7 +35,7 @@ class Lexicon:
         self.characters = 0
         self._tokenise = tokenise
         self._max_tokens = max_tokens
-        self._numbers: defaultdict[str, int] = defaultdict(count(1).__next__)
+        self._numbers = _Numbers()
         self._texts: dict[str, alharness.Integers] = {}
 
     @property
@@ -42,6 +47,12 @@ class Lexicon:
         rows = list(map(self._read, texts))
         lengths = np.fromiter(map(len, rows), np.int64, len(rows))
         return np.concatenate([np.empty(0, np.int32), *rows]), lengths
+
+    def only(self, numbers: alharness.Integers) -> Lexicon:
+        """Return a lexicon without any texts, in which these words have the numbers from 1."""
+        words, smaller = ["", *self._numbers], Lexicon(self._tokenise, self._max_tokens)
+        smaller._numbers.update((words[old], new) for new, old in enumerate(numbers.tolist(), 1))
+        return smaller
 
     def _read(self, text: str) -> alharness.Integers:
         if text not in self._texts:
@@ -79,6 +90,12 @@ class Vocabulary:
         self.numbers = np.full(len(first) + 1, PADDING, np.int32)
         """By the lexicon's number. The extra, last entry stands for all words that come later."""
         self.numbers[seen] = np.arange(1, self.size)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Keep the lexicon's texts, and its other words, out of a pickle."""
+        own = np.flatnonzero(self.numbers)
+        numbers = np.pad(self.numbers[own], 1, constant_values=PADDING)
+        return vars(self) | {"lexicon": self.lexicon.only(own), "numbers": numbers}
 
     def encode(self, texts: Sequence[str]) -> tuple[alharness.Integers, alharness.Integers]:
         """Return the texts' known words, end to end, and their counts."""

@@ -114,6 +114,12 @@ class TunedModel(ABC):
         rows = np.array([self._embeddings[text] for text in texts], np.float32)
         return rows.reshape(len(texts), self._tuned.width)
 
+    def use_full_precision(self) -> None:
+        """Predict in float32 until the next fit, as an export does on any machine."""
+        if self._tuned and self.precision != "float32":
+            self._tuned.freeze_in_float32()
+            self._embeddings = {}
+
     def export(self, folder: Path) -> str:
         export_encoder(folder, self._tuned or self._source.load(), self._softmax())
         return (

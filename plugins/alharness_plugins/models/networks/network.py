@@ -26,8 +26,15 @@ class Network:
     a fit's weights are one vector, which `using` lends to them.
     """
 
+    arguments: tuple[Hashable, ...]
+    """What `network_of` made it from."""
+
     def __init__(self) -> None:
         self.variables: list[keras.Variable] = []
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickle it by making it anew. Keras would part the layers from their `variables`."""
+        return network_of, (type(self), *self.arguments)
 
     def add(self, layer: keras.Layer, *input_shape: int | None) -> keras.Layer:
         """Build a layer for one text's `input_shape`, and train its weights with the others."""
@@ -95,7 +102,9 @@ class Network:
 @lru_cache(maxsize=16)
 def network_of(network: Callable[..., Network], *arguments: Hashable) -> Any:
     """Return `network(*arguments)`, made once in a process so that it is compiled only once."""
-    return network(*arguments)
+    made = network(*arguments)
+    made.arguments = arguments
+    return made
 
 
 def glorot(shape: tuple[int, ...], rng: np.random.Generator) -> alharness.Floats:

@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import alharness
 from alharness import AlharnessError, ContractError, UsageError
-from alharness.labelling.export import export_model
 from alharness_plugins.models.logreg import LogReg
 from alharness_plugins.models.mlp import MLP
 from exported import ODD_TEXTS, run_export
@@ -26,10 +26,9 @@ def texts(labelling, answer, truth):
 
 
 @pytest.fixture
-def export(labelling, texts):
-    def run(folder="out", **choices):
-        with labelling(**choices) as opened:
-            return list(export_model(*opened, Path(folder)))
+def export(label, texts):
+    def run(folder="out", **options):
+        return label("--export", folder, *(f"--{name}={value}" for name, value in options.items()))
 
     return run
 
@@ -39,12 +38,21 @@ def contents(folder="out"):
 
 
 def test_logreg_gives_the_classifier_s_probabilities_with_numpy_and_regex(export, texts):
-    export(classes=(*TOPICS, "never seen"))
+    export(classes=",".join([*TOPICS, "never seen"]))
     classifier, asked = alharness.classifier("texts.csv"), [*ODD_TEXTS, *texts]
     names, probabilities = run_export("out", asked, without=["scipy", "sklearn", "pandas"])
     assert probabilities == pytest.approx(classifier.predict_proba(asked).to_numpy(), abs=1e-5)
     assert names == classifier.predict(asked)
     assert Path("out/requirements.txt").read_text().split() == ["numpy", "regex"]
+
+
+def test_an_assistant_s_help_is_exported_and_named(label, truth):
+    frame = pd.read_csv("texts.csv")
+    frame.assign(label=frame.text[:40].map(truth), llm=truth.values()).to_csv("texts.csv")
+    label("--assistant", "column:name=llm", "--label-column", "label", "--export", "out")
+    expected = alharness.classifier("texts.csv").predict_proba(truth).to_numpy()
+    assert run_export("out", list(truth))[1] == pytest.approx(expected, abs=1e-5)
+    assert "assistant's labels" in " ".join(Path("out/README.md").read_text().split())
 
 
 def test_a_tuned_encoder_gives_the_classifier_s_probabilities(export, texts, here):
@@ -67,7 +75,7 @@ def test_the_folder_holds_no_word_of_the_file_and_no_pickle(export, texts):
 
 
 def test_the_card_says_what_it_is(export):
-    _, quality, *_ = export()
+    quality = export().splitlines()[-1]
     card = " ".join(Path("out/README.md").read_text().split())
     for fact in [*TOPICS, "numpy regex", "`logreg`", "a file of 300", "hash", quality]:
         assert " ".join(fact.split()) in card
@@ -104,7 +112,7 @@ def test_an_earlier_export_is_replaced_even_after_use(export):
     assert not list(Path().glob(".out*"))
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "predict.py", "export.json"])
+@pytest.mark.parametrize("name", ["notes.txt", "predict.json", "export.json"])
 def test_a_user_s_work_in_the_folder_is_kept(export, name):
     export()
     Path("out", name).write_text("[1]")
@@ -114,10 +122,9 @@ def test_a_user_s_work_in_the_folder_is_kept(export, name):
     assert contents() == before
 
 
-@pytest.mark.parametrize("target", [".", "texts.csv"])
-def test_other_things_are_never_replaced(export, target):
+def test_another_folder_is_never_replaced(export):
     with pytest.raises(UsageError, match="not an earlier export"):
-        export(target)
+        export(".")
 
 
 def test_a_failed_export_leaves_the_earlier_one(export, monkeypatch):

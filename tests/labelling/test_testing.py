@@ -1,25 +1,21 @@
-from pathlib import Path
-
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
 import alharness
 from alharness import UsageError
-from alharness.labelling import testing
 from support import toy_frame
 
 
 @pytest.fixture
-def score(labelling, answer, truth):
+def score(labelling, answer, truth, label):
     """Tests a model of 36 answers on a frame, and returns what is printed."""
     with labelling() as opened:
         answer(*opened, truth)
 
     def run(frame):
         frame.to_csv("other.csv", index=False)
-        with labelling(classes=()) as opened:
-            return "\n".join(testing.test_model(*opened, Path("other.csv")))
+        return label("--test", "other.csv")
 
     return run
 
@@ -41,15 +37,15 @@ def test_copies_of_training_texts_and_of_rows_do_not_count(score, other, answers
     near = known.assign(text="RT " + known.text.str.upper() + "!")
     printed = score(pd.concat([known, other, near, other[:50]]))
     assert "Left out 72 texts" in printed
-    assert printed.endswith(score(other))
+    assert printed.splitlines()[-1] == score(other).splitlines()[-1]
     with pytest.raises(UsageError, match="learnt from"):
         score(near)
 
 
 def test_classes_match_in_any_case_and_by_a_former_name(score, other, label):
-    expected = score(other)
+    expected = score(other).splitlines()[-1]
     label("--rename", f"{other.label[0]}=renamed")
-    assert score(other.assign(label=other.label.str.upper())) == expected
+    assert score(other.assign(label=other.label.str.upper())).splitlines()[-1] == expected
 
 
 def test_an_unknown_class_is_named(score, other):

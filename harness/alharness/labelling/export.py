@@ -17,10 +17,10 @@ from alharness.errors import AlharnessError, ContractError, UsageError
 from alharness.labelling.assessment import quality_lines
 from alharness.labelling.calibration import calibration_for
 from alharness.labelling.classifier import trained_model
+from alharness.labelling.estimate import FEWEST_CHECKS
 from alharness.labelling.session import Session
 from alharness.labelling.source import mode_for
 from alharness.labelling.trainer import Trainer
-from alharness.notices import counted
 
 MANIFEST = "export.json"
 _LEFT_BY_OTHERS = {"__pycache__", ".DS_Store"}
@@ -120,11 +120,9 @@ def _fill(folder: Path, session: Session, trainer: Trainer, quality: list[str]) 
     (folder / "README.md").write_text(card, "utf-8")
     code = files("alharness.labelling.standalone") / "predict.py"
     (folder / "predict.py").write_bytes(code.read_bytes())
-    manifest = {
-        "classes": session.classes,
-        "calibration_power": power,
-        "sha256": {name: _digest(path) for name, path in _files_in(folder)},
-    }
+    settings = {"classes": session.classes, "calibration_power": power}
+    (folder / "predict.json").write_text(json.dumps(settings, indent=2))
+    manifest = {"sha256": {name: _digest(path) for name, path in _files_in(folder)}}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2))
     # No less private than the texts, and no more so: safetensors would keep its file to the owner.
     mode = (folder / MANIFEST).stat().st_mode & mode_for(session.source.path)
@@ -134,24 +132,25 @@ def _fill(folder: Path, session: Session, trainer: Trainer, quality: list[str]) 
 
 def _training(session: Session, trainer: Trainer, power: float) -> str:
     snapshot = session.snapshot()
-    roles = ("model", "sampler", "augmenter")
-    plugins = (f"{role} `{trainer.plugins[role].component.label}`" for role in roles)
+    model, augmenter = (trainer.plugins[role].component.label for role in ("model", "augmenter"))
     sentences = [
         f"alharness {version('alharness')} trained it on {len(snapshot.training):,} labelled "
-        f"texts from a file of {len(trainer.pool.texts):,}, with {', '.join(plugins)} and seed "
-        f"{session.journal.seed}."
+        f"texts from a file of {len(trainer.pool.texts):,}, with the model `{model}`, the "
+        f"augmenter `{augmenter}` and the seed {session.journal.seed}."
     ]
+    if session.journal.picks:
+        sentences.append(f"The sampler `{session.journal.choices.sampler}` chose what to ask.")
     if assisted := trainer.learner(snapshot).assisted:
         sentences.append(f"It also learnt from an assistant's labels for {assisted:,} more.")
     if unseen := len(session.classes) - len(set(snapshot.training.values())):
         sentences.append(f"No person's label that it learnt from names {unseen} of the classes.")
-    if checks := len(snapshot.checks.answered):
+    if (checks := len(trainer.unseen(snapshot))) >= FEWEST_CHECKS:
         sentences.append(
-            f"Its probabilities are calibrated on {counted(checks, 'random check')}, by raising "
+            f"Its probabilities are calibrated on {checks:,} other answers, by raising "
             f"them to the power {power:.3g}."
         )
     else:
-        sentences.append("Its probabilities are not calibrated, since there were no random checks.")
+        sentences.append("Its probabilities are not calibrated, since there were too few checks.")
     return " ".join(sentences)
 
 

@@ -4,21 +4,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import binomtest
 
-from alharness.api import Floats, Integers
 from alharness.data.twins import exact_twins, near_twins
 from alharness.errors import UsageError
 from alharness.labelling.classes import own_classes
 from alharness.labelling.classifier import TextClassifier
-from alharness.labelling.estimate import Share
+from alharness.labelling.intervals import accuracy, macro_f1
 from alharness.labelling.output import other_source
 from alharness.labelling.session import Session
 from alharness.labelling.trainer import Trainer
-from alharness.loop.scoring import standard_scores
 from alharness.notices import counted, notice
-
-_DRAWS = 2000
 
 
 def test_model(session: Session, trainer: Trainer, other: Path) -> Iterator[str]:
@@ -47,40 +42,6 @@ def test_model(session: Session, trainer: Trainer, other: Path) -> Iterator[str]
     )
     if present < len(session.classes):
         yield f"Macro-F1 is over the {present} of {len(session.classes)} classes that those have."
-
-
-def accuracy(truth: Integers, predicted: Integers) -> Share:
-    """Return the share of right predictions, with Clopper and Pearson's interval."""
-    test = binomtest(int((truth == predicted).sum()), len(truth))
-    interval = test.proportion_ci()
-    return Share(interval.low, interval.high, test.statistic)
-
-
-def macro_f1(truth: Integers, predicted: Integers) -> Share:
-    """Return the mean F1 of the classes in `truth`, with an interval from a Bayesian bootstrap.
-
-    As in Clopper and Pearson's interval, the lower end counts one more miss and the upper end one
-    more hit, so that a few texts never look certain. Each goes to the rarest class, which it moves
-    most.
-    """
-    rng = np.random.default_rng(0)
-    classes, sizes = np.unique(truth, return_counts=True)
-    pairs, counts = np.unique([truth, predicted], axis=1, return_counts=True)
-    weights = rng.gamma(counts, size=(_DRAWS, len(counts)))
-    is_actual, is_claimed = pairs[:, :, None] == classes
-    hits = weights @ (is_actual & is_claimed)
-    errors = weights @ (is_actual ^ is_claimed)
-    one_more = np.outer(rng.exponential(size=_DRAWS), classes == classes[sizes.argmin()])
-
-    def scores(hits: Floats, errors: Floats) -> Floats:
-        return np.mean(2 * hits / (2 * hits + errors), axis=1)
-
-    likely = standard_scores(truth, predicted)["f1"]
-    # F1 is too low in small classes, and a resample is lower again by as much.
-    bias = likely - scores(hits, errors).mean()
-    low = np.quantile(scores(hits, errors + 2 * one_more), 0.025) + min(2 * bias, 0)
-    high = np.quantile(scores(hits + one_more, errors), 0.975) + max(2 * bias, 0)
-    return Share(float(np.clip(low, 0, likely)), float(np.clip(high, likely, 1)), likely)
 
 
 def _labelled_texts(session: Session, path: Path) -> dict[str, int]:

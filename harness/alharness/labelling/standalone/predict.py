@@ -51,7 +51,7 @@ def _tidy(text: object) -> str:
 
 @cache
 def _settings() -> dict[str, Any]:
-    return json.loads((_FOLDER / "export.json").read_bytes())
+    return json.loads((_FOLDER / "predict.json").read_bytes())
 
 
 @cache

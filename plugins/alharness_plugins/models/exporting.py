@@ -49,7 +49,7 @@ def export_words(folder: Path, rows: HashedRows, head: Softmax) -> str:
     )
     return (
         "The folder holds no text, no readable word, and nothing about the order of words. It has "
-        f"a hash of each of the file's {len(has_weight):,} different words, and how rare each is. "
+        f"a hash of each of the file's {len(rows.hashes):,} different words, and how rare each is. "
         f"The {has_weight.sum():,} that the model was trained on have a weight for each class. The "
         "others are needed because a text's weights are scaled by all of its known words. Whoever "
         "has the folder can test whether the file has a word that they guess, and can try every "

@@ -104,9 +104,7 @@ def test_the_figures_are_those_of_scipy_and_scikit_learn():
     assert macro_f1(truth, predicted).likely == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    ("classes", "errs", "blank"), [(2, 0.03, 0), (8, 0.3, 0), (3, 0.3, 0.5)]
-)
+@pytest.mark.parametrize(("classes", "errs", "blank"), [(2, 0.03, 0), (8, 0.3, 0), (3, 0.3, 0.5)])
 def test_each_interval_holds_the_truth(classes, errs, blank):
     """`blank` is the share of the model's mistakes that get no answer."""
     rng = np.random.default_rng(0)

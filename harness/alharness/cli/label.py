@@ -141,6 +141,7 @@ def _agree() -> bool:
     try:
         return click.confirm("Send them?", err=True)
     except click.Abort:
+        click.echo(err=True)
         return False
 
 

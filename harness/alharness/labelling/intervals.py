@@ -59,7 +59,8 @@ def macro_f1(truth: Integers, predicted: Integers) -> Share:
     low = _mean_f1(weights @ hits, weights @ mentions + 2 * lacking + missed)
     high = _mean_f1(weights @ hits + lacking + found, weights @ mentions + 2 * lacking + found)
     likely = _mean_f1(hits.sum(axis=0), mentions[~is_open].sum(axis=0))
-    return _share(truth, np.quantile(low, _TAIL), np.quantile(high, 1 - _TAIL), float(likely))
+    ends = float(np.quantile(low, _TAIL)), float(np.quantile(high, 1 - _TAIL))
+    return _share(truth, *ends, float(likely))
 
 
 def _mean_f1(hits: Floats, mentions: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Says, from the sealed checks, how good predictions are on new texts like those of the file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -47,8 +47,8 @@ class NewTexts:
         if others:
             yield heading
             width = max(map(len, rows))
-            for name, cells in [("", first.keys()), *((n, r.values()) for n, r in rows.items())]:
-                yield f"  {name:{width}}  {'  '.join(f'{cell!s:19}' for cell in cells)}".rstrip()
+            yield _row("", width, first)
+            yield from (_row(name, width, row.values()) for name, row in rows.items())
         else:
             yield f"{heading} {', '.join(f'{name} {share}' for name, share in first.items())}."
         if self._rare_classes:
@@ -68,3 +68,7 @@ class NewTexts:
         if self._snapshot.began_unsealed:
             lacking += " The checks of an earlier release were not sealed, but the next ones are."
         return lacking
+
+
+def _row(name: str, width: int, cells: Iterable[object]) -> str:
+    return "  ".join(["", name.ljust(width), *(str(cell).ljust(19) for cell in cells)]).rstrip()

@@ -35,6 +35,7 @@ class Choices(_Entry):
     first: str = "random"
     sampler: str = "margin"
     augmenter: str = "none"
+    assistant: str = "none"
     start: PositiveInt | None = None
     batch: PositiveInt = 12
     plugins: tuple[str, ...] = ()
@@ -74,6 +75,15 @@ class Renamed(_Entry):
     """The titles of the sheets that lay beside the file, such as `batch-1`."""
 
 
+class Sealed(_Entry):
+    """From this line on, no text with a rank in this range is trained on, even if it is picked."""
+
+    event: Literal["sealed"] = "sealed"
+    after: str
+    up_to: str
+    """Both ends are ranks in hexadecimal. Texts that the file gains may fall between them."""
+
+
 class BatchAsked(_Entry):
     """A batch of texts has been chosen to ask about."""
 
@@ -87,6 +97,26 @@ class BatchAsked(_Entry):
     """The number of texts in the file, if the picks too were drawn at random from all of them."""
 
 
+class HandedOut(_Entry):
+    """A sheet is about to be written. Its texts go to nobody else, except those in common."""
+
+    event: Literal["handed out"] = "handed out"
+    title: str
+    """The part of the sheet's name such as `batch-1`, which no other sheet has."""
+    person: str
+    """Whom it is for, which is an empty string for a sheet without a name."""
+    keys: tuple[str, ...]
+    common: tuple[str, ...] = ()
+    """Those of its texts that other people are to answer too."""
+
+
+class Released(_Entry):
+    """The texts that a person has left open may go to others."""
+
+    event: Literal["released"] = "released"
+    person: str
+
+
 class Answered(_Entry):
     """A person has labelled or skipped a text."""
 
@@ -97,6 +127,8 @@ class Answered(_Entry):
     sheet: str | None = None
     """The batch file that the answer was read from."""
     reviewed: bool = False
+    person: str = ""
+    """Whose sheet that is, if it has a name."""
 
 
 class Undone(_Entry):
@@ -106,10 +138,11 @@ class Undone(_Entry):
     key: str
     sheet: str | None = None
     """The batch file in which it was cleared. The answer stands if another one gives it too."""
+    person: str = ""
 
 
 class Disputed(_Entry):
-    """Answers that disagree. None of them counts, and the text is asked again."""
+    """Answers without a name that disagree. None of them counts, and the text is asked again."""
 
     event: Literal["disputed"] = "disputed"
     key: str
@@ -126,6 +159,17 @@ class Written(_Entry):
 
 
 Entry = Annotated[
-    Opened | Choices | Classes | Renamed | BatchAsked | Answered | Undone | Disputed | Written,
+    Opened
+    | Choices
+    | Classes
+    | Renamed
+    | Sealed
+    | BatchAsked
+    | HandedOut
+    | Released
+    | Answered
+    | Undone
+    | Disputed
+    | Written,
     Field(discriminator="event"),
 ]

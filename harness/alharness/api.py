@@ -192,7 +192,9 @@ class Model(Protocol):
     - `ignores_weights = True`, if it takes that argument but cannot use it;
     - `fit_together(models, texts, labels, *, n_classes, rngs, weights)`, for a round's restarts;
     - `device` (`"cpu"` or `"gpu"`), `precision` and `hardware`, which say where it trained;
-    - `missing_gpu()`, which returns advice where it would find no GPU.
+    - `missing_gpu()`, which returns advice where it would find no GPU;
+    - `export(folder)`, which writes a `model.py` that predicts without alharness;
+    - `use_full_precision()`, which is called after a fit whose predictions go to users.
     """
 
     def fit(

@@ -91,7 +91,7 @@ class TfIdf:
         columns[used] = np.arange(len(used))
         rows = self._renumbered(counts, columns.take(counts.indices))
         frequencies = np.bincount(rows.indices, minlength=rows.shape[1]).astype(np.float32)
-        self._idf = np.log((len(texts) + 1) / (frequencies + 1)) + 1
+        self.idf = np.log((len(texts) + 1) / (frequencies + 1)) + 1
         return self._weighted(rows)
 
     def transform(self, texts: Iterable[str]) -> csr_array:
@@ -116,7 +116,7 @@ class TfIdf:
         """Turn counts into weights, in place."""
         weights = np.log(rows.data, out=rows.data)
         weights += 1
-        weights *= self._idf.take(rows.indices)
+        weights *= self.idf.take(rows.indices)
         squares = type(rows)((weights * weights, rows.indices, rows.indptr), shape=rows.shape)
         lengths = np.sqrt(squares @ np.ones(rows.shape[1]))
         weights /= lengths.repeat(np.diff(rows.indptr))

@@ -75,6 +75,19 @@ def test_an_assistant_s_labels_improve_the_output_and_are_marked(labelling, answ
     assert alharness.classifier("texts.csv").predict(["a text"])[0] in TOPICS
 
 
+def test_no_label_that_an_assistant_had_a_part_in_is_taken_for_a_person_s(
+    labelling, answer, answers, label
+):
+    truth = hinted(0.1)
+    with labelling(assistant=COLUMN) as opened:
+        answer(*opened, truth, batches=1, size=80)
+    label("--auto")
+    assert answers("texts.csv.labelled.csv") == answers()
+    rows = pd.read_csv("texts.csv.labelled.csv").replace({"label_source": {"both": "assistant"}})
+    rows.drop(columns="label_by_model").to_csv("copy.csv", index=False)
+    assert answers("copy.csv") == answers()
+
+
 def test_the_assistant_s_answer_for_a_sealed_text_is_not_trained_on(labelling, answer, monkeypatch):
     truth, trained, fit = hinted(0.1), set(), LogReg.fit
 

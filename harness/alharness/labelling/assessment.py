@@ -16,12 +16,13 @@ import numpy as np
 
 from alharness.api import Integers
 from alharness.labelling.estimate import Estimate
-from alharness.labelling.joining import BOTH, CLASSIFIER, Comparison
+from alharness.labelling.joining import CLASSIFIER, Comparison
 from alharness.labelling.new_texts import NewTexts
 from alharness.labelling.session import Session, Snapshot
 from alharness.labelling.trainer import Trainer
 from alharness.loop.classifier import Classifier
 from alharness.notices import counted
+from alharness.readers.provenance import BOTH
 
 LATEST_LABELS = 100
 WATCHED_TEXTS = 3000

@@ -14,7 +14,7 @@ from alharness.readers.spelling import marks_of_no_label
 from alharness.readers.table import quoted
 from alharness.registry.choice import Choice
 from alharness.store.answers import AnswerFile, text_hash
-from alharness.study.answers import _MOST_UNKNOWN, _columns_named
+from alharness.study.answers import MOST_UNKNOWN, columns_named
 from alharness.study.asking import Inquiry
 
 _WITHOUT = "To go on without it, add --assistant none."
@@ -56,7 +56,7 @@ def suggestions_among(session: Session, answers: Integers) -> Integers:
 def _recorded(session: Session, assistant: Choice) -> Integers:
     source = session.source
     with naming(source.path):
-        positions = _columns_named(assistant.build().columns, source.rows)
+        positions = columns_named(assistant.build().columns, source.rows)
         columns = {name: _answers_in(session, at) for name, at in positions.items()}
         if all((answers == NO_ANSWER).all() for answers in columns.values()):
             raise UsageError(f"there is no answer in {quoted(list(columns), 3)}. {_WITHOUT}")
@@ -83,7 +83,7 @@ def _answers_in(session: Session, position: int) -> Integers:
             f"in the column {column!r}, {len(unknown):,} answers such as "
             f"{quoted(list(dict.fromkeys(unknown)), 3)} are none of the classes"
         )
-        if len(unknown) > _MOST_UNKNOWN * sum(cell in answers for cell in cells):
+        if len(unknown) > MOST_UNKNOWN * sum(cell in answers for cell in cells):
             raise UsageError(f"{fault}, which are {quoted(list(session.classes), 3)}")
         notice(f"{source.path}: {fault}, and count as abstentions.")
     by_key = source.by_majority([found.get(cell) for cell in cells])

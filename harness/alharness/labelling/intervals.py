@@ -46,19 +46,21 @@ def macro_f1(truth: Integers, predicted: Integers) -> Share:
     That weighs the texts at random. As in the Clopper-Pearson interval, each end allows for what
     the sample may happen to lack: a mistake in each class at the lower end, and a hit at the upper.
     """
-    is_open = truth == NO_ANSWER
-    classes = np.unique(truth[~is_open])
-    is_true, is_said = (np.equal.outer(each, classes) * 1.0 for each in (truth, predicted))
+    # Texts with the same two classes share one weight, so that a large file takes little memory.
+    (true, said), sizes = np.unique([truth, predicted], axis=1, return_counts=True)
+    is_open = true == NO_ANSWER
+    classes = np.unique(true[~is_open])
+    is_true, is_said = (np.equal.outer(each, classes) * 1.0 for each in (true, said))
     hits, mentions = is_true * is_said, is_true + is_said
     rng = np.random.default_rng(0)
-    weights = rng.standard_exponential((_DRAWS, len(truth)))
+    weights = rng.standard_gamma(sizes, (_DRAWS, len(sizes)))
     # The more classes there are, the less likely it is that the sample misleads on all of them.
     lacking = rng.gamma(min(1, 2 / math.sqrt(len(classes))), size=(_DRAWS, len(classes)))
     missed = weights @ is_open[:, None] / len(classes)
     found = weights[:, is_open] @ is_said[is_open]
     low = _mean_f1(weights @ hits, weights @ mentions + 2 * lacking + missed)
     high = _mean_f1(weights @ hits + lacking + found, weights @ mentions + 2 * lacking + found)
-    likely = _mean_f1(hits.sum(axis=0), mentions[~is_open].sum(axis=0))
+    likely = _mean_f1(sizes @ hits, sizes[~is_open] @ mentions[~is_open])
     ends = float(np.quantile(low, _TAIL)), float(np.quantile(high, 1 - _TAIL))
     return _share(truth, *ends, float(likely))
 

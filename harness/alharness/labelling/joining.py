@@ -12,8 +12,9 @@ from alharness.api import NO_ANSWER, Floats, Integers
 from alharness.labelling.calibration import POWERS, Calibration, calibration_at, surprise
 from alharness.labelling.session import Snapshot
 from alharness.labelling.trainer import Trainer
+from alharness.readers.provenance import ASSISTANT, BOTH
 
-CLASSIFIER, ASSISTANT, BOTH = "classifier", "assistant", "both"
+CLASSIFIER = "classifier"
 
 _FACTORS = np.geomspace(1, 4096, 25)
 _SMOOTHING = 0.01

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from alharness.labelling.agreement import team_lines
 from alharness.labelling.assessment import Assessment
-from alharness.labelling.joining import ASSISTANT, BOTH
 from alharness.labelling.output import other_source, output_for, write_labelled
 from alharness.labelling.review import doubts, reviewable
 from alharness.labelling.session import Session
@@ -20,7 +19,7 @@ from alharness.labelling.terminal import (
 )
 from alharness.labelling.trainer import Trainer
 from alharness.notices import counted, notice
-from alharness.readers.provenance import MODEL, PERSON
+from alharness.readers.provenance import ASSISTANT, BOTH, MODEL, PERSON
 
 _MOST_NAMED = 12
 

@@ -15,8 +15,9 @@ from alharness.readers.labels import SOURCE_COLUMN, erase
 from alharness.readers.spelling import label_key
 from alharness.readers.table import Table, as_strings
 
-PERSON, MODEL = "person", "model"
+PERSON, MODEL, ASSISTANT, BOTH = "person", "model", "assistant", "both"
 """The values of `label_source`, which say who gave a label."""
+_NOT_A_PERSON = (MODEL, ASSISTANT, BOTH)
 RANDOM, CHOSEN = "random", "chosen"
 """The values of `label_drawn`: the row is in a random sample, or a sampler or person picked it."""
 
@@ -113,10 +114,10 @@ def label_origins(table: Table, label_at: int) -> LabelOrigins:
     by_model, looked_at = set(), []
     for row, label in enumerate(table.column(label_at)):
         source, predicted = sources[row], predictions[row]
-        if source != MODEL and not predicted:
+        if source not in _NOT_A_PERSON and not predicted:
             continue
         is_corrected = bool(predicted) and label_key(label) != label_key(predicted)
-        if is_corrected or source not in (MODEL, ""):
+        if is_corrected or source not in (*_NOT_A_PERSON, ""):
             looked_at.append(row)
         else:
             by_model.add(row)
@@ -153,7 +154,7 @@ def erase_model_labels(
     if not picks_too:
         return notes
     picks = [row for row, how in enumerate(drawn) if how == CHOSEN]
-    is_output = _holds_only(table, columns.source, PERSON, MODEL)
+    is_output = _holds_only(table, columns.source, PERSON, *_NOT_A_PERSON)
     if is_output and (by_model or picks) and columns.drawn not in table.header:
         raise NoLabelsError(
             f"it is an output of alharness label without the column {columns.drawn}, so the rows "
@@ -184,7 +185,8 @@ def _columns_about(table: Table, label: str) -> AddedColumns | None:
 def _may_overwrite(table: Table, columns: AddedColumns) -> bool:
     """Return whether `label` wrote these columns. A user's own may have the same names."""
     is_ours = columns.label is not None or (
-        columns.confidence in table.header and _holds_only(table, columns.source, PERSON, MODEL)
+        columns.confidence in table.header
+        and _holds_only(table, columns.source, PERSON, *_NOT_A_PERSON)
     )
     return is_ours and _holds_only(table, columns.drawn, RANDOM, CHOSEN)
 

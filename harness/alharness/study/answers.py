@@ -20,7 +20,7 @@ from alharness.readers.table import quoted
 from alharness.registry.choice import Choice
 from alharness.roles import Role
 
-_MOST_UNKNOWN = 0.2
+MOST_UNKNOWN = 0.2
 """A column whose answers name no class more often than this has other classes than the data."""
 
 
@@ -30,7 +30,7 @@ def known_answers(labeller: Choice, role: Role, corpus: Corpus) -> KnownAnswers:
         return KnownAnswers()
     assert corpus.rows is not None
     with naming(corpus.name):
-        positions = _columns_named(labeller.build().columns, corpus.rows)
+        positions = columns_named(labeller.build().columns, corpus.rows)
         columns = {name: _answers_in(corpus, at) for name, at in positions.items()}
         for name, answers in columns.items():
             if role == "assistant" and np.array_equal(answers, corpus.labels):
@@ -52,7 +52,7 @@ def column_digests(known: Mapping[Role, KnownAnswers]) -> dict[str, str]:
     return digests
 
 
-def _columns_named(pattern: str, rows: TextRows) -> dict[str, int]:
+def columns_named(pattern: str, rows: TextRows) -> dict[str, int]:
     """The positions of the columns that a name stands for, in which `*` is any text."""
     matches = re.compile(".*".join(map(re.escape, pattern.split("*")))).fullmatch
     header = rows.table.header
@@ -91,7 +91,7 @@ def _classes_named(cells: list[str], corpus: Corpus, column: str) -> dict[str, i
             f"in the column {column!r}, {len(unknown):,} answers such as "
             f"{quoted(list(dict.fromkeys(unknown)), 3)} are none of the classes"
         )
-        if len(unknown) > _MOST_UNKNOWN * sum(cell in answers for cell in cells):
+        if len(unknown) > MOST_UNKNOWN * sum(cell in answers for cell in cells):
             raise UsageError(f"{fault}, which are {quoted(list(filter(None, corpus.classes)), 3)}")
         notice(f"{corpus.name}: {fault}, and count as abstentions.")
     return known

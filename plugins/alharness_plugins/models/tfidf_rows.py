@@ -41,7 +41,7 @@ class TfIdfRows:
         """
         hashes = standalone.hashed(self._tfidf.vocabulary or [""])  # There is always one column.
         order = hashes.argsort()
-        return HashedRows(hashes[order], self._tfidf._idf[order]), order
+        return HashedRows(hashes[order], self._tfidf.idf[order]), order
 
 
 @dataclass(frozen=True, eq=False)

@@ -59,7 +59,7 @@ def trained_model(session: Session, trainer: Trainer) -> Classifier:
     """Return the model that users get, and tell them of any class that it has no example of."""
     snapshot = session.snapshot()
     snapshot.require_two_classes()
-    seen = set(trainer.learner(snapshot).bought_rows.labels.tolist())
+    seen = set(trainer.learner(snapshot).rows_before_extra.labels.tolist())
     if unseen := [name for label, name in enumerate(session.classes) if label not in seen]:
         notice(f"The model has no example of {', '.join(unseen)} to train on.")
     trained = trainer.classifier(snapshot)

@@ -61,7 +61,11 @@ def _labelled_texts(session: Session, path: Path) -> dict[str, int]:
 def _learnt_from(session: Session, trainer: Trainer) -> list[str]:
     """Return the texts that trained or calibrated the model, an assistant's and variants too."""
     learner = trainer.learner(session.snapshot())
-    return [*map(session.text, session.known), *learner.bought_rows.texts, *learner.extra.texts]
+    return [
+        *map(session.text, session.known),
+        *learner.rows_before_extra.texts,
+        *learner.extra.texts,
+    ]
 
 
 def _unlike(known: Sequence[str], texts: Sequence[str]) -> list[str]:

@@ -10,11 +10,10 @@ from alharness.errors import UsageError, naming
 from alharness.labelling.session import Session
 from alharness.loop.answering import KnownAnswers, answers_for
 from alharness.notices import notice
-from alharness.readers.spelling import marks_of_no_label
 from alharness.readers.table import quoted
 from alharness.registry.choice import Choice
 from alharness.store.answers import AnswerFile, text_hash
-from alharness.study.answers import MOST_UNKNOWN, columns_named
+from alharness.study.answers import check_names_classes, columns_named
 from alharness.study.asking import Inquiry
 
 _WITHOUT = "To go on without it, add --assistant none."
@@ -75,16 +74,8 @@ def _answers_in(session: Session, position: int) -> Integers:
             f"the column {column!r} is read as people's labels, so it cannot be an assistant too. "
             "Give --label-column another name"
         )
-    answers = {cell for cell in cells if cell.strip()}
-    found = {cell: session.class_lookup.find(cell) for cell in answers}
-    unclear = {cell for cell in answers - marks_of_no_label(answers) if found[cell] is None}
-    if unknown := [cell for cell in cells if cell in unclear]:
-        fault = (
-            f"in the column {column!r}, {len(unknown):,} answers such as "
-            f"{quoted(list(dict.fromkeys(unknown)), 3)} are none of the classes"
-        )
-        if len(unknown) > MOST_UNKNOWN * sum(cell in answers for cell in cells):
-            raise UsageError(f"{fault}, which are {quoted(list(session.classes), 3)}")
-        notice(f"{source.path}: {fault}, and count as abstentions.")
+    found = {cell: session.class_lookup.find(cell) for cell in set(cells) if cell.strip()}
+    known = {cell for cell, label in found.items() if label is not None}
+    check_names_classes(cells, known, session.classes, source=source.path, column=column)
     by_key = source.by_majority([found.get(cell) for cell in cells])
     return np.array([by_key.get(key, NO_ANSWER) for key in source.keys])

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -20,7 +20,7 @@ from alharness.readers.table import quoted
 from alharness.registry.choice import Choice
 from alharness.roles import Role
 
-MOST_UNKNOWN = 0.2
+_MOST_UNKNOWN = 0.2
 """A column whose answers name no class more often than this has other classes than the data."""
 
 
@@ -78,20 +78,38 @@ def _answers_in(corpus: Corpus, position: int) -> Integers:
 
 def _classes_named(cells: list[str], corpus: Corpus, column: str) -> dict[str, int]:
     """For each cell that names a class, that class. Any other cell is no answer."""
-    answers = {cell for cell in cells if cell.strip()}
-    answers -= marks_of_no_label(answers)
+    answers = _answers_among(cells)
     numbers = {label_key(name): number for number, name in enumerate(corpus.classes)}
     if not corpus.classes[0]:  # One class stands against the rest, which may go by many names.
         assert corpus.rows is not None
         numbers = dict.fromkeys(map(label_key, set(corpus.rows.labels)), 0) | numbers
     known = {cell: numbers[label_key(cell)] for cell in answers if label_key(cell) in numbers}
-    unknown = [cell for cell in cells if cell in answers and cell not in known]
-    if unknown:
-        fault = (
-            f"in the column {column!r}, {len(unknown):,} answers such as "
-            f"{quoted(list(dict.fromkeys(unknown)), 3)} are none of the classes"
-        )
-        if len(unknown) > MOST_UNKNOWN * sum(cell in answers for cell in cells):
-            raise UsageError(f"{fault}, which are {quoted(list(filter(None, corpus.classes)), 3)}")
-        notice(f"{corpus.name}: {fault}, and count as abstentions.")
+    check_names_classes(cells, known, corpus.classes, source=corpus.name, column=column)
     return known
+
+
+def check_names_classes(
+    cells: Sequence[str],
+    known: Collection[str],
+    classes: Sequence[str],
+    *,
+    source: object,
+    column: str,
+) -> None:
+    """Tell the user of answers that are not `known` to name a class, and refuse too many."""
+    answers = _answers_among(cells)
+    unknown = [cell for cell in cells if cell in answers and cell not in known]
+    if not unknown:
+        return
+    fault = (
+        f"in the column {column!r}, {len(unknown):,} answers such as "
+        f"{quoted(list(dict.fromkeys(unknown)), 3)} are none of the classes"
+    )
+    if len(unknown) > _MOST_UNKNOWN * sum(cell in answers for cell in cells):
+        raise UsageError(f"{fault}, which are {quoted(list(filter(None, classes)), 3)}")
+    notice(f"{source}: {fault}, and count as abstentions.")
+
+
+def _answers_among(cells: Sequence[str]) -> set[str]:
+    filled = {cell for cell in cells if cell.strip()}
+    return filled - marks_of_no_label(filled)

@@ -32,7 +32,7 @@ import pexpect
 from sklearn.metrics import f1_score
 
 from alharness.labelling.assessment import Assessment
-from alharness.labelling.calibration import calibration_for
+from alharness.labelling.calibration import calibration_at
 from alharness.labelling.opening import LabelOptions, opened
 from alharness.labelling.trainer import ask
 from alharness.registry.choice import choose
@@ -177,7 +177,7 @@ def figures(datasets, texts: int, answers: int, sessions: int, model: str) -> No
                     for name, share in shares.items():
                         tally[f"{name} held at {given}"] += [share.low <= true[name] <= share.high]
                         tally[f"{name} width at {given}"] += [share.high - share.low]
-                calibration, known = calibration_for(session, trainer), session.known
+                calibration, known = calibration_at(session.snapshot(), trainer), session.known
                 left = [session.text(key) for key in session.source.keys if key not in known]
                 on_left = trainer.classifier(snapshot).predict_proba(left)
             for name, rows, labels in (

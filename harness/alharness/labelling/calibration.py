@@ -6,7 +6,7 @@ import numpy as np
 
 from alharness.api import Floats, Integers
 from alharness.labelling.estimate import FEWEST_CHECKS
-from alharness.labelling.session import Session, Snapshot
+from alharness.labelling.session import Snapshot
 from alharness.labelling.trainer import Trainer
 
 POWERS = np.geomspace(1 / 4, 32, 57)
@@ -30,11 +30,6 @@ class Calibration:
     def penalty(self) -> float:
         """Return the loss that keeps a fit to few texts near the power 1, which changes nothing."""
         return float(np.log(self.power) ** 2 / 2)
-
-
-def calibration_for(session: Session, trainer: Trainer) -> Calibration:
-    """Return the calibration of the model that the answers give."""
-    return calibration_at(session.snapshot(), trainer)
 
 
 def calibration_at(snapshot: Snapshot, trainer: Trainer) -> Calibration:

@@ -10,7 +10,7 @@ import numpy as np
 
 from alharness.api import Floats
 from alharness.errors import UsageError
-from alharness.labelling.calibration import calibration_for
+from alharness.labelling.calibration import calibration_at
 from alharness.labelling.opening import LabelOptions, opened
 from alharness.labelling.session import Session
 from alharness.labelling.trainer import Trainer
@@ -28,7 +28,7 @@ class TextClassifier:
     def __init__(self, session: Session, trainer: Trainer) -> None:
         self.classes = session.classes
         self._model = trained_model(session, trainer)
-        self._calibration = calibration_for(session, trainer)
+        self._calibration = calibration_at(session.snapshot(), trainer)
 
     def __repr__(self) -> str:
         return f"<classifier for {', '.join(self.classes)}>"

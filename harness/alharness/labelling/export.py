@@ -4,7 +4,6 @@ The model's own `export` writes `model.py` and all that it reads. To that come `
 names the classes and calibrates, and a card.
 """
 
-import hashlib
 import json
 import textwrap
 from collections.abc import Iterator
@@ -15,12 +14,13 @@ from tempfile import TemporaryDirectory
 
 from alharness.errors import AlharnessError, ContractError, UsageError
 from alharness.labelling.assessment import quality_lines
-from alharness.labelling.calibration import calibration_for
+from alharness.labelling.calibration import calibration_at
 from alharness.labelling.classifier import trained_model
 from alharness.labelling.estimate import FEWEST_CHECKS
-from alharness.labelling.session import Session
+from alharness.labelling.session import Session, Snapshot
 from alharness.labelling.source import mode_for
 from alharness.labelling.trainer import Trainer
+from alharness.registry.fingerprint import file_sha256
 
 MANIFEST = "export.json"
 _LEFT_BY_OTHERS = {"__pycache__", ".DS_Store"}
@@ -97,23 +97,24 @@ def _require_replaceable(folder: Path) -> None:
     except (OSError, ValueError, LookupError, TypeError):
         raise UsageError(f"{folder} exists, and is not an earlier export. {advice}") from None
     for name, path in _files_in(folder):
-        if name not in written or _digest(path) != written[name]:
+        if name not in written or file_sha256(path) != written[name]:
             raise UsageError(f"{path} was added or changed since the last export. {advice}")
 
 
 def _fill(folder: Path, session: Session, trainer: Trainer, quality: list[str]) -> None:
-    reveals = trainer.classifier(session.snapshot()).model.export(folder)
+    snapshot = session.snapshot()
+    reveals = trainer.classifier(snapshot).model.export(folder)
     needed = [folder / "model.py", folder / "requirements.txt"]
     if not isinstance(reveals, str) or not all(map(Path.is_file, needed)):
         raise ContractError(
             f"The export of the {trainer.plugins['model']} must write model.py and "
             "requirements.txt, and return a string that says what its files reveal."
         )
-    power = calibration_for(session, trainer).power
+    power = calibration_at(snapshot, trainer).power
     card = _CARD.format(
         classes=_verbatim(list(session.classes)),
         requirements=_verbatim((folder / "requirements.txt").read_text("utf-8").splitlines()),
-        training=textwrap.fill(_training(session, trainer, power), 100),
+        training=textwrap.fill(_training(session, snapshot, trainer, power), 100),
         quality=_verbatim([part for line in quality for part in textwrap.wrap(line, 96)]),
         reveals=textwrap.fill(reveals, 100),
     )
@@ -122,7 +123,7 @@ def _fill(folder: Path, session: Session, trainer: Trainer, quality: list[str]) 
     (folder / "predict.py").write_bytes(code.read_bytes())
     settings = {"classes": session.classes, "calibration_power": power}
     (folder / "predict.json").write_text(json.dumps(settings, indent=2))
-    manifest = {"sha256": {name: _digest(path) for name, path in _files_in(folder)}}
+    manifest = {"sha256": {name: file_sha256(path) for name, path in _files_in(folder)}}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2))
     # No less private than the texts, and no more so: safetensors would keep its file to the owner.
     mode = (folder / MANIFEST).stat().st_mode & mode_for(session.source.path)
@@ -130,8 +131,7 @@ def _fill(folder: Path, session: Session, trainer: Trainer, quality: list[str]) 
         path.chmod(mode | (mode & 0o444) >> 2 if path.is_dir() else mode)
 
 
-def _training(session: Session, trainer: Trainer, power: float) -> str:
-    snapshot = session.snapshot()
+def _training(session: Session, snapshot: Snapshot, trainer: Trainer, power: float) -> str:
     model, augmenter = (trainer.plugins[role].component.label for role in ("model", "augmenter"))
     sentences = [
         f"alharness {version('alharness')} trained it on {len(snapshot.training):,} labelled "
@@ -165,8 +165,3 @@ def _files_in(folder: Path) -> Iterator[tuple[str, Path]]:
         name = path.relative_to(folder)
         if not path.is_dir() and name != Path(MANIFEST) and _LEFT_BY_OTHERS.isdisjoint(name.parts):
             yield name.as_posix(), path
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -20,6 +20,7 @@ from alharness.readers.provenance import CHOSEN, MODEL, PERSON, RANDOM, columns_
 from alharness.readers.read import read_table
 from alharness.readers.spelling import label_key, name_key
 from alharness.readers.table import Table
+from alharness.registry.fingerprint import file_sha256
 from alharness.store.folder import write_atomically
 
 
@@ -80,7 +81,7 @@ def _may_replace(session: Session, source: Source, path: Path) -> bool:
     """Return whether the path holds an earlier output that nobody has edited since."""
     if not path.is_file() or any(map(path.samefile, (source.path, session.source.path))):
         return False
-    return hashlib.sha256(path.read_bytes()).hexdigest() in session.journal.outputs
+    return file_sha256(path) in session.journal.outputs
 
 
 def _labelled_rows(session: Session, trainer: Trainer, source: Source) -> Iterator[_Labelled]:

@@ -47,11 +47,12 @@ def fingerprint(*values: object) -> str:
 def file_fingerprint(path: Path) -> str:
     """Return a digest of a file's content, or of all the files in a folder."""
     files = sorted(file for file in (path, *path.rglob("*")) if file.is_file())
-    hashes = []
-    for file in files:
-        with file.open("rb") as content:
-            hashes.append(hashlib.file_digest(content, "sha256").hexdigest())
-    return digest(hashes)
+    return digest([file_sha256(file) for file in files])
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 class _Describer:

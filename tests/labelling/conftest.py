@@ -6,6 +6,7 @@ import pytest
 from alharness.cli.label import label as command
 from alharness.labelling.opening import LabelOptions, opened
 from alharness.labelling.trainer import ask
+from alharness_plugins.models.logreg import LogReg
 from support import TOPICS, toy_frame
 
 
@@ -52,6 +53,19 @@ def answer():
                     session.answer(key, truth[session.text(key)])
 
     return answer_
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """A set that collects every text on which `logreg` is fitted."""
+    trained, fit = set(), LogReg.fit
+
+    def spy(self, texts, labels, *, n_classes, rng, weights):
+        trained.update(texts)
+        fit(self, texts, labels, n_classes=n_classes, rng=rng, weights=weights)
+
+    monkeypatch.setattr(LogReg, "fit", spy)
+    return trained
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ import pytest
 import alharness
 from alharness.errors import UsageError
 from alharness.labelling.assessment import Assessment
-from alharness_plugins.models.logreg import LogReg
 from support import TOPICS, toy_frame, write
 
 COLUMN = "column:name=hint"
@@ -88,14 +87,8 @@ def test_no_label_that_an_assistant_had_a_part_in_is_taken_for_a_person_s(
     assert answers("copy.csv") == answers()
 
 
-def test_the_assistant_s_answer_for_a_sealed_text_is_not_trained_on(labelling, answer, monkeypatch):
-    truth, trained, fit = hinted(0.1), set(), LogReg.fit
-
-    def spy(self, texts, labels, *, n_classes, rng, weights):
-        trained.update(texts)
-        fit(self, texts, labels, n_classes=n_classes, rng=rng, weights=weights)
-
-    monkeypatch.setattr(LogReg, "fit", spy)
+def test_the_assistant_s_answer_for_a_sealed_text_is_not_trained_on(labelling, answer, trained):
+    truth = hinted(0.1)
     with labelling(assistant=COLUMN) as (session, trainer):
         answer(session, trainer, truth, size=40)
         list(Assessment(trainer, session.snapshot()).lines())

@@ -10,20 +10,12 @@ from alharness.labelling.estimate import Estimate
 from alharness.labelling.journal import Journal
 from alharness.labelling.session import Checks, Session, Snapshot
 from alharness.labelling.source import Source
-from alharness_plugins.models.logreg import LogReg
 from support import toy_frame
 
 
 def test_checks_are_a_quarter_of_the_questions_and_never_trained_on(
-    truth, labelling, answer, monkeypatch
+    truth, labelling, answer, trained
 ):
-    trained, fit = set(), LogReg.fit
-
-    def spy(self, texts, labels, *, n_classes, rng, weights):
-        trained.update(texts)
-        fit(self, texts, labels, n_classes=n_classes, rng=rng, weights=weights)
-
-    monkeypatch.setattr(LogReg, "fit", spy)
     with labelling() as (session, trainer):
         answer(session, trainer, truth, batches=4)
         list(Assessment(trainer, session.snapshot()).lines())

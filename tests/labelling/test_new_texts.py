@@ -10,7 +10,6 @@ from sklearn.metrics import f1_score
 from alharness.api import NO_ANSWER
 from alharness.labelling.intervals import accuracy, macro_f1
 from alharness.labelling.review import reviewable
-from alharness_plugins.models.logreg import LogReg
 from support import toy_frame
 
 PROGRESS = Path("texts.csv.progress.jsonl")
@@ -24,15 +23,8 @@ def big(here):
 
 
 def test_a_sealed_text_is_never_trained_on_and_stays_a_check_when_it_is_picked(
-    truth, labelling, answer, monkeypatch
+    truth, labelling, answer, trained
 ):
-    trained, fit = set(), LogReg.fit
-
-    def spy(self, texts, labels, *, n_classes, rng, weights):
-        trained.update(texts)
-        fit(self, texts, labels, n_classes=n_classes, rng=rng, weights=weights)
-
-    monkeypatch.setattr(LogReg, "fit", spy)
     for _ in range(4):
         with labelling() as (session, trainer):
             answer(session, trainer, truth, batches=1, size=50)

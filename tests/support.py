@@ -84,7 +84,7 @@ def reachable_from(start):
 
 
 def timeless(results):
-    scores = results.scores().drop(columns="seconds")
+    scores = results.scores().filter(regex="^(?!.*seconds$)")
     return scores.sort_values(["sampler", "augmenter", "seed", "round"], ignore_index=True)
 
 

@@ -27,6 +27,7 @@ _KEPT_IN_MEMORY = 16
 _SMALLEST_MAPPED = 1_000_000  # Each map holds a file open.
 _memory: OrderedDict[Hashable, Any] = OrderedDict()
 _scratch: Path | None = None
+_other_stores: Callable[[str, int], diskcache.Cache] | None = None
 
 
 def directory() -> Path:
@@ -41,6 +42,8 @@ def store(name: str, *, size_limit: int) -> diskcache.Cache:
 
     import diskcache
 
+    if _other_stores:
+        return _other_stores(name, size_limit)
     folder = directory() / name
     try:
         return diskcache.Cache(str(folder), size_limit=size_limit)
@@ -71,6 +74,13 @@ def begin_benchmark(scratch: Path | None) -> None:
     global _scratch
     _memory.clear()
     _scratch = scratch
+
+
+def isolate(open_store: Callable[[str, int], diskcache.Cache]) -> None:
+    """Have this process share no result with others, and get its stores from this function."""
+    global _other_stores
+    begin_benchmark(None)
+    _other_stores = open_store
 
 
 def scratch_folder() -> Path | None:

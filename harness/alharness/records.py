@@ -22,6 +22,8 @@ from alharness.roles import ROLES, Role
 FORMAT = 3
 STANDARD_METRICS = ("f1", "accuracy", "mcc")
 """The metrics that every run stores."""
+STAGES = ("select", "augment", "fit", "predict")
+"""The parts of a round, whose seconds it stores apart."""
 CEILING = "ceiling"
 """What tables call the arm that buys the whole pool."""
 WITHOUT_PICKS = "without picks"

@@ -4,16 +4,24 @@ import io
 import re
 import shutil
 import subprocess
+import unicodedata
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib import font_manager
+from matplotlib.figure import Figure
+from pypdf import PdfReader
+from scipy.stats import ttest_ind
 
 from alharness.analysis.ranking import rankings
 from alharness.analysis.table import result_tables
+from alharness.render.fonts import with_fonts
 from alharness.render.latex import as_latex
+from alharness.render.paper_table import paper_tables
 from alharness.render.tables import ranking_table, text_table
 from alharness.site.figures import curves_figure, differences_figure
+from alharness.store.files import Timing
 from browsing import table_page
 from made_up import arm, curves, runs
 
@@ -68,6 +76,68 @@ def test_a_ranking_on_many_data_sets_is_cut_to_the_width_of_a_page(tmp_path):
     assert [latex.count(f"& {name} ") for name in names] == [1] * 10
     log, _ = compiled(tmp_path, latex.replace(r"\makebox[\linewidth]", r"\hbox to\linewidth"))
     assert "Overfull" not in log
+
+
+def read_pdf(folder):
+    return [page.extract_text() for page in PdfReader(folder / "paper.pdf").pages]
+
+
+@needs_latex
+def test_a_greek_name_can_be_read(tmp_path, capsys):
+    log, _ = compiled(tmp_path, table_of(["λόγος"], dataset="σχόλια"))
+    letters = "".join(filter(str.isalpha, unicodedata.normalize("NFKD", read_pdf(tmp_path)[0])))
+    assert "σχoλια" in letters  # TeX has one letter for omicron and o.
+    assert "Overfull" not in log
+    assert not capsys.readouterr().err
+
+
+@needs_latex
+def test_for_a_chinese_name_the_command_and_the_pdf_name_the_engine(tmp_path, capsys):
+    compiled(tmp_path, table_of(["a"], dataset="顾客意见"))
+    assert "cannot set 顾客意见. Compile the tables with XeLaTeX" in capsys.readouterr().err
+    assert "(use XeLaTeX)" in read_pdf(tmp_path)[0]
+
+
+@needs_latex
+def test_the_paper_s_table_fits_a_page_with_five_data_sets(tmp_path):
+    datasets = ["ag-news", "banking77", "counterfactual", "imdb", "rotten-tomatoes"]
+    samplers = ["random", "least-confidence", *(f"sampler-{i}" for i in range(6))]
+    arms = [(s, "none") for s in samplers] + [("least-confidence", "label-names")]
+    timing = Timing(machine="a laptop", device="cpu", seed=0, seconds=(1, 2, 1234))
+    made = [
+        replace(runs(arm(s, augmenter=a, dataset=d), curves(5, seed=i)), timing=timing)
+        for d in datasets
+        for i, (s, a) in enumerate(arms)
+    ]
+    [table] = paper_tables(*rankings(result_tables(made)))
+    log, _ = compiled(
+        tmp_path, as_latex(table).replace(r"\makebox[\linewidth]", r"\hbox to\linewidth")
+    )
+    assert "Overfull" not in log
+    assert "too large" not in log
+    [text] = read_pdf(tmp_path)
+    assert "none" not in text
+    own, usual = curves(5, seed=1)[:, -1], curves(5)[:, -1]
+    start = [row[0] for row in table.rows].index("least-confidence")
+    assert [row[1] for row in table.rows[start : start + 4]] == [
+        f"{own.mean():.3f} ±{own.std(ddof=1):.3f}",
+        f"max {own.max():.3f}",
+        f"p {ttest_ind(own, usual, equal_var=False).pvalue:.3f}",
+        "1,234 s",
+    ]
+
+
+def test_a_font_that_was_installed_after_the_first_figure_is_found(monkeypatch):
+    """Matplotlib's own STIX stands for the new font: it has a letter that DejaVu Sans lacks."""
+    fonts = font_manager.fontManager.ttflist
+    [new] = (font.fname for font in fonts if font.fname.endswith("STIXGeneral.ttf"))
+    before = [font for font in fonts if font.fname.endswith("DejaVuSans.ttf")]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", before)
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [new])
+    figure = Figure()
+    name = figure.text(0, 0, "の")
+    with_fonts(figure)
+    assert "STIXGeneral" in name.get_fontfamily()
 
 
 @pytest.mark.filterwarnings("error")

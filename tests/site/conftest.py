@@ -4,6 +4,10 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from browsing import ceiling, crowd, front_html, table_html
+
+DATASETS = ["ag-news", "banking77", "clinc150", "cr", "imdb", "mpqa", "rotten-tomatoes", "subj"]
+DATASETS += ["trec50", "tweet-emotion"]
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
@@ -40,3 +44,13 @@ def show(page, tmp_path):
         page.goto((tmp_path / "index.html").as_uri())
 
     return opened
+
+
+@pytest.fixture(scope="session")
+def crowded_front():
+    return front_html([each for dataset in DATASETS for each in crowd(dataset)])
+
+
+@pytest.fixture(scope="session")
+def crowded_table():
+    return table_html([*crowd(), ceiling(0.9)])

@@ -38,12 +38,13 @@ def names(page):
 
 def test_the_front_page_ranks_and_leads_to_each_data_set(page, site):
     page.goto((site / "index.html").as_uri())
-    assert ["good + none", "1.0", "1–0–0"] in [row[:3] for row in rows(page, "table")]
-    assert ["good + noise", "4.0", "0–0–1"] in [row[:3] for row in rows(page, "table")]
+    ranking = rows(page, ".ranking table")
+    assert ["good + none", "1.0", "1–0–0"] in [row[:3] for row in ranking]
+    assert ["good + noise", "4.0", "0–0–1"] in [row[:3] for row in ranking]
     page.get_by_role("link", name="toy").first.click()
     assert page.locator("h1").inner_text() == "logreg on toy"
-    page.get_by_role("link", name="← Leaderboard").click()
-    assert page.title() == "Leaderboard"
+    page.get_by_role("link", name="← All results").click()
+    assert page.title() == "Report"
 
 
 def test_the_table_has_the_leaderboard_s_figures(page, site):
@@ -54,7 +55,7 @@ def test_the_table_has_the_leaderboard_s_figures(page, site):
         *("good + none", "▲ better", f"{good.aulc_delta:+.3f}"),
         *(f"{good.aulc_low:+.3f} to {good.aulc_high:+.3f}", "<0.001"),
         *(f"{figure:.3f}" for figure in (good.aulc, good.mean, good.max, good.std)),
-        *("<0.001", f"{good.saved:.0f} {good.saved_low:.0f} to {good.saved_high:.0f}", "3.00", "5"),
+        *("<0.001", f"{good.saved:.0f} {good.saved_low:.0f} to {good.saved_high:.0f}", "5"),
     ]
     [same] = frame.query("sampler == 'same' and cost == 300").itertuples()
     [shown] = rows(page, "#no-evidence table")
@@ -101,19 +102,16 @@ def test_nothing_rests_on_colour_alone(page, site):
     assert len(set(markers)) == 4
     for verdict, sign in {"better": "▲", "worse": "▼"}.items():
         assert {
-            text.strip()[0] for text in page.locator(f".pairs td.{verdict}").all_inner_texts()
+            text.strip()[0] for text in page.locator(f"#standings td.{verdict}").all_inner_texts()
         } == {sign}
 
 
-def test_the_matrix_places_each_pair_and_spells_it_out_on_a_tap(page, site):
+def test_the_pages_of_one_data_set_link_to_each_other_s_models(page, site):
     page.goto((site / TOY).as_uri())
-    page.locator(".pairs td.better").first.click()
-    assert (
-        page.locator("#pairs output").inner_text().startswith("1. good + none against same + none")
-    )
-    matrix = [row[1:] for row in rows(page, ".pairs")]
-    assert [matrix[i][i] for i in range(4)] == [""] * 4
-    assert matrix[0][3].replace("▲", "▼−") == matrix[3][0] != matrix[0][3]
+    page.get_by_role("link", name="one-seed, quick").click()
+    assert page.locator("h1").inner_text() == "one-seed on toy"
+    page.get_by_role("link", name="logreg, quick").click()
+    assert page.locator("h1").inner_text() == "logreg on toy"
 
 
 def test_every_page_fits_a_phone_and_keeps_names_as_text(page, site):

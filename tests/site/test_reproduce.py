@@ -31,7 +31,7 @@ def typed(commands, out):
 
 
 def scores(folder):
-    return alharness.load(folder).scores().drop(columns=["seconds", "protocol"])
+    return alharness.load(folder).scores().filter(regex="^(?!.*seconds$|protocol$)")
 
 
 def planned(**choices):
@@ -56,10 +56,12 @@ def test_each_kind_of_command_makes_the_same_runs_on_a_user_s_file(here):
     assert "Put imdb.csv in the folder where you run." in page
     Path("private/imdb.csv").rename("imdb.csv")
     typed(printed(page, "<summary>coreset then random . aeda"), "again")
-    first = scores("results")
-    assert scores("again").equals(first[first["first"] == "coreset"].reset_index(drop=True))
-    typed(printed(page, 'id="all-arms"'), "again")
-    assert scores("again").equals(first)
+    first, again = scores("results"), scores("again")
+    its_own = "first == 'coreset' and augmenter == 'aeda'"
+    assert again.query(its_own).values.tolist() == first.query(its_own).values.tolist()
+    assert any(each.arm.is_baseline for each in Store("again").latest())
+    typed(printed(page, 'id="all-arms"'), "all")
+    assert scores("all").equals(first)
     assert len(alharness.picks("results").text.unique()) > 30  # From the record's own columns.
 
 
@@ -82,7 +84,7 @@ def test_the_command_for_a_plugin_s_metric_needs_no_protocol_file(here):
 def test_the_advice_can_be_tried_on_a_visitor_s_file(here):
     winner = arm("margin", augmenter="label-names", first=Component(name="kmeans", label="kmeans"))
     page = front_html([runs(arm(), curves(5)), runs(winner, curves(5, 0.1, seed=1))])
-    install, bench = printed(page.decode(), "Try it on your own file").split("\n", 1)
+    install, bench = printed(page.decode(), "try them on your own file").split("\n", 1)
     Path("toy.csv").rename("yours.csv")
     typed(f"{bench.strip()} {shlex.join(SIZES)}", "tried")
     tried = {each.arm.label for each in Store("tried").latest()}
@@ -107,3 +109,17 @@ def test_where_data_came_from_is_recorded_but_makes_no_other_arm(here):
     [need] = table_page([from_python]).commands.needs
     assert "from Python" in need
     assert "./toy.csv" in need
+
+
+def test_the_page_names_every_file_that_a_plugin_needs(here):
+    source = """
+        from pathlib import Path
+
+        def vary(text):
+            return text + Path("words.txt").read_text()
+    """
+    write("aug.py", source)
+    write("words.txt", " more")
+    alharness.bench(dataset="toy.csv", augmenter="function:call=aug.py:vary", set=SMALL, jobs=1)
+    needs = list(table_page(Store("results").latest()).commands.needs)
+    assert "The plugins also need aug.py and words.txt, in the folder where you run." in needs

@@ -5,15 +5,15 @@ from pathlib import Path
 import pytest
 
 import alharness
-from alharness.analysis.table import View, result_tables
+from alharness.analysis.table import View
 from alharness.records import FORMAT
 from alharness.registry.discovery import Registry
 from alharness.site.folder import write_site
 from alharness.site.site import site_files
-from alharness.site.table_page import TablePage
 from alharness.store import reading
 from alharness.store.files import Submission
 from alharness.store.folder import Store
+from browsing import table_page
 from made_up import arm, curves, runs, store
 from support import write
 
@@ -33,7 +33,9 @@ def test_a_packed_leaderboard_gives_the_same_site_without_holding_its_picks(tmp_
     packed = alharness.load(tmp_path / "packed")
     monkeypatch.setattr(reading, "_whole_records", lambda *_: pytest.fail("read again"))
     made = files(tmp_path / "packed")
-    assert made == files(tmp_path / "loose")  # So the same records always give the same files.
+    loose = files(tmp_path / "loose")
+    assert made.pop("index.html") != loose.pop("index.html")  # Only one is a leaderboard.
+    assert made == loose  # So the same records always give the same files.
     for figure in ("curves", "differences"):
         assert b"/Type3" not in made[f"toy_logreg_quick_f1/{figure}.pdf"]
         assert b"rival + none" in made[f"toy_logreg_quick_f1/{figure}.svg"]
@@ -71,12 +73,11 @@ def test_names_neither_escape_the_site_nor_share_a_page(tmp_path):
 def test_a_crowded_chart_starts_with_distinct_curves_in_distinct_styles():
     others = [runs(arm(f"s{i}"), curves(3, i / 100, seed=i)) for i in range(1, 12)]
     placebo = runs(arm("s11", augmenter="repeat"), curves(3, 0.11, seed=11))
-    [table] = result_tables([runs(arm(), curves(3, -0.1)), placebo, *others])
-    page = TablePage(table, Registry())
+    page = table_page([runs(arm(), curves(3, -0.1)), placebo, *others])
     shown = page.featured
     assert " ".join(entry.arm.sampler.label for entry in shown) == "s11 s10 s9 s8 s7 s1 random"
     assert len({page.styles[entry].colour for entry in shown}) == 7
-    assert len(set(page.styles.values())) == 13
+    assert len({style.colour for style in page.styles.values()}) == 13
 
 
 def test_a_new_report_replaces_the_last_and_nothing_else(tmp_path):

@@ -1,5 +1,6 @@
 """What each part of a combination adds: the arm against the same arm without that part."""
 
+from alharness.analysis.assistants import assistant_results
 from alharness.analysis.comparisons import Comparison, compare
 from alharness.analysis.row import ResultRow
 from alharness.analysis.table import ResultTable
@@ -28,6 +29,8 @@ def what_parts_add(table: ResultTable) -> dict[ResultRow, Parts]:
                 if other := by_plugins.get(frozenset((plugins | {role: usual[role]}).items())):
                     without[row, role] = other
     comparisons = compare(table, [(whole, other) for (whole, _), other in without.items()])
+    # A pair that shows what an assistant saves must not get a second verdict here.
+    gains = {(each.gain.row, each.gain.other): each.gain for each in assistant_results(table)}
     for (row, role), comparison in zip(without, comparisons, strict=True):
-        found[row][role] = comparison
+        found[row][role] = gains.get((row, comparison.other), comparison)
     return found

@@ -109,6 +109,11 @@ class Comparison:
         return list(map(self._tests, range(len(self.table.budgets))))
 
     @property
+    def family_size(self) -> int:
+        """The number of tests for which its p is corrected."""
+        return round(ALPHA / self.area.level)
+
+    @property
     def is_tested(self) -> bool:
         return self.verdict not in ("baseline", "no verdict")
 
@@ -180,8 +185,9 @@ class Comparison:
         """How much sooner a better arm reaches the score with which the other one ends."""
         if self.verdict != "better" or self.other is None:
             return Saving()
-        mine, theirs = _in_common(self.row, self.other)
-        curves = self.row.curves, self.other.curves
+        row, other = self.row.beside(self.other), self.other.beside(self.row)
+        mine, theirs = _in_common(row, other)
+        curves = row.curves, other.curves
         if self.table.test == "paired":
             curves = curves[0][mine], curves[1][theirs]
         return saving(
@@ -193,7 +199,8 @@ class Comparison:
     @property
     def saves_more_than_shown(self) -> bool:
         """Whether the arm begins above the other's final score, so that its saving is a floor."""
-        return self.other is not None and self.row.at(0).mean >= self.other.final.mean
+        row, other = self.row, self.other
+        return other is not None and row.beside(other).at(0).mean >= other.beside(row).final.mean
 
     def mirrored(self) -> Comparison:
         """Return the same comparison, seen from the other arm."""
@@ -233,6 +240,7 @@ def _both_tests(
     """Test at one budget or, for None, on AULC, after taking `margin` off the row's scores."""
     if other is None or other is row or _differ_in_idle_role(row, other):
         return {"welch": Difference(), "paired": Difference()}
+    row, other = row.beside(other), other.beside(row)
     mine, theirs = (e.areas if column is None else e.curves[:, column] for e in (row, other))
     mine = mine - margin
     in_mine, in_theirs = _in_common(row, other)

@@ -14,7 +14,7 @@ from alharness.api import Floats
 from alharness.records import Arm, DataSummary, digest
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RankedArm:
     """One arm's results on all the data sets of a ranking."""
 
@@ -51,7 +51,7 @@ class RankedArm:
         return tested["better"], tested["no evidence"] + tested["equivalent"], tested["worse"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ranking:
     """The arms of the tables that differ only in their data set, in order of mean rank."""
 
@@ -99,7 +99,9 @@ def ranking_of(tables: dict[str, ResultTable]) -> Ranking:
         if (fit := {dataset: each for dataset, each in by_dataset.items() if _may_rank(each)})
     }
     datasets, labels = _common_ground(ranked, tables)
-    areas = np.array([[ranked[a][d].row.aulc for d in datasets] for a in labels])
+    areas = np.array(
+        [[ranked[a][d].row.fair_aulc(tables[d].baseline) for d in datasets] for a in labels]
+    )
     ranks = {label: _mean_rank(row, areas) for label, row in zip(labels, areas, strict=True)}
     arms = [RankedArm(label, each, ranks.get(label, np.nan)) for label, each in comparisons.items()]
 

@@ -1,6 +1,6 @@
 """One row of a table of results: the learning curves of one arm, on one metric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,33 @@ class ResultRow:
     def aulc(self) -> float:
         """The mean area under its curves, or NaN if no run has finished."""
         return summarise(self.areas).mean
+
+    def beside(self, other: "ResultRow") -> "ResultRow":
+        """Return this row with only the seeds that the other has too.
+
+        A seed draws the test set, so scores from different seeds differ by luck as well. Under a
+        fixed split they do not, and every seed is kept.
+        """
+        if self.samples == other.samples or self.arm.protocol.has_fixed_split:
+            return self
+        shared = np.isin(self.samples, other.samples)
+        seeds = tuple(np.array(self.samples, int)[shared].tolist())
+        return replace(self, samples=seeds, curves=self.curves[shared])
+
+    def fair_curve(self, baseline: "ResultRow | None") -> Floats:
+        """Return its mean curve without the luck of its seeds, which the baseline's runs show."""
+        if baseline is None or self.samples == baseline.samples:
+            return np.asarray(self.curves.mean(axis=0))
+        own, usual = self.beside(baseline), baseline.beside(self)
+        if not own.samples or not usual.samples:
+            return self.fair_curve(None)
+        luck = usual.curves.mean(axis=0) - baseline.curves.mean(axis=0)
+        return np.asarray(own.curves.mean(axis=0) - luck)
+
+    def fair_aulc(self, baseline: "ResultRow | None") -> float:
+        """Return the area under that curve, by which arms are ranked."""
+        budgets = np.array(self.arm.protocol.budgets)
+        return float(area_under(budgets, self.fair_curve(baseline)[None])[0])
 
     def at(self, column: int) -> Summary:
         """Return the mean, max and std of its scores at one budget."""
@@ -106,8 +133,10 @@ class ResultRow:
         return self.runs.summary.labels
 
     @property
-    def seconds(self) -> float:
-        return self.runs.summary.seconds
+    def seconds(self) -> Floats:
+        """The time of a cold start up to each budget. It is NaN unless that was measured."""
+        timing = self.runs.timing
+        return np.array(timing.seconds) if timing else np.full(self.curves.shape[1], np.nan)
 
     @property
     def collapsed_runs(self) -> Floats:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from alharness.records import Arm, Input, ProtocolSummary, digest
+from alharness.records import Arm, DataOrigin, DataSummary, Input, ProtocolSummary, digest
 from alharness.roles import Role, is_absent
 from alharness.store.files import ArmRecords
 from alharness.store.versions import SETTING_ROLES, setting_plugin
@@ -59,7 +59,7 @@ def by_setting(arms: Sequence[ArmRecords]) -> dict[Setting, list[ArmRecords]]:
 
     Where two data sets, protocols or models have one name, each gets `#` and a fingerprint added.
     """
-    datasets = _told_apart([(r.arm.dataset.name, r.arm.dataset.fingerprint, "") for r in arms])
+    datasets = _dataset_names([runs.arm.dataset for runs in arms])
     protocols = _protocol_names(arms)
     names = {role: _plugin_names(arms, role, protocols) for role in SETTING_ROLES}
     groups = defaultdict(list)
@@ -67,6 +67,24 @@ def by_setting(arms: Sequence[ArmRecords]) -> dict[Setting, list[ArmRecords]]:
         plugins = tuple((role, names[role][index]) for role in SETTING_ROLES)
         groups[Setting(datasets[index], protocols[index], plugins)].append(runs)
     return dict(groups)
+
+
+def _dataset_names(datasets: Sequence[DataSummary]) -> list[str]:
+    """Name each data set. Where one file was read in several ways, its columns tell them apart."""
+    readings: defaultdict[str, dict[str, DataOrigin]] = defaultdict(dict)
+    for data in sorted(datasets, key=lambda data: len(_columns(data.origin or DataOrigin()))):
+        readings[data.name][data.fingerprint] = data.origin or DataOrigin()
+
+    def name(data: DataSummary) -> str:
+        ways = {key: _columns(origin) for key, origin in readings[data.name].items()}
+        own = [c for c in ways[data.fingerprint] if not all(c in way for way in ways.values())]
+        return f"{data.name} ({', '.join(own)})" if own else data.name
+
+    return _told_apart([(name(data), data.fingerprint, "") for data in datasets])
+
+
+def _columns(origin: DataOrigin) -> list[str]:
+    return list(filter(None, [*origin.text_columns, origin.label_column, origin.group_column]))
 
 
 def _protocol_names(arms: Sequence[ArmRecords]) -> list[str]:

@@ -154,6 +154,31 @@ class ResultTable:
         """Tell whether the arm has so few seeds that luck may decide its rank."""
         return len(row.samples) < self.seeds_to_rank
 
+    def full_seeds(self, row: ResultRow) -> int:
+        """Return the seeds that the arm would have if it lacked none, and no other had more."""
+        if self.over_restarts:
+            return len(row.samples)
+        return max(self._most_seeds, len(row.samples) + len(row.runs.missing_seeds))
+
+    @cached_property
+    def _most_seeds(self) -> int:
+        return max(len(row.samples) for row in self.rows)
+
+    def seeds_mark(self, row: ResultRow) -> str:
+        """Return a mark such as `5 of 12 seeds`, or nothing for an arm that has them all."""
+        seeds, full = len(row.samples), self.full_seeds(row)
+        return f"{seeds} of {full} seeds" if seeds < full else ""
+
+    def marked(self, row: ResultRow) -> str:
+        """Return the arm's label, with that mark, for a legend or a sentence."""
+        mark = self.seeds_mark(row)
+        return f"{row.arm.label} ({mark})" if mark else row.arm.label
+
+    @property
+    def machine(self) -> str | None:
+        """The machine on which its arms were timed, if any were."""
+        return next((row.runs.timing.machine for row in self.rows if row.runs.timing), None)
+
     @property
     def metric_name(self) -> str:
         return _METRIC_NAMES.get(self.metric, self.metric)
@@ -241,9 +266,10 @@ def _row(runs: ArmRecords, metric: str, over_restarts: bool) -> ResultRow:
 
 def _ranked(rows: Sequence[ResultRow]) -> list[ResultRow]:
     enough = _seeds_to_rank(rows)
+    baseline = next((row for row in rows if row.arm.is_baseline), None)
 
     def order(row: ResultRow) -> tuple[object, ...]:
-        area = round(row.aulc, 9) if row.samples else -np.inf
+        area = round(row.fair_aulc(baseline), 9) if row.samples else -np.inf
         return (
             len(row.samples) < enough,
             row.is_placebo or row.has_simulated_assistant,

@@ -19,6 +19,7 @@ from alharness.cli.list import list_plugins
 from alharness.cli.plugin import plugin
 from alharness.cli.report import report
 from alharness.cli.submit import submit
+from alharness.cli.time import time
 from alharness.cli.verify import verify
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
@@ -34,6 +35,7 @@ INTERRUPTED = 130
         explain,
         forecast,
         export,
+        time,
         report,
         submit,
         verify,

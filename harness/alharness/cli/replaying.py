@@ -11,6 +11,7 @@ from alharness.study.options import Study
 if TYPE_CHECKING:
     from alharness.registry.discovery import Registry
     from alharness.results import Results
+    from alharness.store.folder import Store
     from alharness.study.plan import Plan
     from alharness.study.rebuild import Rebuilder
 
@@ -42,14 +43,18 @@ class Replaying:
 
         return registry_for(self.study.plugins)
 
+    def store(self, folder: str | None) -> Store:
+        """The folder that the user has named, or else the study's."""
+        from alharness.store.folder import Store
+
+        return Store(self.study.out if folder is None else folder)
+
     def results(self, folder: str | None) -> Results:
         """The folder's arms, or with a study file only those of the study."""
         from alharness.results import Results
-        from alharness.store.folder import Store
         from alharness.study.selection import select
 
-        store = Store(self.study.out if folder is None else folder)
-        return Results(store.latest(partial(select, self.plan) if self.plan else None))
+        return Results(self.store(folder).latest(partial(select, self.plan) if self.plan else None))
 
     def rebuilder(self) -> Rebuilder:
         from alharness.study.rebuild import Rebuilder

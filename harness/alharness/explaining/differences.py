@@ -41,10 +41,10 @@ def outcome(comparison: Comparison, baseline: Profile) -> str:
     }.get(comparison.verdict, "is not shown to differ from {}")
     if comparison.unless_placebo and comparison.area.chosen.delta > 0 and not mine.is_control:
         standing = "is not shown to beat its placebo, though it is ahead of {}"
-    own, usual = (each.final.mean for each in (mine, baseline.row))
+    own, usual = mine.beside(baseline.row).final.mean, baseline.row.beside(mine).final.mean
     may_be_luck = _ends_apart(comparison) and not comparison.final.chosen.p < ALPHA
     return (
-        f"{mine.arm.label} {standing.format(baseline.label)} over the curve, and its "
+        f"{table.marked(mine)} {standing.format(baseline.label)} over the curve, and its "
         f"{table.metric_name} ends at {own:.3f} against {usual:.3f}"
         f"{', which may be luck' if may_be_luck else ''}."
     )
@@ -52,6 +52,7 @@ def outcome(comparison: Comparison, baseline: Profile) -> str:
 
 def largest_differences(profile: Profile, baseline: Profile, comparison: Comparison) -> list[str]:
     """Describe the few largest differences from the baseline, in a sentence each."""
+    profile, baseline = profile.beside(baseline), baseline.beside(profile)
     findings = [
         *_class_f1(profile, baseline, comparison),
         *_length_band(profile, baseline, comparison),

@@ -1,12 +1,12 @@
 """The picture of what each arm bought, and of how its model behaves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import SubFigure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -15,10 +15,12 @@ from alharness.explaining.differences import f1_gaps
 from alharness.explaining.evidence import Evidence
 from alharness.explaining.profile import Profile
 from alharness.explaining.tables import most_different
-from alharness.render.curves import Picture, add_legend, legend_names, styles_in_turn, wrapped
+from alharness.render.curves import Picture, add_legend, legend_names, wrapped
 from alharness.render.fonts import with_fonts
+from alharness.render.styles import Palette
 
 Looks = Mapping[Profile, dict[str, Any]]
+Panel = Callable[[Axes, Evidence, Looks], None]
 
 
 def draw(evidence: Sequence[Evidence]) -> Picture:
@@ -26,32 +28,49 @@ def draw(evidence: Sequence[Evidence]) -> Picture:
     heights = [8.0 if any(p.refits for p in each.profiles) else 4.4 for each in evidence]
     figure = Picture(figsize=(11, sum(heights)), dpi=100, layout="constrained")
     parts = figure.subfigures(len(evidence), squeeze=False, height_ratios=heights)
+    palette = Palette([each.table for each in evidence])
     for part, each in zip(parts[:, 0], evidence, strict=True):
-        _draw_table(part, each)
+        _draw_table(part, each, palette)
     with_fonts(figure)
     return figure
 
 
-def _draw_table(figure: SubFigure, evidence: Evidence) -> None:
-    table = evidence.table
-    styles = styles_in_turn(table, sorted(each.arm.label for each in table.rows))
-    looks: Looks = {
+def draw_apart(evidence: Evidence, palette: Palette) -> Iterator[Figure]:
+    """Draw each panel by itself and without a legend, in a size that can be read on a phone."""
+    for panel in _panels(evidence):
+        figure = Figure(figsize=(4.4, 3.3), layout="constrained")
+        _draw_panel(figure.add_subplot(), panel, evidence, palette)
+        yield with_fonts(figure)
+
+
+def _draw_table(figure: SubFigure, evidence: Evidence, palette: Palette) -> None:
+    table, panels, looks = evidence.table, _panels(evidence), _looks(evidence, palette)
+    for place, panel in enumerate(panels, 1):
+        _draw_panel(figure.add_subplot(len(panels) // 2, 2, place), panel, evidence, palette)
+    figure.suptitle(wrapped(table.title, 90), x=0.01, ha="left", parse_math=False)
+    lines = [Line2D([], [], **looks[profile]) for profile in evidence.profiles]
+    names = legend_names(table, (profile.row for profile in evidence.profiles))
+    add_legend(figure, lines, names, loc="outside lower center", ncols=4, frameon=False)
+
+
+def _panels(evidence: Evidence) -> list[Panel]:
+    has_models = any(profile.refits for profile in evidence.profiles)
+    return [_class_shares, _lengths, *([_class_f1, _reliability] if has_models else [])]
+
+
+def _looks(evidence: Evidence, palette: Palette) -> Looks:
+    styles = palette.of(evidence.table)
+    return {
         profile: {"color": style.colour, "marker": style.marker, "ls": style.dash, "ms": 5}
         for profile in evidence.profiles[::-1]
         for style in [styles[profile.row]]
     }
-    panels = [_class_shares, _lengths]
-    if any(profile.refits for profile in looks):
-        panels += [_class_f1, _reliability]
-    for place, panel in enumerate(panels, 1):
-        axes = figure.add_subplot(len(panels) // 2, 2, place)
-        panel(axes, evidence, looks)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-    figure.suptitle(wrapped(table.title, 90), x=0.01, ha="left", parse_math=False)
-    lines = [Line2D([], [], **looks[profile]) for profile in evidence.profiles]
-    names = legend_names(profile.row for profile in evidence.profiles)
-    add_legend(figure, lines, names, loc="outside lower center", ncols=4, frameon=False)
+
+
+def _draw_panel(axes: Axes, panel: Panel, evidence: Evidence, palette: Palette) -> None:
+    panel(axes, evidence, _looks(evidence, palette))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
 
 
 def _class_shares(axes: Axes, evidence: Evidence, looks: Looks) -> None:
@@ -74,7 +93,7 @@ def _lengths(axes: Axes, evidence: Evidence, looks: Looks) -> None:
 
 
 def _by_round(axes: Axes, title: str) -> None:
-    axes.set_title(wrapped(title, 60), loc="left", fontsize=10, parse_math=False)
+    axes.set_title(wrapped(title, 46), loc="left", fontsize=10, parse_math=False)
     axes.set_xlabel("round")
     axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -100,4 +119,4 @@ def _reliability(axes: Axes, evidence: Evidence, looks: Looks) -> None:
         bins = profile.reliability.query("share >= 0.01")  # A few texts say little.
         axes.plot(bins.confidence, bins.accuracy, **looks[profile])
     axes.set(xlabel="confidence", ylabel="accuracy")
-    axes.set_title("Calibration: on the grey line, as right as sure", loc="left", fontsize=10)
+    axes.set_title("Calibration: on the line, as right as sure", loc="left", fontsize=10)

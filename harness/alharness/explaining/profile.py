@@ -1,7 +1,7 @@
 """What one arm bought and how its last model behaves, as figures per seed."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,16 @@ class Profile:
     @property
     def classes(self) -> list[str]:
         return list(self.bought.label.cat.categories)
+
+    def beside(self, other: "Profile") -> "Profile":
+        """Return this profile with only the seeds that the other has too."""
+        if (row := self.row.beside(other.row)) is self.row:
+            return self
+        seeds = other.row.runs.summary.seeds
+        refits = {seed: refit for seed, refit in self.refits.items() if seed in seeds}
+        return replace(
+            self, row=row, bought=self.bought[self.bought.seed.isin(seeds)], refits=refits
+        )
 
     @cached_property
     def class_counts(self) -> pd.DataFrame:

@@ -46,6 +46,7 @@ def arms_table(evidence: Evidence) -> TextTable:
 
 def arm_tables(evidence: Evidence, profile: Profile) -> Iterator[TextTable]:
     """Lay out one arm's tables, leaving out what it has in common with the baseline."""
+    evidence = replace(evidence, baseline=evidence.baseline.beside(profile))
     has_own_picks = not np.array_equal(profile.bought.id, evidence.baseline.bought.id)
     if has_own_picks:
         yield _rounds_table(evidence, profile)
@@ -72,7 +73,7 @@ def _purchase_row(evidence: Evidence, profile: Profile) -> list[str]:
     shared = {label: share for label, share in shared.items() if not math.isnan(share)}
     nearest = max(shared, key=shared.__getitem__, default="")
     return [
-        profile.label,
+        evidence.table.marked(profile.row),
         number_cell(profile.lengths.mean(), ",.1f"),
         number_cell(with_baseline, ".0%"),
         _cut(nearest, 30),

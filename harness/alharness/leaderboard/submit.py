@@ -3,8 +3,8 @@
 import json
 import re
 import shlex
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from itertools import starmap
 from pathlib import Path
@@ -20,6 +20,7 @@ from alharness.registry.discovery import Origin, Registry
 from alharness.store.files import ArmRecords, PluginSource, Submission, is_web_address
 from alharness.store.folder import Store, write_atomically
 from alharness.store.migration import files_of
+from alharness.store.reading import TIMING
 
 _SOURCE_LABELS = ("source", "sourcecode", "repository", "github", "homepage")
 """The keys of `[project.urls]` that may lead to the code, the likeliest first."""
@@ -147,8 +148,8 @@ def _removed(runs: ArmRecords) -> ArmRecords:
     assert runs.file is not None
     for path in files_of(runs.file):
         path.unlink(missing_ok=True)
-    with suppress(OSError):  # Another file lies there.
-        runs.file.parent.rmdir()
+    if {path.name for path in runs.file.parent.iterdir()} <= {TIMING}:
+        shutil.rmtree(runs.file.parent)
     return runs
 
 

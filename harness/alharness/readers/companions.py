@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from alharness.errors import UsageError
 from alharness.readers.columns import label_spec
-from alharness.readers.labels import SeveralLabelsError, label_called
+from alharness.readers.labels import label_called
 from alharness.readers.spelling import is_whole_number, label_key, name_key
 from alharness.readers.table import Table, as_strings, quoted
 
@@ -96,7 +96,7 @@ def answers_to_one_question(
     if None in is_yes.values():
         raise UsageError(f"{problem}, or join that column to the text with a second --text-column")
     if positive is None:
-        raise SeveralLabelsError(
+        raise UsageError(
             f"{problem}. A benchmark can also choose one, with --set "
             f"positive={shlex.quote(asked[0][:60])}"
         )

@@ -38,10 +38,6 @@ Vote = TypeVar("Vote", bound=Hashable)
 LabelsByCell = dict[str, list[str]]
 
 
-class SeveralLabelsError(UsageError):
-    """The table can be read, but only with one of its labels as `positive`."""
-
-
 def majority(votes: Sequence[Vote]) -> Vote | None:
     """Return the commonest vote, or None on a tie."""
     if len(set(votes)) == 1:
@@ -105,7 +101,7 @@ def refuse_a_lone_label(labels: Sequence[str]) -> None:
     """Raise an error if all texts have one label or an empty list, which gives only one class."""
     if len(classes := set(labels) - {""}) == 1:
         label = classes.pop()[:60]
-        raise SeveralLabelsError(
+        raise UsageError(
             f"its texts have either the label {label!r} or an empty list. If that list means that "
             f"the label does not apply, add --set positive={shlex.quote(label)}"
         )
@@ -237,7 +233,7 @@ def _single_classes(
         note = f"rows with an empty list of labels, which count as 'not {chosen}'"
     elif several:
         row = next(at for at, cell in enumerate(labels) if len(named[cell]) > 1)
-        raise SeveralLabelsError(
+        raise UsageError(
             f"its texts have several labels, as row {row + 1:,} has {quoted(named[labels[row]])}. "
             f"A benchmark can set one against the rest, with --set positive={_commonest(several)}"
         )

@@ -5,7 +5,6 @@ import math
 import textwrap
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,30 +21,8 @@ from alharness.analysis.table import ResultTable
 from alharness.errors import check_name
 from alharness.notices import printable
 from alharness.render.fonts import with_fonts
+from alharness.render.styles import BASELINE, Palette, Style
 from alharness.store.folder import write_atomically
-
-# Okabe and Ito's palette. Markers and dashes differ too, so that colour is never the only cue.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-_MARKERS = "os^DvP<"
-_DASHES = ("-", "-.", ":")
-
-
-@dataclass(frozen=True)
-class Style:
-    """How an arm's curve looks, in Matplotlib's notation."""
-
-    colour: str
-    marker: str
-    dash: str
-
-
-BASELINE = Style("#333333", "x", "--")
-
-
-def style_of(index: int) -> Style:
-    colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
-    return Style(colour, marker, _DASHES[index // len(COLOURS) % len(_DASHES)])
-
 
 # Publishers refuse Type 3 fonts. Without dates and random ids, the same records give the same file.
 _SETTINGS: Any = {"pdf.fonttype": 42, "svg.hashsalt": "alharness"}
@@ -75,27 +52,17 @@ def draw(tables: Sequence[ResultTable], question: ForecastQuestion | None = None
     columns = min(len(tables), 2)
     rows = math.ceil(len(tables) / columns)
     figure = Picture(figsize=(7 * columns, 4.5 * rows), dpi=110, layout="constrained")
-    others = sorted(
-        {e.arm.label for table in tables for e in table.rows if e is not table.baseline}
-    )
+    palette = Palette(tables)
     for index, table in enumerate(tables):
-        styles = styles_in_turn(table, others)
+        styles = palette.of(table)
         axes = figure.add_subplot(rows, columns, index + 1)
         lines = draw_curves(axes, table, styles)
         if question:
             draw_forecasts(axes, table, styles, question)
-        add_legend(axes, lines, legend_names(styles), loc="lower right", ncols=1 + len(lines) // 9)
+        names = legend_names(table, styles)
+        add_legend(axes, lines, names, loc="lower right", ncols=1 + len(lines) // 9)
     with_fonts(figure)
     return figure
-
-
-def styles_in_turn(table: ResultTable, others: Sequence[str]) -> dict[ResultRow, Style]:
-    """Give a style to each arm that has run, by its label's position in `others`."""
-    return {
-        row: BASELINE if row is table.baseline else style_of(others.index(row.arm.label))
-        for row in table.rows
-        if row.samples
-    }
 
 
 def draw_curves(axes: Axes, table: ResultTable, styles: Mapping[ResultRow, Style]) -> list[Line2D]:
@@ -161,8 +128,8 @@ def draw_forecasts(
     axes.set_xlabel(f"{table.protocol.unit} (dotted: forecast; bands: 95% interval)")
 
 
-def legend_names(rows: Iterable[ResultRow]) -> list[str]:
-    return [wrapped(row.arm.label, 50) for row in rows]
+def legend_names(table: ResultTable, rows: Iterable[ResultRow]) -> list[str]:
+    return [wrapped(table.marked(row), 50) for row in rows]
 
 
 def add_legend(

@@ -1,5 +1,6 @@
 """Finds fonts for names that Matplotlib's own font cannot show, such as Chinese ones."""
 
+from contextlib import suppress
 from functools import cache
 
 from matplotlib import font_manager
@@ -22,6 +23,7 @@ def with_fonts(figure: Figure) -> Figure:
 
 @cache
 def _families_for(characters: frozenset[str]) -> list[str]:
+    _add_new_fonts()
     upright = (
         font
         for font in font_manager.fontManager.ttflist
@@ -35,6 +37,14 @@ def _families_for(characters: frozenset[str]) -> list[str]:
                 return families
     notice(f"No installed font has {''.join(sorted(characters))}, so figures show boxes for it.")
     return families
+
+
+def _add_new_fonts() -> None:
+    """Tell Matplotlib of the fonts that were installed after it made its list, which it keeps."""
+    known = {font.fname for font in font_manager.fontManager.ttflist}
+    for file in sorted(set(font_manager.findSystemFonts()) - known):
+        with suppress(OSError, RuntimeError, NotImplementedError):  # It cannot draw with that one.
+            font_manager.fontManager.addfont(file)
 
 
 @cache

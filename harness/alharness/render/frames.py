@@ -1,6 +1,7 @@
 """Scores and statistics as tidy DataFrames."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -16,7 +17,7 @@ from alharness.analysis.row import ResultRow
 from alharness.analysis.settings import by_setting
 from alharness.analysis.statistics import Difference
 from alharness.analysis.table import ResultTable
-from alharness.records import Record
+from alharness.records import STAGES, Record
 from alharness.store.files import ArmRecords
 
 Cells = dict[str, Any]
@@ -118,10 +119,11 @@ def _area_test(difference: Difference, p_holm: float) -> Cells:
 def _score_rows(record: Record) -> Iterator[Cells]:
     """Yield a run's scores. An unscored round's picks and seconds go to the next row."""
     picked: list[int] = []
-    seconds = 0.0
+    seconds: Counter[str] = Counter()
     for number, round_ in enumerate(record.rounds):
         picked += round_.picked
-        seconds += sum(round_.seconds.values())
+        seconds.update(round_.seconds)
+        restarts = len(round_.evaluations)
         for restart, evaluation in enumerate(round_.evaluations):
             yield {
                 "seed": record.run.seed,
@@ -133,11 +135,12 @@ def _score_rows(record: Record) -> Iterator[Cells]:
                 **evaluation.scores,
                 "collapsed": evaluation.collapsed,
                 "picked": " ".join(map(str, picked)),
-                "seconds": round(seconds / len(round_.evaluations), 5),
+                "seconds": round(seconds.total() / restarts, 5),
                 "device": record.device,
+                **{f"{stage}_seconds": round(seconds[stage] / restarts, 5) for stage in STAGES},
             }
         if round_.evaluations:
-            picked, seconds = [], 0.0
+            picked, seconds = [], Counter()
 
 
 def _comparison_rows(table: ResultTable, comparison: Comparison, pairs: bool) -> Iterator[Cells]:

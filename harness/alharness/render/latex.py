@@ -1,16 +1,19 @@
 """Tables as LaTeX that compiles with no package, whatever the names in them."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from functools import cache
+from itertools import count, groupby
 
-from alharness.notices import printable
+from alharness.notices import notice, printable
 from alharness.records import digest
 from alharness.render.tables import TextTable
 
 _ROWS_PER_PAGE = 40
+_ENTRY_NAME_WIDTH = 15
 _CHARACTERS_PER_LINE = 84
 _MINUS = re.compile(r"^-(?=\d)")
 _GREEK = (
@@ -19,10 +22,13 @@ _GREEK = (
     "χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma Υ Upsilon Φ Phi "
     "Ψ Psi Ω Omega"
 )
+_GREEK_LIKE_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
+_GREEK_ACCENTS = {"\u0301": "acute", "\u0308": "ddot"}
 _SIGNS = "± pm × times · cdot ≤ leq ≥ geq ≈ approx ≠ neq → rightarrow ∞ infty"
 _SPELLED = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{sign: f"$\\{name}$" for sign, name in re.findall(r"(\S) (\w+)", f"{_GREEK} {_SIGNS}")},
+    **{greek: f"${latin}$" for greek, latin in _GREEK_LIKE_LATIN.items()},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -40,10 +46,11 @@ _OTHER_LETTERS = frozenset("ßæÆøØœŒłŁı–—‘’“”…")
 
 def as_latex(table: TextTable, part: str = "") -> str:
     """Write a table as LaTeX. A long or wide one becomes several floats, which each fit a page."""
+    per_page = _ROWS_PER_PAGE - _ROWS_PER_PAGE % table.rows_per_entry
     pieces = [
-        _tabular(narrow, narrow.rows[start : start + _ROWS_PER_PAGE])
+        _tabular(narrow, narrow.rows[start : start + per_page])
         for narrow in (_narrow_parts(table) if table.can_be_cut else [table])
-        for start in range(0, max(len(narrow.rows), 1), _ROWS_PER_PAGE)
+        for start in range(0, max(len(narrow.rows), 1), per_page)
     ]
     caption = _text(" ".join(filter(None, (f"{table.title}.", table.caption))))
     floats = [
@@ -103,31 +110,69 @@ def _tabular(table: TextTable, rows: Sequence[Sequence[str]]) -> list[str]:
     def line(cells: Iterable[str]) -> str:
         return " & ".join(_MINUS.sub("$-$", _text(cell)) for cell in cells) + r" \\"
 
+    def entry(rows: Sequence[Sequence[str]]) -> str:
+        """Set the rows that belong together, with their name broken over them."""
+        if len(rows) == 1:
+            return line(rows[0])
+        lines = (line([name, *row[1:]]) for name, row in zip(_broken(rows), rows, strict=True))
+        return "\n".join(lines) + "[2pt]"
+
     sides = "".join("l" if c in table.text_columns else "r" for c in range(len(table.header)))
+    height = table.rows_per_entry
+    entries = (entry(rows[start : start + height]) for start in range(0, len(rows), height))
     return [
         rf"\begin{{tabular}}{{{sides}}}",
-        *(r"\hline", line(table.header), r"\hline", *map(line, rows), r"\hline"),
+        *(r"\hline", line(table.header), r"\hline", *entries, r"\hline"),
         r"\end{tabular}%",
     ]
+
+
+def _broken(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Break the name in the first cell into a line for each of these rows."""
+    name = rows[0][0]
+    widths = count(_ENTRY_NAME_WIDTH)
+    lines = next(ls for w in widths if len(ls := textwrap.wrap(name, w)) <= len(rows))
+    return lines + [""] * (len(rows) - len(lines))
 
 
 def _text(text: str) -> str:
     runs = groupby(unicodedata.normalize("NFC", printable(text)), _any_engine_sets)
     spelled = (
-        "".join(_SPELLED.get(c, c) for c in run) if is_set else _in_another_script("".join(run))
+        "".join(map(_spelled, run)) if is_set else _in_another_script("".join(run))
         for is_set, run in runs
     )
     return re.sub("-(?=-)", "-{}", "".join(spelled))
+
+
+def _spelled(character: str) -> str:
+    if not _is_accented_greek(character):
+        return _SPELLED.get(character, character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
+    formula = _SPELLED[letter].strip("$")
+    for accent in accents:
+        formula = rf"\{_GREEK_ACCENTS[accent]}{{{formula}}}"
+    return f"${formula}$"
+
+
+def _is_accented_greek(character: str) -> bool:
+    letter, *accents = list(unicodedata.normalize("NFD", character))
+    is_greek = "Α" <= letter <= "ω" and letter in _SPELLED
+    return is_greek and bool(accents) and _GREEK_ACCENTS.keys() >= set(accents)
 
 
 def _any_engine_sets(character: str) -> bool:
     if character.isascii() or character in _SPELLED or character in _OTHER_LETTERS:
         return True
     accents = unicodedata.normalize("NFD", character)[1:]
-    return character < "ƀ" and bool(accents) and _ACCENTS.issuperset(accents)
+    is_accented_latin = character < "ƀ" and bool(accents) and _ACCENTS.issuperset(accents)
+    return is_accented_latin or _is_accented_greek(character)
 
 
+@cache  # So that the notice comes once for each name.
 def _in_another_script(text: str) -> str:
-    """XeLaTeX and LuaLaTeX get the characters. pdfLaTeX would stop, so it gets their numbers."""
-    numbers = " ".join(f"U+{ord(character):04X}" for character in text)
-    return rf"{{\ifdefined\Umathcode {text}\else[{numbers}]\fi}}"
+    """XeLaTeX and LuaLaTeX get the characters. pdfLaTeX would stop, so it gets a hint instead."""
+    notice(
+        f"pdfLaTeX cannot set {text}. Compile the tables with XeLaTeX or LuaLaTeX, and a font that "
+        r"has it: \usepackage{ctex} loads one for Chinese, and \setmainfont of fontspec any other."
+    )
+    return rf"{{\ifdefined\Umathcode {text}\else(use XeLaTeX)\fi}}"

@@ -142,6 +142,13 @@ def caveats(table: ResultTable) -> Iterator[str]:
         for ending in sorted(row.runs.summary.endings - {"budget"}):
             supply = "the pool" if ending == "pool" else "the generated examples"
             yield f"{row.arm.label} used up {supply}, and its last score is carried forward."
+    most = max(len(row.samples) for row in table.rows)
+    fewer = [table.marked(row) for row in table.rows if 0 < len(row.samples) < most]
+    if fewer and not table.protocol.has_fixed_split:
+        yield (
+            f"With fewer seeds than others: {listed_arms(fewer, 'and')}. Two arms are compared on "
+            "the seeds that both have, so go by Δ AULC, and not by their means."
+        )
     if simulated := [row.arm.label for row in table.rows if row.has_simulated_assistant]:
         yield (
             f"In {listed_arms(simulated, 'and')}, the assistant is simulated from the true labels. "
@@ -181,7 +188,7 @@ def verdict(table: ResultTable) -> str:
     )
     better.sort(key=lambda each: each.row.is_control)
     best, also_better = better[:_FEW_ARMS], better[_FEW_ARMS:]
-    sentences = [f"{each.row.arm.label} is better than {name}{_saving(each)}." for each in best]
+    sentences = [f"{table.marked(each.row)} is better than {name}{_saving(each)}." for each in best]
     if also_better:
         sentences.append(f"{_subject(also_better, other=True)} also better.")
     if worse:
@@ -217,7 +224,7 @@ def headline(table: ResultTable) -> str:
     if untested := sum(comparison.verdict == "no verdict" for comparison in methods):
         tally += f" There is no verdict for {counted(untested, 'arm')}."
     best = table.winner
-    return f"{tally} {best.row.arm.label} leads{_saving(best)}." if best else tally
+    return f"{tally} {table.marked(best.row)} leads{_saving(best)}." if best else tally
 
 
 def _without_placebos(comparisons: Sequence[Comparison]) -> list[Comparison]:
@@ -283,7 +290,7 @@ def _subject(comparisons: Sequence[Comparison], *, other: bool = False) -> str:
 
 
 def _listed(comparisons: Sequence[Comparison], conjunction: str, *, other: bool = False) -> str:
-    labels = [comparison.row.arm.label for comparison in comparisons]
+    labels = [comparison.table.marked(comparison.row) for comparison in comparisons]
     return listed_arms(labels, conjunction, other=other)
 
 

@@ -9,8 +9,9 @@ from matplotlib.lines import Line2D
 
 from alharness.analysis.sweeps import Sweep, SweepPoint
 from alharness.analysis.table import ResultTable
-from alharness.render.curves import BASELINE, Style, add_legend, style_of, wrapped
+from alharness.render.curves import add_legend, wrapped
 from alharness.render.fonts import with_fonts
+from alharness.render.styles import BASELINE, Style, style_of
 
 _INCHES_WIDE = 4.6
 """The figure is narrow, so that its text can still be read on a phone."""

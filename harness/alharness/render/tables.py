@@ -33,6 +33,8 @@ class TextTable:
     """A smaller table that stands between the rows and the remarks."""
     can_be_cut: bool = False
     """Whether print may set its columns as several tables, each of which repeats the first."""
+    rows_per_entry: int = 1
+    """How many rows belong together. Only the first of them has a name in the first column."""
 
 
 def text_tables(tables: Sequence[ResultTable], pairs: bool) -> Iterator[TextTable]:
@@ -123,7 +125,9 @@ def ranking_table(ranking: Ranking) -> TextTable:
         if comparison.verdict == "baseline" or comparison.other is None:
             return number_cell(comparison.row.aulc)
         star = "*" if comparison.verdict in ("better", "worse") else ""
-        return number_cell(comparison.area.chosen.delta, "+.3f") + star
+        delta = number_cell(comparison.area.chosen.delta, "+.3f") + star
+        mark = comparison.table.seeds_mark(comparison.row)
+        return f"{delta} ({mark})" if mark else delta
 
     return TextTable(
         title=ranking.title,
@@ -163,8 +167,8 @@ def score_cells(table: ResultTable, row: ResultRow) -> list[str]:
     """Write the number of samples, and their mean, max and std at the last budget."""
     final = row.final
     samples = str(len(row.samples))
-    if row.runs.missing_seeds and not table.over_restarts:
-        samples += f"/{len(row.samples) + len(row.runs.missing_seeds)}"
+    if table.seeds_mark(row):
+        samples += f"/{table.full_seeds(row)}"
     return [samples, *map(number_cell, (final.mean, final.max, final.std))]
 
 
@@ -238,3 +242,12 @@ def difference_cell(difference: Difference) -> str:
 
 def p_cell(value: float) -> str:
     return "<0.001" if value < 0.001 else number_cell(value)
+
+
+def duration(seconds: float, *, in_minutes: bool = True) -> str:
+    """Write a time, such as `0.4 s`, `41 s` or `12 min`."""
+    if math.isnan(seconds):
+        return ""
+    if in_minutes and seconds >= 120:
+        return f"{seconds / 60:,.0f} min"
+    return f"{max(seconds, 0.1):.1f} s" if seconds < 10 else f"{seconds:,.0f} s"

@@ -1,6 +1,7 @@
 """The commands that make a table's runs again."""
 
 import json
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 from alharness.analysis.row import ResultRow
 from alharness.analysis.table import ResultTable
 from alharness.errors import UsageError
+from alharness.notices import listed
 from alharness.records import Arm, Component, DataOrigin, ProtocolSummary
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell
@@ -21,6 +23,8 @@ from alharness.study.protocol import DEFAULT, Protocol, load_protocol, recorded_
 Option = tuple[str, ...]
 
 _WIDTH, _CARD_WIDTH = 88, 60
+_FILE = re.compile(r"([^/:]+\.[a-z][a-z0-9]{0,6})(?:(?<=\.py):[\w.]+)?")
+"""Matches a parameter that names a file, such as `words.txt` or `aug.py:vary`."""
 _METRIC_KEYS = ("metric", "also_report")
 
 
@@ -47,9 +51,11 @@ class Commands:
         return f"{_install([arm])}\n{bench}"
 
     def for_arm(self, row: ResultRow) -> str:
-        """Write the command for one arm. That for a placebo runs its augmenter too."""
+        """Write the command for one arm. `bench` adds the baseline, and any placebo, by itself."""
         arm = row.arm
-        return self._bench(_Shared.of(row), [_choice(arm.sampler)], [_choice(arm.augmenter)])
+        return _typed(
+            self._bench(_Shared.of(row), [_choice(arm.sampler)], [_choice(arm.augmenter)])
+        )
 
     @property
     def for_all(self) -> list[str]:
@@ -58,13 +64,14 @@ class Commands:
         grids = defaultdict(lambda: defaultdict(set))
         for each in self.table.rows:
             grids[_Shared.of(each)][_choice(each.arm.augmenter)].add(_choice(each.arm.sampler))
-        found = []
+        found: list[str] = []
         for shared, samplers_of in sorted(grids.items()):
             blocks = defaultdict(list)
             for augmenter, samplers in sorted(samplers_of.items()):
                 blocks[tuple(sorted(samplers))].append(augmenter)
             largest_first = sorted(blocks.items(), key=lambda item: -len(item[0]))
-            found += [self._bench(shared, *block) for block in largest_first]
+            exactly = ([*self._bench(shared, *each), ("--no-baselines",)] for each in largest_first)
+            found += map(_typed, exactly)
         if ceiling := self.table.ceiling:
             found.append(f"{self.for_arm(ceiling)} --ceiling")
         return found
@@ -83,6 +90,8 @@ class Commands:
             yield f"The data is a user's own. Put {data.origin.file} in the folder where you run."
         for role, name in dict.fromkeys(each for arm in self._arms for each in _loose_plugins(arm)):
             yield f"Add --plugin with the file that offers the {role} {name}."
+        if files := sorted({file for row in self.table.rows for file in _files_of(row)}):
+            yield f"The plugins also need {listed(files, 'and')}, in the folder where you run."
         for name in dict.fromkeys(name for arm in self._arms for name in arm.metrics):
             yield f"Install the plugin that offers the metric {name}, or name it with --plugin."
         if any(row.runs.summary.has_generated for row in self.table.rows):
@@ -122,11 +131,13 @@ class Commands:
             *([("--seeds", str(seeds))] if seeds != usual_seeds else []),
         ]
 
-    def _bench(self, shared: "_Shared", samplers: Sequence[str], augmenters: Sequence[str]) -> str:
+    def _bench(
+        self, shared: "_Shared", samplers: Sequence[str], augmenters: Sequence[str]
+    ) -> list[Option]:
         choices: dict[Role, Sequence[str]] = {"sampler": samplers, "augmenter": augmenters}
         choices |= {role: [each] for role, each in shared.choices if not is_absent(role, each)}
         plugins = [(f"--{role}", each) for role in ROLES for each in choices.get(role, ())]
-        return _typed([*self._common(shared.seeds), ("--no-baselines",), *plugins])
+        return [*self._common(shared.seeds), *plugins]
 
 
 class _Shared(NamedTuple):
@@ -154,6 +165,21 @@ def _install(arms: Sequence[Arm], *more: str) -> str:
 
 def _loose_plugins(arm: Arm) -> list[tuple[str, str]]:
     return [(role, p.name) for role, p in arm.components.items() if p.distribution is None]
+
+
+def _files_of(row: ResultRow) -> Iterator[str]:
+    """Yield the files that the arm's parameters name, and those that its plugins have read."""
+    for plugin in row.arm.components.values():
+        for value in plugin.parameters.values():
+            if (
+                isinstance(value, str)
+                and value in plugin.label
+                and (file := _FILE.fullmatch(value))
+            ):
+                yield file[1]
+    records = () if row.runs.file else row.runs.records  # A submission holds no inputs.
+    for used in (used for record in records for used in record.inputs if used.type == "file"):
+        yield used.name.removeprefix("./")
 
 
 def _choice(plugin: Component) -> str:

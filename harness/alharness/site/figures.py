@@ -4,8 +4,9 @@ import math
 
 from matplotlib.figure import Figure
 
-from alharness.render.curves import COLOURS, add_legend, draw_curves, legend_names, wrapped
+from alharness.render.curves import add_legend, draw_curves, legend_names, wrapped
 from alharness.render.fonts import with_fonts
+from alharness.render.styles import COLOURS
 from alharness.site.table_page import TablePage
 
 _INCHES_WIDE = 6
@@ -25,7 +26,7 @@ _MARKS = {
 def curves_figure(page: TablePage) -> Figure:
     """Draw the featured curves, with the legend below them, where it can hide none."""
     table, every, shown = page.table, page.styles, page.featured
-    names = legend_names(shown)
+    names = legend_names(table, shown)
     widest = max((len(line) for name in names for line in name.splitlines()), default=0)
     columns = max(1, _CHARACTERS_WIDE // (widest + _CHARACTERS_PER_MARK))
     tallest = max((name.count("\n") + 1 for name in names), default=0)
@@ -47,7 +48,7 @@ def differences_figure(page: TablePage) -> Figure | None:
         return None
     kept = {*every[: _MOST_ROWS - _LAST_ROWS], *every[-_LAST_ROWS:], table.winner}
     compared = [comparison for comparison in every if comparison in kept]
-    names = [wrapped(comparison.row.arm.label, 46) for comparison in compared]
+    names = [wrapped(table.marked(comparison.row), 46) for comparison in compared]
     lines = len(names) * max(name.count("\n") + 1 for name in names)
     title = wrapped(f"{table.title}: {table.metric_name}", 56)
     if len(compared) < len(every):

@@ -10,13 +10,13 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from alharness.analysis.across_datasets import across_datasets
 from alharness.notices import counted, listed, printable
 from alharness.render import remarks
-from alharness.render.tables import ceiling_cell, number_cell, p_cell, sensitivity_cells
-from alharness.site.advice import share_saved
+from alharness.render.tables import ceiling_cell, duration, number_cell, p_cell, sensitivity_cells
+from alharness.site.chooser import saving_cell, time_cell
 
-_SCRIPTS = ("address.js", "tables.js", "curves.js", "filtering.js")  # The curves wait for it.
+# Each shows its part of the view, and the curves go by what the filter has left.
+_SCRIPTS = ("address.js", "chooser.js", "tables.js", "filtering.js", "curves.js", "pairs.js")
 
 
 def render(template: str, **context: Any) -> bytes:
@@ -41,14 +41,14 @@ def _environment() -> Environment:
             "default-src 'none'; img-src 'self' file: data:; "
             f"style-src {_hash(style)}; script-src {_hash(script)}"
         ),
-        "across_datasets": across_datasets,
         "ceiling_cell": ceiling_cell,
         "remarks": remarks,
-        "share_saved": share_saved,
+        "saving_cell": saving_cell,
+        "time_cell": time_cell,
         "sensitivity": sensitivity_cells,
     }
     environment.filters |= {"number": as_number, "p": p_cell, "counted": counted, "listed": listed}
-    environment.filters["name_of_test"] = remarks.TEST_NAMES.get
+    environment.filters |= {"duration": duration, "name_of_test": remarks.TEST_NAMES.get}
     environment.tests["nan"] = math.isnan
     return environment
 

@@ -6,26 +6,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 from alharness.analysis.ablations import Parts, what_parts_add
-from alharness.analysis.assistants import level_lines
-from alharness.analysis.comparisons import Comparison, compare
+from alharness.analysis.assistants import assistant_results, level_lines
+from alharness.analysis.comparisons import Comparison
 from alharness.analysis.row import ResultRow
 from alharness.analysis.statistics import Difference
 from alharness.analysis.sweeps import Sweep, sweeps
 from alharness.analysis.table import ResultTable
+from alharness.notices import counted
 from alharness.records import digest
 from alharness.registry.discovery import Registry
 from alharness.render.assistant_remarks import assistant_remarks
-from alharness.render.curves import COLOURS, Style, styles_in_turn
+from alharness.render.styles import COLOURS, Palette, Style
+from alharness.render.tables import p_cell
 from alharness.site.commands import Commands
 from alharness.site.pages import as_number
 from alharness.store.files import PluginSource
-
-MOST_PAIRED = 20
-"""The grid of pairs has at most this many arms, since more would fit no screen."""
 
 
 @dataclass(frozen=True)
@@ -34,17 +32,16 @@ class TablePage:
 
     table: ResultTable
     registry: Registry
+    palette: Palette
 
     @cached_property
     def styles(self) -> dict[ResultRow, Style]:
-        """The style of each arm that has run, in order of rank. Featured arms share no colour."""
-        turns = dict.fromkeys([*self.featured, *(row for row in self.table.rows if row.samples)])
-        labels = [row.arm.label for row in turns if row is not self.table.baseline]
-        return styles_in_turn(self.table, labels)
+        """The style of each arm that has run, in order of rank."""
+        return self.palette.of(self.table)
 
     @cached_property
     def featured(self) -> list[ResultRow]:
-        """The curves that are drawn at first: the baseline, and one arm for each colour.
+        """The curves that are drawn at first: the baseline, and up to six others.
 
         Those are the winner, the last arm and the best ones, without curves that hide another.
         """
@@ -121,16 +118,21 @@ class TablePage:
         in_use = {role for parts in self.parts.values() for role in parts}
         return [role for role in self.table.rows[0].arm.plugins if role in in_use]
 
-    @cached_property
-    def paired(self) -> list[ResultRow]:
-        return list(self.styles)[:MOST_PAIRED]
+    @property
+    def pairs(self) -> dict[str, list[str]]:
+        """For the page's script, the test of each pair of arms, by their places in `styles`.
 
-    @cached_property
-    def pairs(self) -> dict[tuple[ResultRow, ResultRow | None], Comparison]:
-        """The comparison in each cell of the grid of pairs, by its row and column."""
-        pairs = compare(self.table, list(combinations(self.paired, 2)))
-        both_ways = (way for each in pairs for way in (each, each.mirrored()))
-        return {(each.row, each.other): each for each in both_ways}
+        A pair that the page tests elsewhere keeps that test, so that it has one verdict.
+        """
+        parts = (each for parts in self.parts.values() for each in parts.values() if each)
+        gains = (each.gain for each in assistant_results(self.table))
+        places = {row: place for place, row in enumerate(self.styles)}
+        found = {}
+        for each in (*self.table.pairs, *parts, *gains, *self.table.comparisons):
+            if each.row in places and each.other in places and each.row is not each.other:
+                first, second = sorted((places[each.row], places[each.other]))
+                found[f"{first},{second}"] = each if places[each.row] == first else each.mirrored()
+        return {key: _pair_cells(each) for key, each in found.items()}
 
     @cached_property
     def commands(self) -> Commands:
@@ -166,6 +168,27 @@ class TablePage:
 def file_name(name: str) -> str:
     """Turn a name into one that is safe in any address and file system."""
     return re.sub(r"[^a-z0-9]+", "-", name.lower())[:30].strip("-") or "x"
+
+
+def _pair_cells(comparison: Comparison) -> list[str]:
+    """Write the verdict, and then the cells that `pairs.html` has headings for."""
+    area, final = comparison.area, comparison.final
+    corrected = p_cell(area.p_holm)
+    return [
+        comparison.verdict,
+        _with_interval(area.chosen),
+        p_cell(area.chosen.p),
+        corrected and f"{corrected}, for {counted(comparison.family_size, 'test')}",
+        _with_interval(final.chosen),
+        p_cell(final.welch.p),
+    ]
+
+
+def _with_interval(difference: Difference) -> str:
+    delta, low, high = (
+        as_number(x, "+.3f") for x in (difference.delta, difference.low, difference.high)
+    )
+    return f"{delta} ({low} to {high})" if low else delta
 
 
 Point = tuple[float, float, float]

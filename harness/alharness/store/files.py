@@ -4,7 +4,6 @@ docs/records.md describes the format.
 """
 
 import gzip
-import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -31,6 +30,24 @@ class ArmRequest(BaseModel):
     arm: Arm
     seeds: int
     at: AwareDatetime
+
+
+class Timing(BaseModel):
+    """The file `time.json`: how long one run of an arm took from a cold start."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: int = FORMAT
+    machine: str
+    device: Literal["cpu", "gpu"]
+    seed: int
+    seconds: tuple[Annotated[float, Field(ge=0, allow_inf_nan=False)], ...] = Field(min_length=1)
+    """From the start of the run to each of the protocol's budgets."""
+
+    @property
+    def place(self) -> tuple[str, str]:
+        """What two timings must share to be compared."""
+        return self.machine, self.device
 
 
 def is_web_address(text: str) -> bool:
@@ -95,8 +112,6 @@ class RunSummary:
     """The size of the starting set."""
     collapsed_runs: Floats
     """At each budget, how many runs had a model that predicted a single class."""
-    seconds: float
-    """What a run took, on average."""
     endings: frozenset[Ending]
     varied_share: float
     """The share of the bought texts that got a variant."""
@@ -130,14 +145,12 @@ class RunSummary:
         scored = [round_ for round_ in rounds if round_.evaluations]
         bought = sum(record.rounds[-1].labels for record in records)
         bought += sum(len(round_.generated) + len(round_.assumed) for round_ in rounds)
-        seconds = sum(sum(round_.seconds.values()) for round_ in rounds)
         return cls(
             seeds=tuple(record.run.seed for record in records),
             scores={name: np.reshape([each[name] for each in scores], shape) for name in metrics},
             labels=labels.sum(axis=0) / max(len(records), 1),
             start=records[0].rounds[0].labels if records else 0,
             collapsed_runs=collapsed.any(axis=2).sum(axis=0),
-            seconds=seconds / len(records) if records else math.nan,
             endings=frozenset(record.ending for record in records),
             varied_share=sum(round_.augmented for round_ in rounds) / max(bought, 1),
             has_extra=any(round_.extra for round_ in rounds),
@@ -179,6 +192,7 @@ class ArmRecords:
     """The file of its submission, if it lies in a leaderboard."""
     plugins: tuple[PluginSource, ...] = ()
     """The sources of its plugins, as that submission states them."""
+    timing: Timing | None = None
 
     @cached_property
     def summary(self) -> RunSummary:

@@ -8,14 +8,15 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from alharness.errors import AlharnessError, UsageError
 from alharness.notices import notice
 from alharness.records import Arm, Checkpoint, Input, Record, Run
-from alharness.store.files import NEVER, ArmRecords, ArmRequest, Submission
-from alharness.store.reading import DamagedError, Found, read_all, read_stored
+from alharness.store.files import NEVER, ArmRecords, ArmRequest, Submission, Timing
+from alharness.store.reading import TIMING, DamagedError, Found, read_all, read_stored
 from alharness.store.versions import last_asked, split_by_age
 
 Select = Callable[[Sequence[ArmRecords]], list[ArmRecords]]
@@ -87,6 +88,11 @@ class Store:
         write_atomically(path := self.arm_folder(submission.records[0].run.arm) / name, packed)
         return path
 
+    def save_timing(self, runs: ArmRecords, timing: Timing) -> None:
+        """Save it beside the arm's records, also where this folder is only a part of theirs."""
+        folder = next(self.folder.rglob(self.arm_folder(runs.arm).name), self.folder)
+        write_atomically(folder / TIMING, timing.model_dump_json().encode() + b"\n")
+
     def mark_asked(self, arms_and_seeds: Iterable[tuple[Arm, int]]) -> None:
         """Note that these arms were asked for now, which makes tables show these versions."""
         now = datetime.now(UTC)
@@ -129,6 +135,7 @@ def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
     found: list[ArmRecords] = []
     records: defaultdict[str, dict[int, Record]] = defaultdict(dict)
     asked: dict[str, ArmRequest] = {}
+    timings: dict[str, Timing] = {}
     for path, stored in files:
         if isinstance(stored, Submission):
             found.append(stored.as_found_at(path))
@@ -137,12 +144,19 @@ def versions_in(files: Iterable[tuple[Path, Found]]) -> list[ArmRecords]:
             records[arm.key][stored.run.seed] = stored
             if arm.key not in asked:
                 asked[arm.key] = ArmRequest(arm=arm, seeds=0, at=NEVER)
+        elif isinstance(stored, Timing):  # Its folder's name ends in the arm's key.
+            timings[path.resolve().parent.name.rpartition("_")[2]] = stored
         else:
             asked[stored.arm.key] = stored
     for key, each in asked.items():
         runs = [record for _, record in sorted(records[key].items())]
         found.append(ArmRecords(each.arm, runs, each.seeds, each.at))
-    return found
+    return [_with_timing(runs, timings.get(runs.arm.key)) for runs in found]
+
+
+def _with_timing(runs: ArmRecords, timing: Timing | None) -> ArmRecords:
+    fits = timing and len(timing.seconds) == len(runs.arm.protocol.budgets)
+    return replace(runs, timing=timing) if fits else runs
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o666) -> None:

@@ -15,18 +15,20 @@ from pydantic_core import from_json
 
 from alharness.errors import AlharnessError, UsageError
 from alharness.records import FORMAT, WITHOUT_PICKS, Record
-from alharness.store.files import ArmRequest, PackedRecords, Submission
+from alharness.store.files import ArmRequest, PackedRecords, Submission, Timing
 from alharness.store.migration import LOOSE_SUBMISSION, READ_AS_THEY_ARE, migrated
 
 Stored = TypeVar("Stored", bound=BaseModel)
-Found = Record | ArmRequest | Submission
+Found = Record | ArmRequest | Submission | Timing
 
+TIMING = "time.json"
 LARGEST_UNPACKED = 256 * 2**20
 _PICKS = re.compile(rb'\{"picked":\[[^]]*\],(?="labels":\d+,"cost":)')
 _KINDS: dict[str, type[Found]] = {
     "seed-*.json": Record,
     "runs-*.json.gz": Submission,
     "asked": ArmRequest,
+    TIMING: Timing,
 }
 
 

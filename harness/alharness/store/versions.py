@@ -1,7 +1,8 @@
 """Decides which version of each arm the tables show, after a plugin's code has changed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from alharness.records import Arm, Component
 from alharness.roles import ROLES, Role
@@ -21,6 +22,16 @@ def last_asked(versions: Iterable[ArmRecords]) -> list[ArmRecords]:
     """Keep each arm's version that was last asked for, or else the one with the most seeds."""
     in_order = sorted(versions, key=lambda runs: (runs.asked_at, len(runs.records)))
     return [runs for _, runs in sorted({slot_of(runs.arm): runs for runs in in_order}.items())]
+
+
+def timed_on_one_machine(arms: Sequence[ArmRecords]) -> list[ArmRecords]:
+    """Drop all times but those of the machine that timed the most arms, so that they compare."""
+    places = Counter(runs.timing.place for runs in arms if runs.timing)
+    usual = max(sorted(places), key=places.__getitem__, default=None)
+    return [
+        replace(runs, timing=None) if runs.timing and runs.timing.place != usual else runs
+        for runs in arms
+    ]
 
 
 def slot_of(arm: Arm) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from pydantic import (
 
 from alharness.errors import UsageError, check_name, suggest
 from alharness.loop.scoring import OPTIONAL_METRICS
-from alharness.records import FORMAT, STANDARD_METRICS, ProtocolSummary, digest
+from alharness.records import FORMAT, STAGES, STANDARD_METRICS, ProtocolSummary, digest
 from alharness.registry.discovery import Registry
 from alharness.registry.parameters import spell, spell_value
 from alharness.roles import ROLES
@@ -32,6 +32,7 @@ _MAY_BE_UNSET = ("skew", "drop_longer_than", "prices.generate")
 _OTHER_COLUMNS = (
     *("dataset", "protocol", *ROLES, "seed", "round"),
     *("restart", "labels", "cost", "train_size", "collapsed", "picked", "seconds", "device"),
+    *(f"{stage}_seconds" for stage in STAGES),
 )
 """What stands beside the scores in an export, and a metric of the same name would displace."""
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from alharness.data.corpus import Corpus
 from alharness.errors import MissingError, UsageError
 from alharness.readers.group_column import NONE
-from alharness.readers.labels import SeveralLabelsError
 from alharness.records import Arm, DataOrigin, DataSummary
 from alharness.registry import parameters
 from alharness.registry.choice import from_offer
@@ -41,9 +40,15 @@ class RecordedData:
         self._loaded: dict[tuple[object, _Reading], Corpus] = {}
         self._found: dict[tuple[DataSummary, _Reading], list[Corpus] | MissingError] = {}
         self._prepared: dict[tuple[str, ...], PreparedData] = {}
+        self._unread: UsageError | None = None
+        """Why a file could not be read as the user said. A record may know its columns."""
         for source in self._sources:
-            with suppress(SeveralLabelsError):  # Each arm's protocol says which one counts.
+            try:
                 self._load(source, self._given)
+            except UsageError as error:
+                if _names_nothing(source):
+                    raise
+                self._unread = error
 
     def prepared(self, arm: Arm) -> PreparedData:
         """The splits and spending that the arm had. Raises `MissingError` if they are not here."""
@@ -64,6 +69,8 @@ class RecordedData:
                         return prepared
         if protocol.prices.generate and not self._generated and is_here:
             raise MissingError("its data differs: name the written examples with --generated")
+        if self._unread and not is_here:
+            raise MissingError(str(self._unread).removesuffix("."))
         state = "is not the data that it ran on" if is_here else "is not here"
         raise MissingError(f"the data set {data.name} {state} (name its file with --dataset)")
 
@@ -113,3 +120,8 @@ class RecordedData:
         if key not in self._loaded:
             self._loaded[key] = load_corpus(self._registry, source, **reading._asdict())
         return self._loaded[key]
+
+
+def _names_nothing(source: object) -> bool:
+    is_path = isinstance(source, str | Path) and not str(source).startswith("hf:")
+    return is_path and not Path(str(source)).expanduser().exists()

@@ -79,9 +79,8 @@ function drawCurves(form, { budgets, spelled, unit, levels: levelsOfScore, arms 
 
   chart.onclick = ({ clientX }) => {
     const tapped = clientX - chart.getBoundingClientRect().left;
-    const distances = budgets.map((budget) => Math.abs(x.at(budget) - tapped));
-    form.elements.at.value = distances.indexOf(Math.min(...distances));
-    form.dispatchEvent(new Event("change"));
+    form.elements.at.value = nearest(budgets.map(x.at), tapped);
+    form.elements.at.dispatchEvent(new Event("change", { bubbles: true }));
   };
 }
 
@@ -99,51 +98,48 @@ function listValues(form, shown, column, budget) {
   );
 }
 
-function restoreChart(form, boxes, budgets) {
-  for (const view of form.querySelectorAll("[name=view]")) view.checked ||= view.value === address.get("view");
-  if (address.has("at")) form.elements.at.value = budgets.indexOf(Number(address.get("at")));
-  if (address.has("arm")) for (const box of boxes) box.checked = address.getAll("arm").includes(box.value);
-}
-
 // Until the visitor picks curves, they are the filter's best, or without a filter the page's own.
-function followFilter(boxes, featured) {
-  const listed = boxes.filter((box) => !box.parentElement.hidden);
-  const isWanted = (box, rank) => rank < MOST_BY_FILTER || box.parentElement.matches(".baseline");
-  const drawn = listed.length < boxes.length ? listed.filter(isWanted) : featured;
-  for (const box of boxes) box.checked = box.defaultChecked = drawn.includes(box);
+function curvesToDraw(boxes, listed) {
+  const picked = address().getAll("arm");
+  if (picked.length) return boxes.filter((box) => picked.includes(box.value));
+  if (listed.length === boxes.length) return boxes.filter((box) => box.defaultChecked);
+  return listed.filter((box, rank) => rank < MOST_BY_FILTER || box.parentElement.matches(".baseline"));
 }
 
-function rememberChart(form, boxes, budgets) {
-  const { at } = form.elements;
-  const view = new FormData(form).get("view");
-  const isChanged = boxes.some((box) => box.checked !== box.defaultChecked);
-  const checked = boxes.filter((box) => box.checked).map((box) => box.value);
-  remember("view", ...(view === "score" ? [] : [view]));
-  remember("at", ...(at.value === at.max ? [] : [budgets[at.value]]));
-  remember("arm", ...(!isChanged ? [] : checked.length ? checked : [""]));
+function showBudget(form, { budgets, spelled }) {
+  const wanted = Number.parseFloat(address().get("at"));
+  const place = Number.isFinite(wanted) ? nearest(budgets, wanted) : budgets.length - 1;
+  const isMoved = Number.isFinite(wanted) && budgets[place] !== wanted;
+  form.elements.at.value = place;
+  form.querySelector("#moved").textContent = isMoved
+    ? `No score was taken at ${wanted.toLocaleString("en")}. The nearest is at ${spelled[place]}.`
+    : "";
 }
 
 for (const section of document.querySelectorAll("#curves")) {
   const form = section.querySelector("form.chart");
   const data = JSON.parse(section.querySelector("script").textContent);
   const boxes = [...form.querySelectorAll("[name=arm]")];
+  const views = [...form.querySelectorAll("[name=view]")];
   const draw = () => drawCurves(form, data);
-  for (const name of ["listed", "none"]) {
-    form.elements[name].addEventListener("click", () => {
-      for (const box of boxes) box.checked = name === "listed" && !box.parentElement.hidden;
-      form.dispatchEvent(new Event("change"));
-    });
-  }
+  const pick = (chosen) => remember(form, { arm: chosen.length ? chosen.map((box) => box.value) : [""] });
+  let listed = boxes;
+  form.elements.best.addEventListener("click", () => remember(form, { arm: [] }));
+  form.elements.listed.addEventListener("click", () => pick(listed));
+  form.elements.none.addEventListener("click", () => pick([]));
   form.elements.at.addEventListener("input", draw);
-  form.addEventListener("change", () => {
-    rememberChart(form, boxes, data.budgets);
-    draw();
+  form.addEventListener("change", ({ target: { name, value } }) => {
+    if (name === "arm") pick(boxes.filter((box) => box.checked));
+    else remember(form, { [name]: [name === "at" ? data.budgets[value] : value] });
   });
-  const featured = boxes.filter((box) => box.checked);
   form.hidden = false;
-  addEventListener("filtered", () => {
-    followFilter(boxes, featured);
-    restoreChart(form, boxes, data.budgets);
+  parts.push(() => {
+    listed = boxes.filter((box) => !box.parentElement.hidden);
+    const drawn = curvesToDraw(boxes, listed);
+    for (const box of boxes) box.checked = drawn.includes(box);
+    for (const box of drawn) box.parentElement.hidden = false; // So that it can be switched off.
+    (views.find(({ value }) => value === address().get("view")) ?? views[0]).checked = true;
+    showBudget(form, data);
     draw();
   });
   new ResizeObserver(draw).observe(form.querySelector(".plot"));

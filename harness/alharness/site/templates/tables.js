@@ -1,10 +1,6 @@
 
 // A heading sorts its table. Empty cells come last in either direction.
-function sortBy(heading, order) {
-  const table = heading.closest("table");
-  for (const other of table.tHead.rows[0].cells) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", order);
-
+function sorted(rows, heading, order) {
   const keyOf = (row) => {
     const { dataset, textContent } = row.cells[heading.cellIndex];
     return "value" in dataset ? Number(dataset.value) : (dataset.text ?? textContent);
@@ -14,44 +10,36 @@ function sortBy(heading, order) {
     const difference = typeof a === "string" ? a.localeCompare(b) : a - b;
     return order === "ascending" ? difference : -difference;
   };
-  const [body] = table.tBodies;
-  body.append(...[...body.rows].sort((a, b) => compare(keyOf(a), keyOf(b))));
+  return rows.toSorted((a, b) => compare(keyOf(a), keyOf(b)));
 }
 
 const REVERSED = { ascending: "descending", descending: "ascending" };
 
-for (const heading of document.querySelectorAll("table.sortable thead th")) {
-  const key = `sort-${heading.closest("section").id}`;
-  const spelled = (order) => `${heading.textContent},${order}`;
-  heading.addEventListener("click", () => {
-    const order = REVERSED[heading.getAttribute("aria-sort")] ?? heading.dataset.first;
-    sortBy(heading, order);
-    remember(key, spelled(order));
+for (const table of document.querySelectorAll("table.sortable")) {
+  const key = `sort-${table.closest("section").id}`;
+  const [headings, [body]] = [[...table.tHead.rows[0].cells], table.tBodies];
+  const byRank = [...body.rows];
+  const spelled = (heading, order) => `${heading.textContent},${order}`;
+  for (const heading of headings) {
+    heading.addEventListener("click", () =>
+      remember(table, { [key]: [spelled(heading, REVERSED[heading.ariaSort] ?? heading.dataset.first)] }),
+    );
+  }
+  parts.push(() => {
+    const linked = address().get(key);
+    for (const heading of headings) {
+      heading.ariaSort = Object.keys(REVERSED).find((order) => linked === spelled(heading, order)) ?? null;
+    }
+    const heading = headings.find(({ ariaSort }) => ariaSort);
+    const rows = heading ? sorted(byRank, heading, heading.ariaSort) : byRank;
+    if (rows.some((row, place) => row !== body.rows[place])) body.append(...rows);
   });
-  const linked = Object.keys(REVERSED).find((order) => address.get(key) === spelled(order));
-  if (linked) sortBy(heading, linked);
 }
 
-// A table that is narrow enough needs no box of its own, whose lower rows a visitor could miss.
+// A table that is too wide says so. One that fits needs no box, and its header can follow the page.
 for (const box of document.querySelectorAll(".scrolling")) {
-  const [table, around] = [box.firstElementChild, box.parentElement];
-  const observer = new ResizeObserver(() =>
-    requestAnimationFrame(() => box.classList.toggle("fits", table.offsetWidth <= around.clientWidth)),
-  );
+  const [table, around, cue] = [box.firstElementChild, box.parentElement, box.previousElementSibling];
+  const update = () => (cue.hidden = box.classList.toggle("fits", table.offsetWidth <= around.clientWidth));
+  const observer = new ResizeObserver(() => requestAnimationFrame(update));
   for (const each of [table, around]) observer.observe(each);
 }
-
-// A phone shows no tooltip, so a tap spells a pair out.
-document.querySelector("#pairs table")?.addEventListener("click", ({ target: cell }) => {
-  if (!cell.matches("td[title]")) return;
-  const row = cell.parentElement.cells[0].textContent;
-  document.querySelector("#pairs output").textContent = `${row} ${cell.title}`;
-});
-
-// A link to one arm's command opens it.
-function openLinked() {
-  const linked = document.getElementById(location.hash.slice(1));
-  if (linked?.matches("details")) linked.open = true;
-}
-addEventListener("hashchange", openLinked);
-openLinked();

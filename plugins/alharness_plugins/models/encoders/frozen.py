@@ -94,6 +94,7 @@ class FrozenEncoder:
         return hashlib.sha256(repr(settings).encode()).digest()
 
     def __call__(self, texts: Sequence[str]) -> list[Floats]:
+        self._store.get(self.identity)  # The mark of loading, which `_load` explains.
         found = self._read(texts)
         if missing := [text for text in dict.fromkeys(texts) if text not in found]:
             from tqdm import tqdm
@@ -110,7 +111,7 @@ class FrozenEncoder:
         """Encode texts, sharing the work with other workers by a lock for each shape of batch."""
         from filelock import FileLock, Timeout
 
-        waiting, encoder = defaultdict(list), self._source.load()
+        waiting, encoder = defaultdict(list), self._load()
         for text, (rows, length) in zip(texts, encoder.shapes(texts), strict=True):
             name = f"length-{length}" if rows > 1 else self._key(text)[:1].hex()
             waiting[rows, name].append(text)
@@ -125,6 +126,15 @@ class FrozenEncoder:
                     for start in range(0, len(new), rows * BATCHES_AT_ONCE):
                         some = new[start : start + rows * BATCHES_AT_ONCE]
                         yield self._write(some, encoder.encode(some, pooled=self._pooled))
+
+    def _load(self) -> Any:
+        """Load the encoder, and mark that in the store.
+
+        `alharness time` then counts the loading also for a run that finds all its texts stored.
+        """
+        encoder = self._source.load()
+        self._store[self.identity] = "loaded"
+        return encoder
 
     def _read(self, texts: Sequence[str]) -> dict[str, Floats]:
         found = {}

@@ -1,0 +1,131 @@
+"""What the chooser shows for one number of classes and of labels."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from alharness.analysis.across_datasets import OverallTest
+from alharness.analysis.advice import Advice, Candidate, ModelOffer
+from alharness.analysis.ranking import RankedArm
+from alharness.notices import counted, listed
+from alharness.render.tables import duration, p_cell
+
+_ARMS_PER_MODEL = 2
+
+
+@dataclass(frozen=True)
+class ChooserAnswer:
+    """Puts one piece of advice into words and cells."""
+
+    advice: Advice
+    overalls: Mapping[RankedArm, OverallTest]
+    models: list[str]
+    """All the models that the chooser knows, whether or not they ran here."""
+
+    @cached_property
+    def advised(self) -> Candidate:
+        """The leading model's best arm, or its baseline if the tables do not bear that arm out."""
+        best = self.advice.leader.best
+        is_proven = len(best.datasets_where("better")) > len(best.datasets_where("worse"))
+        return best if is_proven else self.advice.leader.baseline
+
+    @property
+    def rows(self) -> Iterator[tuple[ModelOffer, Candidate]]:
+        """Each model's best arm. One with every data set also shows its next, and its baseline."""
+        for offer in self.advice.offers:
+            is_wide = offer.datasets == self.advice.leader.datasets
+            shown = (
+                [*offer.candidates[:_ARMS_PER_MODEL], offer.baseline] if is_wide else [offer.best]
+            )
+            yield from ((offer, each) for each in dict.fromkeys(shown))
+
+    @property
+    def certainty(self) -> str:
+        """Say how sure the best arm's lead is, by the verdicts that the tables give."""
+        offer = self.advice.leader
+        best, baseline = offer.best, offer.baseline.ranked.label
+        if best is offer.baseline:
+            return f"No arm scores higher than {baseline} here." if offer.candidates[1:] else ""
+        sentences = [f"Over the whole curve, {best.ranked.label} {_record(best, baseline)}."]
+        overall = self.overalls[best.ranked]
+        if not math.isnan(overall.p_holm):
+            finds = "finds" if overall.verdict == "better" else "does not show"
+            sentences.append(
+                f"A test across {len(overall.datasets)} data sets {finds} that it is better in "
+                "general."
+            )
+        if (rivals := len(offer.candidates) - 1) > 1:
+            sentences.append(f"It is the best of {rivals} arms, so expect a little less.")
+        if offer.ranking.first.protocol.has_fixed_split:
+            sentences.append("All seeds shared one split, whose luck is part of the result.")
+        return " ".join(sentences)
+
+    @property
+    def reversals(self) -> list[str]:
+        rivals = defaultdict(list)
+        for dataset, offer, lead in self.advice.reversals:
+            rivals[dataset].append(f"{offer.model} by {lead:.2f}")
+        leader = self.advice.leader.model
+        return [f"On {d}, {leader} trails {listed(each, 'and')}." for d, each in rivals.items()]
+
+    @property
+    def untried(self) -> Iterator[str]:
+        """Say which models and arms did not run on these data sets with this many labels."""
+        offers = self.advice.offers
+        if absent := [name for name in self.models if all(o.model != name for o in offers)]:
+            yield f"{listed(absent, 'and')} did not run on such data with this many labels."
+        lacking = defaultdict(list)
+        for offer in offers:
+            if names := [name for name in self.advice.tables if name not in offer.datasets]:
+                lacking[listed(names, "and")].append(offer.model)
+        for datasets, models in lacking.items():
+            yield f"The figures for {listed(models, 'and')} lack {datasets}."
+        if left_out := sum(offer.left_out for offer in offers):
+            yield f"Left out, for lack of some of these data sets: {counted(left_out, 'arm')}."
+
+    @cached_property
+    def ticks(self) -> list[float]:
+        """The scores that the chart's axis names. The first and the last are its ends."""
+        drawn = (each for offer in self.advice.offers for each in (offer.best, offer.baseline))
+        scores = [score for candidate in drawn for score in candidate.scores.values()]
+        spread = max(max(scores) - min(scores), 0.01)
+        power = 10 ** math.floor(math.log10(spread / 5))
+        step = next(power * factor for factor in (1, 2, 5, 10) if 5 * power * factor >= spread)
+        lowest, highest = math.floor(min(scores) / step), math.floor(max(scores) / step) + 1
+        return [round(step * index, 9) for index in range(lowest, highest + 1)]
+
+    def percent(self, score: float) -> str:
+        """Return a score's position along that axis."""
+        return f"{5 + 90 * (score - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]):.1f}%"
+
+
+def saving_cell(candidate: Candidate) -> str:
+    if candidate.ranked.is_baseline:
+        return ""
+    if candidate.saved < 0.5:
+        return "too early to tell" if candidate.saves_more_than_shown else "none"
+    return f"{'≥ ' if candidate.saves_more_than_shown else ''}{candidate.saved:,.0f}"
+
+
+def time_cell(candidate: Candidate) -> str:
+    """Write the range of its times, which grow with a data set's size and its texts' length."""
+    times = candidate.seconds
+    return " to ".join(dict.fromkeys(map(duration, (min(times), max(times))))) if times else ""
+
+
+def _record(candidate: Candidate, baseline: str) -> str:
+    """Say how an arm fared against the baseline on its data sets, as a sentence's predicate."""
+    wins, losses = map(candidate.datasets_where, ("better", "worse"))
+    if len(candidate.comparisons) > 1:
+        return (
+            f"beats {baseline} on {len(wins)} of these {len(candidate.comparisons)} data sets, and "
+            f"loses on {listed(losses, 'and') or 'none'}"
+        )
+    [(dataset, comparison)] = candidate.comparisons.items()
+    standing = {"better": "beats", "worse": "loses to", "equivalent": "is equivalent to"}
+    said = f"{standing.get(comparison.verdict, 'is not shown to beat')} {baseline} on {dataset}"
+    seeds = counted(len(comparison.row.samples), comparison.table.samples_are[:-1])
+    p = p_cell(comparison.area.p_holm)
+    return f"{said} (p Holm {p}, with {seeds})" if p else f"{said}, since there is no test"

@@ -2,7 +2,7 @@
 
     python benchmarks/replays.py leaderboard --model cnn --seeds 2
 
-The tolerances of `alharness verify` are set from its output: see docs/verifying.md.
+The tolerances of `alharness verify` are set from its output: see docs/tolerances.md.
 """
 
 import argparse

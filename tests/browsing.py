@@ -20,7 +20,7 @@ def table_page(arms):
 
 
 def table_html(arms):
-    alone = {"files": [], "neighbours": {}, "is_explained": False}
+    alone = {"files": [], "neighbours": {}, "models": None, "is_explained": False}
     return render("table.html", page=table_page(arms), **alone)
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import alharness
+from alharness.analysis.ranking import rankings
 from alharness.analysis.table import result_tables
+from alharness.render.paper_table import paper_tables
 from alharness.results import Results
 from made_up import arm, curves, runs
 from support import SMALL, run, toy_frame
@@ -41,6 +43,14 @@ def test_it_is_marked_in_tables_legends_and_sentences():
     assert said.partition("Verdict:")[2].count("few + none (5 of 12 seeds)") == 1
     legend = [text.get_text() for text in results.plot().axes[0].get_legend().get_texts()]
     assert {"few + none (5 of 12 seeds)", "many + none"} <= set(legend)
+
+
+def test_the_paper_s_table_gives_its_difference_on_those_seeds():
+    [table] = paper_tables(*rankings(result_tables(uneven())))
+    start = [row[0] for row in table.rows].index("few")
+    delta = (curves(5, seed=2) - curves(12)[:5])[:, -1].mean()
+    assert table.rows[start + 1][1].endswith("(5)")
+    assert table.rows[start + 2][1].startswith(f"{delta:+.3f}, p ")
 
 
 def test_explain_sets_it_beside_the_same_seeds_of_the_baseline(here):
@@ -86,6 +96,8 @@ def test_a_named_file_that_cannot_be_read_is_reported_with_its_cause(survey):
     for name, cause in {"empty.csv": "empty.csv: ", "absent.csv": "absent.csv"}.items():
         with pytest.raises(alharness.UsageError, match=cause):
             alharness.explain(dataset=name, jobs=1)
+    with pytest.raises(alharness.UsageError, match="typo"):
+        alharness.explain(dataset="data/survey.csv", label_column="typo", jobs=1)
 
 
 def test_two_label_columns_of_one_file_are_named_by_their_columns(survey):

@@ -53,7 +53,8 @@ def test_each_arm_is_timed_once_and_without_the_user_s_cache(here):
     assert run(*command).stdout == ""
     assert "time.json" not in run("verify", "results", "--no-replay").stdout
 
-    elsewhere = run("time", "--machine", "another", status=1)  # Without its plugin.
+    assert "has times from a laptop" in run("time", status=2).stderr
+    elsewhere = run("time", "--replace", status=1)  # Without its plugin.
     assert "storing + none, logreg on toy cannot be timed" in elsewhere.stderr
     assert elsewhere.stdout.startswith("random + none")
 
@@ -81,6 +82,12 @@ def test_a_run_pays_for_the_stored_results_that_it_reads(tmp_path):
         look_up(stored, "test set", 10)
     look_up(stored, "variants", 5)
     assert second.seconds == 15
+    now[0] += 40  # Training, which is no part of what the next result costs.
+    assert "late" not in stored
+    now[0] += 2
+    stored["late"] = 1
+    third, stored = started()
+    assert (stored["late"], third.seconds) == (1, 2)
     with pytest.raises(KeyError):
         stored["absent"]
 

@@ -106,7 +106,7 @@ def test_neither_skipping_data_sets_nor_a_placebo_nor_luck_is_advised(page, show
     lifts = {"x": {"a": 0.04, "picky": 0.1, "a repeat": 0.1}, "y": {"a": 0.04, "a repeat": 0.1}}
     show(front_html(study(lifts)))
     assert "use a + none" in said(page)
-    assert "for lack of some of these data sets: 1 arm" in said(page)
+    assert "seeds or data sets are lacking for picky + none" in said(page)
     lucky = runs(arm("a"), curves(5) + np.array([[0.1], [-0.05], [0.05], [0], [-0.02]]))
     show(front_html([runs(arm(), curves(5)), lucky]))
     assert table(page)[0][0] == "logreg a + none"
@@ -123,3 +123,37 @@ def test_a_report_of_one_file_says_how_sure_it_is_on_that_file(page, show):
 def test_records_without_a_baseline_give_no_advice(page, show):
     show(front_html([runs(arm("a"), curves(5))]))
     assert "no advice" in said(page)
+
+
+def test_a_lucky_arm_neither_picks_the_model_nor_hides_a_proven_arm(page, show):
+    lucky = runs(
+        arm("lucky", dataset="x"), curves(5) + np.array([[0.19], [-0.05], [0.19], [0], [0.15]])
+    )
+    show(front_html([*study({"x": {"proven": 0.03}}), lucky]))
+    assert "use proven + none" in said(page)
+    assert "lucky + none scores higher, but it is not shown to beat" in said(page)
+    show(front_html([*study({"x": {}}), lucky, *study({"x": {}}, base=0.04, model="frozen")]))
+    assert "keep random + none and use the model frozen" in said(page)
+
+
+def test_an_arm_that_leads_only_at_this_budget_is_advised_there(page, show):
+    show(front_html(study({"x": {"late": [-0.1, 0, 0.1]}})))
+    assert "use late + none" in ask(page, 2, 300)
+    assert "keep random + none" in ask(page, 2, 100)
+
+
+def test_one_more_data_set_does_not_make_the_weaker_model_lead(page, show):
+    arms = study({name: {} for name in "xyz"}) + study({"x": {}, "y": {}}, base=0.1, model="frozen")
+    show(front_html(arms))
+    assert "use the model frozen" in said(page)
+
+
+def test_an_arm_that_is_short_of_seeds_is_named(page, show):
+    show(front_html([runs(arm(), curves(10)), runs(arm("a"), curves(3, 0.1))]))
+    assert "seeds or data sets are lacking for a + none" in said(page)
+
+
+def test_two_versions_of_the_baseline_still_give_an_answer(page, show):
+    arms = [runs(arm(dataset=name, code=name), curves(5)) for name in "xy"]
+    show(front_html([*arms, *study({"z": {}})]))
+    assert "keep random + none" in said(page)

@@ -159,6 +159,8 @@ def test_any_two_arms_have_a_test_and_a_link(page, show, crowded_table):
     assert cells[2] == "<0.001, for 561 tests"
     reopen(page, page.url)
     assert page.locator("#pairs output").inner_text() == said
+    reopen(page, page.url.replace("poor", "gone"))
+    assert page.locator("#pairs output").inner_text().startswith("gone + none is not on this page.")
     assert compare(page, "poor + none", "poor + none") == "Choose two different arms."
 
 

@@ -25,6 +25,7 @@ def site(tmp_path_factory):
         "bad": (arm("good", augmenter="noise"), curves(5, -0.05, seed=3)),
         "elsewhere": (arm(dataset=HOSTILE), curves(5)),
         "hostile": (arm(HOSTILE, dataset=HOSTILE, augmenter=HOSTILE), curves(5, 0.05)),
+        "its baseline": (arm(model="one-seed"), curves(1)),
         "alone": (arm("good", model="one-seed"), curves(1)),
     }
     store(folder / "results", arms.values())
@@ -108,6 +109,7 @@ def test_nothing_rests_on_colour_alone(page, site):
 
 def test_the_pages_of_one_data_set_link_to_each_other_s_models(page, site):
     page.goto((site / TOY).as_uri())
+    assert {row[0] for row in rows(page, "#models table")} == {"logreg", "one-seed"}
     page.get_by_role("link", name="one-seed, quick").click()
     assert page.locator("h1").inner_text() == "one-seed on toy"
     page.get_by_role("link", name="logreg, quick").click()

@@ -62,6 +62,21 @@ class Candidate:
         """Return the data sets whose tables give it this verdict, which is for the whole curve."""
         return [name for name, each in self.comparisons.items() if each.verdict == verdict]
 
+    @property
+    def wins_over_the_curve(self) -> bool:
+        return len(self.datasets_where("better")) > len(self.datasets_where("worse"))
+
+    @property
+    def wins_at_this_budget(self) -> bool:
+        """Whether it is clearly ahead of the baseline more often than behind, with these labels."""
+        balance = 0.0
+        for each in self.comparisons.values():
+            tests = each.at_budget[np.abs(np.array(each.table.budgets) - self.labels).argmin()]
+            # A placebo is only tested over the whole curve.
+            if each.is_tested and tests.p_holm < ALPHA and not each.must_beat_placebo:
+                balance += np.sign(tests.chosen.delta)
+        return balance > 0
+
     def lead_over(self, other: "Candidate") -> float:
         """Return its mean lead on the data sets that both ran on, or NaN if there are none."""
         shared = self.scores.keys() & other.scores.keys()
@@ -91,16 +106,21 @@ class ModelOffer:
 
     ranking: Ranking
     candidates: list[Candidate]
-    left_out: int
-    """How many other arms ran on only some of those data sets."""
+    left_out: list[str]
+    """The other arms, which lack some of those data sets or are short of seeds."""
 
     @property
     def model(self) -> str:
         return self.ranking.first.setting.learner
 
-    @property
-    def best(self) -> Candidate:
-        return self.candidates[0]
+    @cached_property
+    def advised(self) -> Candidate:
+        """The best arm that is shown to beat the baseline, or else the baseline."""
+        return next(
+            each
+            for each in self.candidates
+            if each.ranked.is_baseline or each.wins_over_the_curve or each.wins_at_this_budget
+        )
 
     @property
     def baseline(self) -> Candidate:
@@ -108,11 +128,11 @@ class ModelOffer:
 
     @property
     def datasets(self) -> list[str]:
-        return list(self.best.comparisons)
+        return list(self.baseline.comparisons)
 
 
 class Reversal(NamedTuple):
-    """A data set on which another model's best arm is clearly ahead of the leader's."""
+    """A data set on which another model's advised arm is clearly ahead of the leader's."""
 
     dataset: str
     offer: ModelOffer
@@ -125,7 +145,7 @@ class Advice:
 
     labels: float
     offers: list[ModelOffer]
-    """One for each model. Those with the most data sets come first, by falling score."""
+    """One for each model. The leader comes first."""
 
     @property
     def leader(self) -> ModelOffer:
@@ -134,16 +154,16 @@ class Advice:
     @property
     def tables(self) -> dict[str, ResultTable]:
         """A table for each data set that any of the models ran on: the leader's, if it has one."""
-        pairs = (pair for offer in self.offers[::-1] for pair in offer.best.comparisons.items())
+        pairs = (pair for offer in self.offers[::-1] for pair in offer.advised.comparisons.items())
         return dict(sorted({name: each.table for name, each in pairs}.items()))
 
     @property
     def reversals(self) -> Iterator[Reversal]:
-        leader = self.leader.best
+        leader = self.leader.advised
         for dataset, comparison in leader.comparisons.items():
             for offer in (each for each in self.offers[1:] if dataset in each.datasets):
-                lead = offer.best.scores[dataset] - leader.scores[dataset]
-                p = welch(offer.best.by_seed(dataset), leader.by_seed(dataset)).p
+                lead = offer.advised.scores[dataset] - leader.scores[dataset]
+                p = welch(offer.advised.by_seed(dataset), leader.by_seed(dataset)).p
                 if lead > comparison.table.protocol.negligible and p < ALPHA:
                     yield Reversal(dataset, offer, lead)
 
@@ -172,12 +192,12 @@ def _guides(rankings: Sequence[Ranking]) -> dict[Ranking, dict[str, ResultTable]
         has_curve = table.protocol.unit == "labels" and len(table.budgets) > 1
         return is_main and has_curve and bool(table.baseline and table.baseline.samples)
 
-    guides = {r: {n: t for n, t in r.tables.items() if is_guide(t)} for r in rankings}
-    guides = {ranking: tables for ranking, tables in guides.items() if tables}
+    usable = [table for ranking in rankings for table in ranking.tables.values() if is_guide(table)]
     # A labeller who errs sets another task, whose scores do not compare.
-    guides = {r: t for r, t in guides.items() if not r.first.setting.besides_model} or guides
-    metrics = Counter(ranking.first.metric for ranking, tables in guides.items() for _ in tables)
-    return {r: t for r, t in guides.items() if r.first.metric == metrics.most_common(1)[0][0]}
+    usual = [table for table in usable if not table.setting.besides_model] or usable
+    metrics = Counter(table.metric for table in usual)
+    kept = {table for table in usual if table.metric == metrics.most_common(1)[0][0]}
+    return {r: {name: table for name, table in r.tables.items() if table in kept} for r in rankings}
 
 
 def _advice(alike: Mapping[Ranking, Mapping[str, ResultTable]], labels: float) -> Advice:
@@ -192,26 +212,37 @@ def _advice(alike: Mapping[Ranking, Mapping[str, ResultTable]], labels: float) -
         return len(offer.datasets), -offer.ranking.first.budgets[0]
 
     offers = [max(each, key=preference) for each in by_model.values()]
-    return Advice(labels, sorted(offers, key=lambda o: (-len(o.datasets), -o.best.score)))
+    datasets = {name for offer in offers for name in offer.datasets}
+    widest = max(offers, key=lambda offer: (len(offer.datasets), offer.advised.score))
+
+    def merit(offer: ModelOffer) -> tuple[bool, float]:
+        """A model can lead only if it ran on most of the data sets, or on as many as any did."""
+        can_lead = len(offer.datasets) >= min(len(datasets) // 2 + 1, len(widest.datasets))
+        return can_lead, np.nan_to_num(offer.advised.lead_over(widest.advised), nan=-np.inf)
+
+    return Advice(labels, sorted(offers, key=merit, reverse=True))
 
 
 def _offer(ranking: Ranking, tables: Mapping[str, ResultTable], labels: float) -> ModelOffer:
-    tables = {name: table for name, table in tables.items() if table.methods[1:]} or tables
-    datasets = sorted(tables.keys() - repeated_datasets(tables).keys())
-    candidates, left_out = [], 0
+    datasets, candidates, left_out = _datasets_to_compare_on(ranking, tables), [], []
     for ranked in (each for each in ranking.arms if each.is_baseline or not each.is_control):
-        comparisons = {
-            name: each
-            for name in datasets
-            if (each := ranked.comparisons.get(name))
-            and (each.row is each.other or not each.table.is_short_of_seeds(each.row))
-        }
-        if len(comparisons) == len(datasets):
-            candidates.append(Candidate(ranked, comparisons, labels))
-        elif comparisons:
-            left_out += 1
+        ran = {name: ranked.comparisons[name] for name in datasets if name in ranked.comparisons}
+        is_short = any(each.table.is_short_of_seeds(each.row) for each in ran.values())
+        if len(ran) == len(datasets) and (ranked.is_baseline or not is_short):
+            candidates.append(Candidate(ranked, ran, labels))
+        elif ran:
+            left_out.append(ranked.label)
     candidates.sort(key=lambda c: (-round(c.score, 9), nearest_baseline_first(c.ranked.arm)))
     return ModelOffer(ranking, candidates, left_out)
+
+
+def _datasets_to_compare_on(ranking: Ranking, tables: Mapping[str, ResultTable]) -> list[str]:
+    # A data set on which only the baseline ran would leave out every other arm.
+    tables = {name: table for name, table in tables.items() if table.methods[1:]} or tables
+    distinct = tables.keys() - repeated_datasets(tables).keys()
+    # Data sets may have run different versions of the baseline.
+    versions = (distinct & each.comparisons.keys() for each in ranking.arms if each.is_baseline)
+    return sorted(max(versions, key=len))
 
 
 def _baseline(comparison: Comparison) -> ResultRow:

@@ -177,7 +177,7 @@ class ResultTable:
     @property
     def machine(self) -> str | None:
         """The machine on which its arms were timed, if any were."""
-        return next((row.runs.timing.machine for row in self.rows if row.runs.timing), None)
+        return next((row.runs.timing.place for row in self.rows if row.runs.timing), None)
 
     @property
     def metric_name(self) -> str:

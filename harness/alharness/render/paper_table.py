@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from alharness.analysis.comparisons import Comparison
 from alharness.analysis.ranking import RankedArm, Ranking
-from alharness.notices import listed
+from alharness.notices import counted, listed
 from alharness.render.tables import TextTable, duration, number_cell, p_cell
 
 _DATASETS_PER_TABLE = 5
@@ -45,11 +45,13 @@ def _cells(comparison: Comparison | None) -> list[str]:
         return [""] * 4
     row, p = comparison.row, p_cell(comparison.final.welch.p)
     spread = "" if math.isnan(row.final.std) else f" ±{row.final.std:.3f}"
-    fewer = f" ({len(row.samples)})" if comparison.table.seeds_mark(row) else ""
+    seeds = lead = ""
+    if comparison.table.seeds_mark(row):  # Its mean may be below the baseline's by luck alone.
+        seeds, lead = f" ({len(row.samples)})", number_cell(comparison.final.welch.delta, "+.3f")
     return [
         number_cell(row.final.mean) + spread,
-        f"max {row.final.max:.3f}{fewer}",
-        p and f"p {p}",
+        f"max {row.final.max:.3f}{seeds}",
+        ", ".join(filter(None, (lead, p and f"p {p}"))),
         duration(row.seconds[-1], in_minutes=False),
     ]
 
@@ -57,14 +59,17 @@ def _cells(comparison: Comparison | None) -> list[str]:
 def _caption(ranking: Ranking, datasets: Sequence[str], machine: str | None) -> str:
     tables = [ranking.tables[dataset] for dataset in datasets]
     ends = [table.protocol.spell(table.budgets[-1]) for table in tables]
-    seeds = [str(max(len(row.samples) for row in table.rows)) for table in tables]
+    seeds = [counted(max(len(r.samples) for r in t.rows), t.samples_are[:-1]) for t in tables]
     sentences = [
-        f"Mean ± std and max over {_one_or_each(seeds)} {ranking.first.samples_are}, at "
+        f"Mean ± std and max over {_one_or_each(seeds)}, at "
         f"{_one_or_each(ends)}. p is Welch's, against {_short(ranking.first.baseline_label)}, and "
         "is not corrected for the number of arms."
     ]
-    if any(table.seeds_mark(row) for table in tables for row in table.rows):
-        sentences.append("An arm with fewer seeds has their number in brackets.")
+    if any(table.seeds_mark(row) for table in tables for row in table.methods):
+        sentences.append(
+            "An arm with fewer seeds has their number in brackets. Its p, and the difference from "
+            "the baseline before it, are on those seeds alone."
+        )
     if machine:
         sentences.append(f"The seconds are those of one run from a cold start, on {machine}.")
     return " ".join(sentences)

@@ -2,14 +2,14 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from alharness.analysis.across_datasets import OverallTest
 from alharness.analysis.advice import Advice, Candidate, ModelOffer
 from alharness.analysis.ranking import RankedArm
-from alharness.notices import counted, listed
+from alharness.notices import counted, listed, listed_arms
 from alharness.render.tables import duration, p_cell
 
 _ARMS_PER_MODEL = 2
@@ -23,44 +23,48 @@ class ChooserAnswer:
     overalls: Mapping[RankedArm, OverallTest]
     models: list[str]
     """All the models that the chooser knows, whether or not they ran here."""
+    at_other_budgets: Sequence[Advice]
 
-    @cached_property
+    @property
     def advised(self) -> Candidate:
-        """The leading model's best arm, or its baseline if the tables do not bear that arm out."""
-        best = self.advice.leader.best
-        is_proven = len(best.datasets_where("better")) > len(best.datasets_where("worse"))
-        return best if is_proven else self.advice.leader.baseline
+        return self.advice.leader.advised
 
     @property
-    def rows(self) -> Iterator[tuple[ModelOffer, Candidate]]:
-        """Each model's best arm. One with every data set also shows its next, and its baseline."""
+    def rows(self) -> Iterator[tuple[ModelOffer, list[Candidate]]]:
+        """Each model's advised arm and, on the leader's data sets, its best and its baseline."""
         for offer in self.advice.offers:
-            is_wide = offer.datasets == self.advice.leader.datasets
-            shown = (
-                [*offer.candidates[:_ARMS_PER_MODEL], offer.baseline] if is_wide else [offer.best]
-            )
-            yield from ((offer, each) for each in dict.fromkeys(shown))
+            shown = {offer.advised}
+            if set(offer.datasets) >= set(self.advice.leader.datasets):
+                shown |= {*offer.candidates[:_ARMS_PER_MODEL], offer.baseline}
+            yield offer, [each for each in offer.candidates if each in shown]
 
     @property
-    def certainty(self) -> str:
-        """Say how sure the best arm's lead is, by the verdicts that the tables give."""
-        offer = self.advice.leader
-        best, baseline = offer.best, offer.baseline.ranked.label
-        if best is offer.baseline:
-            return f"No arm scores higher than {baseline} here." if offer.candidates[1:] else ""
-        sentences = [f"Over the whole curve, {best.ranked.label} {_record(best, baseline)}."]
-        overall = self.overalls[best.ranked]
+    def certainty(self) -> Iterator[str]:
+        """Say how sure the advice is, by the verdicts that the tables give."""
+        offer, advised = self.advice.leader, self.advised
+        baseline, highest = offer.baseline.ranked.label, offer.candidates[0]
+        if advised is not offer.baseline:
+            yield f"Over the whole curve, {advised.ranked.label} {_record(advised, baseline)}."
+            if not advised.wins_over_the_curve:
+                yield "With this many labels, it is clearly ahead."
+            yield from self._in_general()
+            if (rivals := len(offer.candidates) - 1) > 1:
+                yield f"It was picked from {rivals} arms, so expect a little less."
+        if highest is not advised:
+            yield f"{highest.ranked.label} scores higher, but it {_record(highest, baseline)}."
+        elif advised is offer.baseline and offer.candidates[1:]:
+            yield f"Of the {len(offer.candidates)} arms that are compared, it scores highest."
+        if any(each.table.seeds_mark(each.row) for each in advised.comparisons.values()):
+            yield "It has fewer seeds, so its score is the baseline's plus its lead on those."
+        if offer.ranking.first.protocol.has_fixed_split:
+            yield "All seeds shared one split, whose luck is part of the result."
+
+    def _in_general(self) -> Iterator[str]:
+        overall = self.overalls[self.advised.ranked]
         if not math.isnan(overall.p_holm):
             finds = "finds" if overall.verdict == "better" else "does not show"
-            sentences.append(
-                f"A test across {len(overall.datasets)} data sets {finds} that it is better in "
-                "general."
-            )
-        if (rivals := len(offer.candidates) - 1) > 1:
-            sentences.append(f"It is the best of {rivals} arms, so expect a little less.")
-        if offer.ranking.first.protocol.has_fixed_split:
-            sentences.append("All seeds shared one split, whose luck is part of the result.")
-        return " ".join(sentences)
+            count = len(overall.datasets)
+            yield f"A test across {count} data sets {finds} that it is better in general."
 
     @property
     def reversals(self) -> list[str]:
@@ -82,13 +86,20 @@ class ChooserAnswer:
                 lacking[listed(names, "and")].append(offer.model)
         for datasets, models in lacking.items():
             yield f"The figures for {listed(models, 'and')} lack {datasets}."
-        if left_out := sum(offer.left_out for offer in offers):
-            yield f"Left out, for lack of some of these data sets: {counted(left_out, 'arm')}."
+        leader = self.advice.leader
+        if leader.left_out:
+            arms = listed_arms(leader.left_out, "and")
+            yield f"With {leader.model}, seeds or data sets are lacking for {arms}."
+        known = {*leader.left_out, *(each.ranked.label for each in leader.candidates)}
+        leaders = (each.leader for each in self.at_other_budgets)
+        elsewhere = {each.advised.ranked.label for each in leaders if each.model == leader.model}
+        if absent := sorted(elsewhere - known):
+            yield f"Advised at other budgets, but not run with this one: {listed(absent, 'and')}."
 
     @cached_property
     def ticks(self) -> list[float]:
         """The scores that the chart's axis names. The first and the last are its ends."""
-        drawn = (each for offer in self.advice.offers for each in (offer.best, offer.baseline))
+        drawn = (each for offer in self.advice.offers for each in (offer.advised, offer.baseline))
         scores = [score for candidate in drawn for score in candidate.scores.values()]
         spread = max(max(scores) - min(scores), 0.01)
         power = 10 ** math.floor(math.log10(spread / 5))

@@ -22,7 +22,7 @@ from alharness.study.protocol import DEFAULT, Protocol, load_protocol, recorded_
 
 Option = tuple[str, ...]
 
-_WIDTH, _CARD_WIDTH = 88, 60
+_WIDTH, _NARROW = 88, 60
 _FILE = re.compile(r"([^/:]+\.[a-z][a-z0-9]{0,6})(?:(?<=\.py):[\w.]+)?")
 """Matches a parameter that names a file, such as `words.txt` or `aug.py:vary`."""
 _METRIC_KEYS = ("metric", "also_report")
@@ -47,7 +47,7 @@ class Commands:
         arm, usual = row.arm, self.table.protocol.baseline_plugins
         own = {role: p for role, p in arm.components.items() if p.label != usual.get(role)}
         choices = ((f"--{role}", _choice(plugin)) for role, plugin in own.items())
-        bench = _typed([*self._protocol[0], ("--dataset", "./yours.csv"), *choices], _CARD_WIDTH)
+        bench = _typed([*self._protocol[0], ("--dataset", "./yours.csv"), *choices], _NARROW)
         return f"{_install([arm])}\n{bench}"
 
     def for_arm(self, row: ResultRow) -> str:

@@ -46,7 +46,7 @@ class FrontPage:
         models = list(dict.fromkeys(offer.model for offer in offers))
         overalls = {each.ranked: each for tests in self.overalls.values() for each in tests}
         return {
-            classes: [ChooserAnswer(advice, overalls, models) for advice in each]
+            classes: [ChooserAnswer(advice, overalls, models, each) for advice in each]
             for classes, each in found.items()
         }
 

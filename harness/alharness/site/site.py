@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from alharness.analysis.across_models import across_models
 from alharness.analysis.table import ResultTable, View, result_tables
 from alharness.errors import UsageError
 from alharness.explaining import tables as explanation_tables
@@ -11,7 +12,7 @@ from alharness.explaining.evidence import Evidence
 from alharness.explaining.figures import draw_apart
 from alharness.records import digest
 from alharness.registry.discovery import Registry
-from alharness.render.across_tables import datasets_table
+from alharness.render.across_tables import datasets_table, models_table
 from alharness.render.curves import as_file
 from alharness.render.formats import TABLE_FORMATS, as_csv
 from alharness.render.frames import leaderboard_frame
@@ -43,13 +44,22 @@ def site_files(
     yield from _for_papers("paper", [each for r in front.rankings for each in paper_tables(r)])
     yield from _for_papers("ranking", list(map(ranking_table, front.rankings)))
     yield from _for_papers("across", list(map(datasets_table, front.rankings)))
+    models = across_models(found)
     for table, folder in folders.items():
         page = TablePage(table, registry, palette)
         files = dict(_downloads(page))
         explained = _explain_files(page, evidence)
-        context = {"files": list(files), "is_explained": bool(explained)}
-        context["neighbours"] = _neighbours(table, folders)
-        files |= explained | {"index.html": render("table.html", page=page, **context)}
+        html = render(
+            "table.html",
+            page=page,
+            files=list(files),
+            is_explained=bool(explained),
+            neighbours=_neighbours(table, folders),
+            models=next(
+                (models_table(m, False) for m in models if table.baseline in m.names), None
+            ),
+        )
+        files |= explained | {"index.html": html}
         yield from ((f"{folder}/{name}", content) for name, content in files.items())
 
 

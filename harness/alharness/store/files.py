@@ -45,9 +45,9 @@ class Timing(BaseModel):
     """From the start of the run to each of the protocol's budgets."""
 
     @property
-    def place(self) -> tuple[str, str]:
-        """What two timings must share to be compared."""
-        return self.machine, self.device
+    def place(self) -> str:
+        """What two timings must share to be compared, as a page names it."""
+        return f"the GPU of {self.machine}" if self.device == "gpu" else self.machine
 
 
 def is_web_address(text: str) -> bool:

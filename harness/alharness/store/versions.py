@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from alharness.notices import counted, notice
 from alharness.records import Arm, Component
 from alharness.roles import ROLES, Role
 from alharness.store.files import ArmRecords
@@ -28,6 +29,8 @@ def timed_on_one_machine(arms: Sequence[ArmRecords]) -> list[ArmRecords]:
     """Drop all times but those of the machine that timed the most arms, so that they compare."""
     places = Counter(runs.timing.place for runs in arms if runs.timing)
     usual = max(sorted(places), key=places.__getitem__, default=None)
+    if others := places.total() - places[usual or ""]:
+        notice(f"Left out: the times of {counted(others, 'arm')}, which are not from {usual}.")
     return [
         replace(runs, timing=None) if runs.timing and runs.timing.place != usual else runs
         for runs in arms

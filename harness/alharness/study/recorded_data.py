@@ -81,7 +81,8 @@ class RecordedData:
         if data.grouping:
             given = given._replace(group_column=data.grouping.column or NONE, with_groups=True)
         recorded = given._replace(text_column=origin.text_columns, label_column=origin.label_column)
-        for reading in dict.fromkeys((given, recorded)):
+        is_mistyped = self._unread and (given.text_column or given.label_column)
+        for reading in dict.fromkeys((given, given if is_mistyped else recorded)):
             yield from self._readable(self._sources, reading)
             yield from self._called(data, reading)
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from alharness.errors import AlharnessError, MissingError, blaming_the_temporary_folder
+from alharness.errors import AlharnessError, MissingError, UsageError, blaming_the_temporary_folder
 from alharness.notices import counted, notice
 from alharness.records import Run
 from alharness.registry.discovery import Registry
@@ -29,10 +29,18 @@ def time_arms(
     rebuilder: Rebuilder,
     machine: str,
     device: Literal["cpu", "gpu"],
+    *,
+    replace: bool,
 ) -> Iterator[str]:
-    """Time each arm that has no time from this machine yet, and yield a line for it."""
+    """Time each arm that has no time yet, or with `replace` all, and yield a line for it."""
     finished = [runs for runs in arms if runs.records]
-    untimed = [r for r in finished if not r.timing or r.timing.place != (machine, device)]
+    untimed = [runs for runs in finished if replace or not runs.timing]
+    for timing in (runs.timing for runs in finished if runs.timing and not replace):
+        if (timing.machine, timing.device) != (machine, device):
+            raise UsageError(
+                f"The folder has times from {timing.place}, and these would not compare. Give that "
+                "machine's --machine and --device to go on, or --replace to time all arms anew."
+            )
     done = len(finished) - len(untimed)
     notice(f"{counted(len(untimed), 'arm')} to time on {machine}; {done:,} timed already.")
     failures = 0

@@ -68,6 +68,10 @@ class MeteredStore(diskcache.Cache):  # type: ignore[misc]
         self._touched = self._meter.clock()
         return value
 
+    def __contains__(self, key: object) -> bool:
+        self._touched = self._meter.clock()
+        return bool(super().__contains__(key))
+
     def set(self, key: object, value: object, **options: Any) -> Any:
         before, self._touched = self._touched, self._meter.clock()
         seconds = self._meter.made.setdefault((self.directory, key), self._touched - before)

@@ -1,4 +1,4 @@
-"""How far an honest replay may part from its record. docs/verifying.md has the measurements."""
+"""How far an honest replay may part from its record. docs/tolerances.md has the measurements."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -101,7 +101,8 @@ function listValues(form, shown, column, budget) {
 // Until the visitor picks curves, they are the filter's best, or without a filter the page's own.
 function curvesToDraw(boxes, listed) {
   const picked = address().getAll("arm");
-  if (picked.length) return boxes.filter((box) => picked.includes(box.value));
+  const found = boxes.filter((box) => picked.includes(box.value));
+  if (found.length || picked.includes("")) return found; // An empty name stands for no curve.
   if (listed.length === boxes.length) return boxes.filter((box) => box.defaultChecked);
   return listed.filter((box, rank) => rank < MOST_BY_FILTER || box.parentElement.matches(".baseline"));
 }

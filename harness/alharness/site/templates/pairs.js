@@ -16,15 +16,18 @@ for (const section of document.querySelectorAll("#pairs")) {
   );
   section.hidden = false;
   parts.push(() => {
+    let absent = "";
     for (const menu of menus) {
       const options = [...menu.options];
       const linked = options.find(({ value }) => value === address().get(menu.name));
       (linked ?? options.find((option) => option.defaultSelected)).selected = true;
+      if (!linked && address().has(menu.name)) absent = `${address().get(menu.name)} is not on this page. `;
     }
     const places = menus.map((menu) => menu.selectedIndex).sort((a, b) => a - b);
     const names = places.map((place) => menus[0].options[place].text);
     const [verdict, ...cells] = tests[places] ?? [];
-    section.querySelector("output").textContent = sentences[verdict]?.(...names) ?? "Choose two different arms.";
+    const sentence = sentences[verdict]?.(...names) ?? "Choose two different arms.";
+    section.querySelector("output").textContent = absent + sentence;
     section.querySelector("table").hidden = !verdict;
     section.querySelectorAll("td").forEach((cell, index) => (cell.textContent = cells[index] ?? ""));
   });

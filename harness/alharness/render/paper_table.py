@@ -15,11 +15,14 @@ _DATASETS_PER_TABLE = 5
 def paper_tables(ranking: Ranking) -> Iterator[TextTable]:
     """Lay out a ranking with up to five data sets side by side. Placebos are left out."""
     names = list(ranking.tables)
+    widest_first = sorted(
+        ranking.arms, key=lambda arm: (not arm.is_baseline, -len(arm.comparisons))
+    )
     for start in range(0, len(names), _DATASETS_PER_TABLE):
         shown = names[start : start + _DATASETS_PER_TABLE]
         arms = [
             ranked
-            for ranked in sorted(ranking.arms, key=lambda ranked: not ranked.is_baseline)
+            for ranked in widest_first
             if not ranked.arm.copies and ranked.comparisons.keys() & shown
         ]
         machine = next(filter(None, (ranking.tables[name].machine for name in shown)), None)

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from alharness.analysis.across_datasets import across_datasets
+from alharness.analysis.ranking import rankings
+from alharness.analysis.table import result_tables
 from alharness.leaderboard.verifying.inspection import inspect_files
 from alharness.registry.discovery import Registry
 from alharness.study.protocol import load_protocol
@@ -12,6 +15,9 @@ from alharness.study.rebuild import Rebuilder
 
 BOARD = Path(__file__).parents[2] / "leaderboard"
 THESIS = {"random + none", "ee + none", "random + plsda", "ee + plsda"}
+GRID = {f"{sampler} + none" for sampler in ("margin", "entropy", "badge", "ee", "uherding")}
+GRID |= {"maxherding then margin + none", "random + label-names", "margin + label-names"}
+EXPANDERS = ("label-names", "self-training")
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +32,14 @@ def built_in(kind):
 
 def test_its_files_and_tables_are_in_order(findings):
     assert findings.all_pass, findings.render()
-    assert len(findings.arms) >= 400
+    assert len(findings.arms) >= 852
 
 
 def test_every_arm_that_was_published_keeps_its_identity(findings):
     """Lines are only ever added to the list: a changed identity orphans users' stored runs."""
     pinned = Path(__file__).with_name("identities.txt").read_text("utf-8").splitlines()
     found = {finding.runs.arm.identity for finding in findings.arms}
-    assert len(pinned) >= 451
+    assert len(pinned) >= 852
     assert [line for line in pinned if line.split()[0] not in found] == []
 
 
@@ -49,14 +55,13 @@ def test_today_s_plugins_and_protocols_have_the_published_fingerprints(findings)
             assert today.fingerprint == arm.protocol.fingerprint
 
 
-def test_it_holds_every_built_in_method_that_needs_no_assistant(findings):
+def test_it_holds_every_built_in_method(findings):
     arms = [finding.runs.arm for finding in findings.arms]
     linear = [arm for arm in arms if arm.model.name in ("logreg", "sentence")]
-    with_answers = {"banking77-llm", "stance", "politeness", "films-llm", "news-crowd"}
-    assert {arm.dataset.name for arm in linear} >= built_in("dataset") - {
-        "imdb-full"
-    } - with_answers
-    assert {arm.sampler.name for arm in linear} >= built_in("sampler") - {"disputed"}
+    assert {arm.dataset.name for arm in linear} >= built_in("dataset") - {"imdb-full"}
+    assert {arm.sampler.name for arm in linear} >= built_in("sampler")
+    assert len({(arm.dataset.name, arm.assistant.label) for arm in linear if arm.assistant}) >= 7
+    assert len({arm.dataset.name for arm in linear if arm.labeller}) >= 4
     assert {arm.augmenter.name for arm in linear} >= built_in("augmenter") - {"function"}
     starts = {"kmeans", "maxherding", "uherding", "probcover", "typiclust", "coreset", "dropquery"}
     assert {arm.first.name for arm in linear if arm.first} >= starts
@@ -68,7 +73,7 @@ def test_it_holds_every_built_in_method_that_needs_no_assistant(findings):
         ("cnn", 4, THESIS),
         ("colstm", 2, THESIS),
         ("albert", 1, THESIS),
-        ("finetune", 1, {"random + none", "margin + none"}),
+        ("finetune", 3, {"random + none", "margin + none"}),
         ("setfit", 1, {"random + none", "margin + none"}),
     ],
 )
@@ -80,5 +85,31 @@ def test_it_holds_the_costly_models(findings, model, datasets, labels):
     assert sum(found >= labels for found in by_dataset.values()) >= datasets
 
 
-def test_it_stays_under_25_mb():
-    assert sum(path.stat().st_size for path in BOARD.rglob("*") if path.is_file()) < 25e6
+@pytest.fixture(scope="module")
+def tables(findings):
+    return result_tables([finding.runs for finding in findings.arms])
+
+
+@pytest.mark.parametrize("model", ["logreg", "sentence"])
+@pytest.mark.parametrize("protocol", ["few-labels", "standard"])
+def test_every_arm_of_the_full_grid_has_its_test_across_ten_data_sets(tables, model, protocol):
+    [ranking] = rankings(
+        [t for t in tables if (t.setting.learner, t.setting.protocol) == (model, protocol)]
+    )
+    tested = [each for each in across_datasets(ranking) if each.verdict != "no verdict"]
+    assert {each.ranked.label for each in tested if len(each.datasets) >= 10} >= GRID
+
+
+def test_no_arm_of_the_project_lacks_its_placebo(tables):
+    own = [(t, row) for t in tables for row in t.rows if row.arm.augmenter.name in EXPANDERS]
+    assert own
+    assert [str(row.arm) for table, row in own if table.lacks_placebo(row)] == []
+
+
+def test_its_times_are_from_one_machine(findings):
+    timings = [finding.runs.timing for finding in findings.arms if finding.runs.timing]
+    assert len({timing.place for timing in timings}) == 1
+
+
+def test_it_stays_under_30_mb():
+    assert sum(path.stat().st_size for path in BOARD.rglob("*") if path.is_file()) < 30e6

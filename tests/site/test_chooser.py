@@ -148,6 +148,12 @@ def test_one_more_data_set_does_not_make_the_weaker_model_lead(page, show):
     assert "use the model frozen" in said(page)
 
 
+def test_a_data_set_that_repeats_another_is_named_and_counts_once(page, show):
+    show(front_html([runs(arm(dataset=name, data="same"), curves(5)) for name in "xy"]))
+    assert "y does not count, since it shares its texts with x" in said(page)
+    assert table(page)[0][-1] == "1 of 1"
+
+
 def test_an_arm_that_is_short_of_seeds_is_named(page, show):
     show(front_html([runs(arm(), curves(10)), runs(arm("a"), curves(3, 0.1))]))
     assert "seeds or data sets are lacking for a + none" in said(page)

@@ -108,6 +108,8 @@ class ModelOffer:
     candidates: list[Candidate]
     left_out: list[str]
     """The other arms, which lack some of those data sets or are short of seeds."""
+    repeats: dict[str, str]
+    """The data sets that do not count, each with the one whose texts it shares."""
 
     @property
     def model(self) -> str:
@@ -233,7 +235,7 @@ def _offer(ranking: Ranking, tables: Mapping[str, ResultTable], labels: float) -
         elif ran:
             left_out.append(ranked.label)
     candidates.sort(key=lambda c: (-round(c.score, 9), nearest_baseline_first(c.ranked.arm)))
-    return ModelOffer(ranking, candidates, left_out)
+    return ModelOffer(ranking, candidates, left_out, repeated_datasets(tables))
 
 
 def _datasets_to_compare_on(ranking: Ranking, tables: Mapping[str, ResultTable]) -> list[str]:

@@ -87,6 +87,8 @@ class ChooserAnswer:
         for datasets, models in lacking.items():
             yield f"The figures for {listed(models, 'and')} lack {datasets}."
         leader = self.advice.leader
+        for name, first in leader.repeats.items():
+            yield f"{name} does not count, since it shares its texts with {first}."
         if leader.left_out:
             arms = listed_arms(leader.left_out, "and")
             yield f"With {leader.model}, seeds or data sets are lacking for {arms}."
@@ -122,8 +124,10 @@ def saving_cell(candidate: Candidate) -> str:
 
 def time_cell(candidate: Candidate) -> str:
     """Write the range of its times, which grow with a data set's size and its texts' length."""
-    times = candidate.seconds
-    return " to ".join(dict.fromkeys(map(duration, (min(times), max(times))))) if times else ""
+    if not (times := candidate.seconds):
+        return ""
+    ends = dict.fromkeys(map(duration, (min(times), max(times))))
+    return " to ".join(end.replace(" ", "\N{NO-BREAK SPACE}") for end in ends)
 
 
 def _record(candidate: Candidate, baseline: str) -> str:

@@ -244,7 +244,8 @@ def _datasets_to_compare_on(ranking: Ranking, tables: Mapping[str, ResultTable])
     distinct = tables.keys() - repeated_datasets(tables).keys()
     # Data sets may have run different versions of the baseline.
     versions = (distinct & each.comparisons.keys() for each in ranking.arms if each.is_baseline)
-    return sorted(max(versions, key=len))
+    widest = max(versions, key=len)
+    return sorted(widest)
 
 
 def _baseline(comparison: Comparison) -> ResultRow:

@@ -96,7 +96,7 @@ def test_every_arm_of_the_full_grid_has_its_test_across_ten_data_sets(tables, mo
     [ranking] = rankings(
         [t for t in tables if (t.setting.learner, t.setting.protocol) == (model, protocol)]
     )
-    tested = [each for each in across_datasets(ranking) if each.verdict != "no verdict"]
+    tested = [each for each in across_datasets(ranking) if each.test]
     whole = [each for each in tested if len(each.ranked.comparisons) >= 10]
     assert {each.ranked.label for each in whole} >= GRID
     assert all(len(each.datasets) >= 8 for each in whole)  # sst5 and subj repeat rotten-tomatoes.

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from alharness.records import Arm, DataOrigin, DataSummary, Input, ProtocolSummary, digest
+from alharness.records import Arm, DataOrigin, DataSummary, ProtocolSummary, digest
 from alharness.roles import Role, is_absent
 from alharness.store.files import ArmRecords
 from alharness.store.versions import SETTING_ROLES, setting_plugin
@@ -116,13 +116,7 @@ def _edited_files(arms: Sequence[ArmRecords], owner: str) -> list[list[str]]:
 
     Only the files that have more than one version among these arms are listed.
     """
-
-    def read_in(runs: ArmRecords) -> set[Input]:
-        records = () if runs.file else runs.records  # A submission holds no inputs.
-        inputs = {used for record in records for used in record.inputs}
-        return {used for used in inputs if (used.type, used.owner) == ("file", owner)}
-
-    read = list(map(read_in, arms))
+    read = [{used for used in runs.files_read if used.owner == owner} for runs in arms]
     versions = Counter(used.name for used in set().union(*read))
     return [sorted(used.digest for used in each if versions[used.name] > 1) for each in read]
 

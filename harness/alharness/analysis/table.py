@@ -158,10 +158,11 @@ class ResultTable:
         """Return the seeds that the arm would have if it lacked none, and no other had more."""
         if self.over_restarts:
             return len(row.samples)
-        return max(self._most_seeds, len(row.samples) + len(row.runs.missing_seeds))
+        return max(self.most_seeds, len(row.samples) + len(row.runs.missing_seeds))
 
     @cached_property
-    def _most_seeds(self) -> int:
+    def most_seeds(self) -> int:
+        """The most finished seeds, or restarts, that any of its arms has."""
         return max(len(row.samples) for row in self.rows)
 
     def seeds_mark(self, row: ResultRow) -> str:

@@ -37,16 +37,17 @@ def draw(evidence: Sequence[Evidence]) -> Picture:
 
 def draw_apart(evidence: Evidence, palette: Palette) -> Iterator[Figure]:
     """Draw each panel by itself and without a legend, in a size that can be read on a phone."""
+    looks = _looks(evidence, palette)
     for panel in _panels(evidence):
         figure = Figure(figsize=(4.4, 3.3), layout="constrained")
-        _draw_panel(figure.add_subplot(), panel, evidence, palette)
+        _draw_panel(figure.add_subplot(), panel, evidence, looks)
         yield with_fonts(figure)
 
 
 def _draw_table(figure: SubFigure, evidence: Evidence, palette: Palette) -> None:
     table, panels, looks = evidence.table, _panels(evidence), _looks(evidence, palette)
     for place, panel in enumerate(panels, 1):
-        _draw_panel(figure.add_subplot(len(panels) // 2, 2, place), panel, evidence, palette)
+        _draw_panel(figure.add_subplot(len(panels) // 2, 2, place), panel, evidence, looks)
     figure.suptitle(wrapped(table.title, 90), x=0.01, ha="left", parse_math=False)
     lines = [Line2D([], [], **looks[profile]) for profile in evidence.profiles]
     names = legend_names(table, (profile.row for profile in evidence.profiles))
@@ -67,8 +68,8 @@ def _looks(evidence: Evidence, palette: Palette) -> Looks:
     }
 
 
-def _draw_panel(axes: Axes, panel: Panel, evidence: Evidence, palette: Palette) -> None:
-    panel(axes, evidence, _looks(evidence, palette))
+def _draw_panel(axes: Axes, panel: Panel, evidence: Evidence, looks: Looks) -> None:
+    panel(axes, evidence, looks)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
 

@@ -62,7 +62,7 @@ def _cells(comparison: Comparison | None) -> list[str]:
 def _caption(ranking: Ranking, datasets: Sequence[str], machine: str | None) -> str:
     tables = [ranking.tables[dataset] for dataset in datasets]
     ends = [table.protocol.spell(table.budgets[-1]) for table in tables]
-    seeds = [counted(max(len(r.samples) for r in t.rows), t.samples_are[:-1]) for t in tables]
+    seeds = [counted(table.most_seeds, table.samples_are[:-1]) for table in tables]
     sentences = [
         f"Mean ± std and max over {_one_or_each(seeds)}, at "
         f"{_one_or_each(ends)}. p is Welch's, against {_short(ranking.first.baseline_label)}, and "

@@ -142,8 +142,7 @@ def caveats(table: ResultTable) -> Iterator[str]:
         for ending in sorted(row.runs.summary.endings - {"budget"}):
             supply = "the pool" if ending == "pool" else "the generated examples"
             yield f"{row.arm.label} used up {supply}, and its last score is carried forward."
-    most = max(len(row.samples) for row in table.rows)
-    fewer = [table.marked(row) for row in table.rows if 0 < len(row.samples) < most]
+    fewer = [table.marked(row) for row in table.rows if 0 < len(row.samples) < table.most_seeds]
     if fewer and not table.protocol.has_fixed_split:
         yield (
             f"With fewer seeds than others: {listed_arms(fewer, 'and')}. Two arms are compared on "

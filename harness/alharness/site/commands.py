@@ -177,8 +177,7 @@ def _files_of(row: ResultRow) -> Iterator[str]:
                 and (file := _FILE.fullmatch(value))
             ):
                 yield file[1]
-    records = () if row.runs.file else row.runs.records  # A submission holds no inputs.
-    for used in (used for record in records for used in record.inputs if used.type == "file"):
+    for used in row.runs.files_read:
         yield used.name.removeprefix("./")
 
 

@@ -17,7 +17,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from alharness.api import Floats
 from alharness.errors import AlharnessError
-from alharness.records import FORMAT, Arm, AssistantScores, Ending, Evaluation, Record
+from alharness.records import FORMAT, Arm, AssistantScores, Ending, Evaluation, Input, Record
 from alharness.roles import Role
 
 NEVER = datetime.min.replace(tzinfo=UTC)
@@ -199,6 +199,12 @@ class ArmRecords:
         if isinstance(self.records, PackedRecords):
             return self.records.summary
         return RunSummary.of(self.arm, self.records)
+
+    @property
+    def files_read(self) -> set[Input]:
+        """The files that its plugins read. A submission lists none, and so is not unpacked."""
+        records = () if self.file else self.records
+        return {used for record in records for used in record.inputs if used.type == "file"}
 
     @property
     def missing_seeds(self) -> list[int]:

@@ -67,3 +67,8 @@ def crowd(dataset="toy"):
     others += [arm("margin", **where), arm("margin", augmenter="eda", **where)]
     lifted = [runs(each, curves(5, 0.05, seed=i)) for i, each in enumerate(others, len(dataset))]
     return [runs(arm(**where), curves(5)), runs(arm("poor", **where), curves(5, -0.1, 1)), *lifted]
+
+
+def address(page):
+    """The page's address now. Playwright's own `url` learns of a change only a little later."""
+    return page.evaluate("location.href")

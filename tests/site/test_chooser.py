@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from alharness.store.files import Timing
-from browsing import front_html, rows
+from browsing import address, front_html, rows
 from made_up import arm, curves, runs
 
 
@@ -50,7 +50,7 @@ def test_the_answer_follows_the_classes_and_the_budget_and_has_an_address(page, 
     assert "use a + none" in ask(page, 2, 300)
     assert "use early + none" in ask(page, 50, 200)
     assert "use late + none" in ask(page, 50, 300)  # Though the other has the larger area.
-    before, link = said(page), page.url
+    before, link = said(page), address(page)
     page.goto("data:,")
     page.goto(link)
     assert said(page) == before

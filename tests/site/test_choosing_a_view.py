@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from alharness.analysis.table import result_tables
-from browsing import crowd, front_html, rows, table_html
+from browsing import address, crowd, front_html, rows, table_html
 from made_up import arm, curves, runs
 
 LEADS = np.array([[0.012], [0.015], [0.02], [0.025], [0.028]])
@@ -44,7 +44,7 @@ def test_a_link_leads_to_the_same_view(page, show, crowded_table):
     page.get_by_label("Difference from the baseline").check()
     page.get_by_role("slider").fill("1")
     assert page.locator("#values span").all_inner_texts() == ["random + none", "poor + none"]
-    before, link = view(), page.url
+    before, link = view(), address(page)
     reopen(page, link)
     assert view() == before
     page.locator("#standings").get_by_role("link", name="poor + none").click()
@@ -68,7 +68,7 @@ def test_the_front_page_filters_by_name_and_by_table(page, show):
     show(front_html([*crowd(), runs(arm(model="other"), curves(5))]))
     page.get_by_role("searchbox").fill("eda")
     page.get_by_label("Model and protocol").select_option("logreg, protocol quick: F1")
-    link = page.url
+    link = address(page)
     reopen(page, link)
     expect(page.get_by_role("searchbox")).to_be_in_viewport()
     assert [row[0] for row in rows(page, "#rankings")] == ["margin + eda", "random + none"]
@@ -116,14 +116,14 @@ def test_an_old_anchor_does_not_win_over_the_filter(page, show, crowded_front):
     show(crowded_front)
     page.get_by_role("link", name="The terms").click()
     page.get_by_role("searchbox").fill("least")
-    reopen(page, page.url)
+    reopen(page, address(page))
     expect(page.get_by_role("searchbox")).to_be_in_viewport()
     expect(page.locator("#terms")).not_to_be_in_viewport()
 
 
 def test_back_and_forward_keep_the_page_with_its_address(page, show, crowded_table):
     def view():
-        return page.url, rows(page, "#standings table"), drawn(page), search.input_value()
+        return address(page), rows(page, "#standings table"), drawn(page), search.input_value()
 
     show(crowded_table)
     search = page.locator("#standings").get_by_role("searchbox")
@@ -141,7 +141,7 @@ def test_back_and_forward_keep_the_page_with_its_address(page, show, crowded_tab
 @pytest.mark.parametrize(("at", "shown"), [("200", 200), ("230", 200), ("9999", 300), ("x", 300)])
 def test_a_linked_budget_gives_the_nearest_and_says_so(page, show, crowded_table, at, shown):
     show(crowded_table)
-    reopen(page, f"{page.url}?at={at}")
+    reopen(page, f"{address(page)}?at={at}")
     assert page.locator("#budget").inner_text() == f"{shown} labels"
     assert bool(page.locator("#moved").inner_text()) == (at in ("230", "9999"))
 
@@ -157,9 +157,9 @@ def test_any_two_arms_have_a_test_and_a_link(page, show, crowded_table):
     cells = [row[1] for row in rows(page, "#pairs table")]
     assert cells[0].startswith(f"{pair.area.chosen.delta:+.3f} ({pair.area.chosen.low:+.3f} to")
     assert cells[2] == "<0.001, for 561 tests"
-    reopen(page, page.url)
+    reopen(page, address(page))
     assert page.locator("#pairs output").inner_text() == said
-    reopen(page, page.url.replace("poor", "gone"))
+    reopen(page, address(page).replace("poor", "gone"))
     assert page.locator("#pairs output").inner_text().startswith("gone + none is not on this page.")
     assert compare(page, "poor + none", "poor + none") == "Choose two different arms."
 
